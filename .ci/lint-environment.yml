@@ -1,0 +1,9 @@
+# The linters of `./dev lint`. Clang's libraries cannot share an environment with the build's.
+channels: [conda-forge]
+dependencies:
+  - clang-format=22
+  - clang-tools=22
+  - buf=1.66
+  - buildifier=8.5
+  - ruff=0.16
+  - shellcheck=0.11

@@ -1,0 +1,5 @@
+workspace(name = "shardc")
+
+load("//bazel:repositories.bzl", "shardc_repositories")
+
+shardc_repositories()

@@ -1,0 +1,64 @@
+"""External repositories, all taken from the active conda environment."""
+
+def _stand_in_impl(ctx):
+    for path, text in ctx.attr.files.items():
+        ctx.file(path, text)
+
+_stand_in = repository_rule(_stand_in_impl, attrs = {"files": attr.string_dict()})
+
+def _forward(*rules):
+    return "".join(["def %s(**kw):\n    native.%s(**kw)\n" % (r, r) for r in rules])
+
+# Each library of @prefix, and the pkg-config packages that it stands for.
+_LIBRARIES = {
+    "absl": [
+        "absl_flat_hash_map",
+        "absl_flat_hash_set",
+        "absl_statusor",
+        "absl_str_format",
+        "absl_strings",
+    ],
+    "benchmark": ["benchmark"],
+    "crypto": ["libcrypto"],
+    "deflate": ["libdeflate"],
+    "grpc": ["grpc++", "protobuf"],
+    "gtest_main": ["gmock_main"],
+    "protobuf": ["protobuf"],
+}
+
+_PREFIX_BUILD = """
+package(default_visibility = ["//visibility:public"])
+exports_files(glob(["bin/*"]))
+cc_library(name = "base", linkopts = ["-L{prefix}/lib", "-Wl,-rpath,{prefix}/lib"])
+"""
+
+def _prefix_impl(ctx):
+    prefix = ctx.getenv("CONDA_PREFIX") or fail("Run Bazel through ./dev, which sets up conda.")
+    ctx.symlink(prefix + "/bin", "bin")
+    build = _PREFIX_BUILD.format(prefix = prefix)
+    for name, packages in _LIBRARIES.items():
+        flags = ctx.execute([prefix + "/bin/pkg-config", "--libs"] + packages)
+        if flags.return_code:
+            fail(flags.stderr)
+        linkopts = [flag for flag in flags.stdout.strip().split(" ") if flag]
+        build += "cc_library(name = %r, linkopts = %r, deps = [':base'])\n" % (name, linkopts)
+    ctx.file("BUILD", build)
+
+_prefix = repository_rule(_prefix_impl)
+
+def shardc_repositories():
+    """Declares @prefix, and stand-ins for the rule sets that Bazel would otherwise download."""
+    _prefix(name = "prefix")
+    _stand_in(name = "rules_cc", files = {
+        "cc/BUILD": "",
+        "cc/defs.bzl": _forward("cc_library", "cc_toolchain", "cc_toolchain_suite"),
+    })
+    _stand_in(name = "rules_python", files = {
+        "python/BUILD": "",
+        "python/defs.bzl": _forward("py_binary", "py_library", "py_test"),
+    })
+    _stand_in(name = "bazel_skylib", files = {
+        "BUILD": "",
+        "bzl_library.bzl": "def bzl_library(name, srcs = [], **kw):\n" +
+                           "    native.filegroup(name = name, srcs = srcs)\n",
+    })

@@ -1,0 +1,7 @@
+package_group(
+    name = "compiler",
+    packages = [
+        "//core/...",
+        "//tests/...",
+    ],
+)

@@ -1,0 +1,19 @@
+load("//bazel:cc.bzl", "shardc_library")
+
+shardc_library(
+    name = "base",
+    srcs = [
+        "context.cc",
+        "diagnostic.cc",
+    ],
+    hdrs = [
+        "arithmetic.h",
+        "context.h",
+        "diagnostic.h",
+        "id.h",
+        "interner.h",
+        "status_macros.h",
+    ],
+    visibility = ["//visibility:public"],
+    deps = ["@prefix//:absl"],
+)

@@ -1,0 +1,64 @@
+// What every stage knows about the request it serves.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/base/diagnostic.h"
+
+namespace shardc {
+
+// Bounds on a request. Passing one is an OverLimit() error that names it.
+struct Limits {
+  int64_t max_request_bytes = int64_t{256} << 20;  // Also bounds text after decompression.
+  int64_t max_ops = 5'000'000;                     // After inlining.
+  int64_t max_nesting = 100;                       // Of regions, calls, attributes and literals.
+  int64_t max_rank = 32;
+  int64_t max_devices = int64_t{1} << 20;
+  // The most that Verify may spend.
+  int64_t max_verify_bytes = int64_t{4} << 30;
+  int64_t max_verify_work = int64_t{20'000'000'000};  // Scalar operations, over all devices.
+};
+
+// Limits, cancellation and warnings of one request. Used by one thread.
+class Context {
+ public:
+  // Returns the reason to stop (cancelled, out of time, out of memory), or OK to go on.
+  using Interrupt = std::function<absl::Status()>;
+  // Hears how far a long run has come.
+  using Progress = std::function<void(int64_t done, int64_t total)>;
+
+  explicit Context(const Limits& limits = {}, Interrupt interrupt = nullptr,
+                   Progress progress = nullptr)
+      : limits_(limits), interrupt_(std::move(interrupt)), progress_(std::move(progress)) {}
+
+  const Limits& limits() const { return limits_; }
+
+  // Call once per unit of work, where a unit takes about a microsecond; it is nearly free. An
+  // error must abort the request, and never change its answer.
+  absl::Status Poll(int64_t units = 1) {
+    until_poll_ -= units;
+    return until_poll_ > 0 ? absl::OkStatus() : PollNow();
+  }
+
+  void ReportProgress(int64_t done, int64_t total) const {
+    if (progress_) progress_(done, total);
+  }
+
+  void Warn(Diagnostic warning) { warnings_.push_back(std::move(warning)); }
+  const std::vector<Diagnostic>& warnings() const { return warnings_; }
+
+ private:
+  absl::Status PollNow();
+
+  Limits limits_;
+  Interrupt interrupt_;
+  Progress progress_;
+  int64_t until_poll_ = 0;
+  std::vector<Diagnostic> warnings_;
+};
+
+}  // namespace shardc

@@ -1,0 +1,26 @@
+load("//bazel:cc.bzl", "shardc_library")
+
+package(default_visibility = ["//core:compiler"])
+
+shardc_library(
+    name = "ir",
+    srcs = [
+        "attributes.cc",
+        "collective.cc",
+        "program.cc",
+        "tables.cc",
+        "type.cc",
+    ],
+    hdrs = [
+        "attributes.h",
+        "collective.h",
+        "op_kind.h",
+        "program.h",
+        "tables.h",
+        "type.h",
+    ],
+    deps = [
+        "//core/base",
+        "//core/sharding",
+    ],
+)

@@ -1,0 +1,67 @@
+#include "core/ir/program.h"
+
+#include <cstdint>
+
+#include "absl/strings/str_cat.h"
+
+namespace shardc {
+
+Place PlaceOf(const Location& location) {
+  if (location.line >= 0) return {.line = location.line, .column = location.column};
+  Place place{.field = absl::StrCat("program.functions[", -1 - location.line, "]")};
+  if (location.column >= 0) absl::StrAppend(&place.field, ".ops[", location.column, "]");
+  return place;
+}
+
+ValueId Program::AddArgument(RegionId region, TypeId type) {
+  const ValueId id = values_.Add({.type = type, .region = region});
+  regions_[region].arguments.push_back(id);
+  return id;
+}
+
+OpId Program::AddOp(RegionId region, const NewOp& op) {
+  const OpId id = ops_.Add({
+      .kind = op.kind,
+      .attributes = op.attributes,
+      .parent = region,
+      .first_operand = use_count(),
+      .operand_count = static_cast<int32_t>(op.operands.size()),
+      .first_region = static_cast<int32_t>(op_regions_.size()),
+      .region_count = static_cast<int32_t>(op.regions.size()),
+      .results = {ValueId(values_.size()), static_cast<int32_t>(op.result_types.size())},
+      .location = op.location,
+  });
+  for (const ValueId operand : op.operands) operands_.push_back(operand);
+  for (const RegionId inner : op.regions) {
+    op_regions_.push_back(inner);
+    regions_[inner].parent = id;
+  }
+  for (const TypeId type : op.result_types) values_.Add({.type = type, .op = id, .region = region});
+  regions_[region].ops.push_back(id);
+  return id;
+}
+
+void Program::Reserve(int32_t op_count) {
+  ops_.reserve(op_count);
+  values_.reserve(op_count + op_count / 4);
+  operands_.reserve(static_cast<size_t>(op_count) * 2);
+}
+
+void Program::SetOperand(OpId op, int index, ValueId value) {
+  operands_[ops_[op].first_operand + index] = value;
+}
+
+const Collective& OpView::collective() const {
+  return program_->tables()[CollectiveId(attributes().Int("collective"))];
+}
+
+AxisList ManualAxes(const OpView& op) {
+  const auto mesh = static_cast<int>(op.attributes().Int("mesh"));
+  AxisList axes;
+  for (const int64_t axis : op.attributes().Ints("manual_axes")) {
+    axes.push_back(WholeAxis(op.program().meshes(), mesh, static_cast<int>(axis)));
+  }
+  return AsSet(axes);
+}
+
+}  // namespace shardc

@@ -1,0 +1,86 @@
+// Everything that programs refer to by id.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/id.h"
+#include "core/ir/attributes.h"
+#include "core/ir/collective.h"
+#include "core/ir/type.h"
+#include "core/sharding/annotation.h"
+#include "core/sharding/mesh.h"
+#include "core/sharding/sharding.h"
+
+namespace shardc {
+
+using TypeId = Id<Type>;
+using AttributesId = Id<Attributes>;
+using ShardingId = Id<Sharding>;
+using AnnotationId = Id<Annotation>;
+using CollectiveId = Id<Collective>;
+
+// Where an op comes from in the code that made the program, as its loc(...) says.
+struct Origin {
+  std::string_view file;  // Empty if unknown.
+  int32_t line = 0;
+  int32_t column = 0;
+  std::string_view scope;  // Such as "jit(step)/attention/dot_general".
+};
+using OriginId = Id<Origin>;
+
+// One request's meshes and interned values, shared by all its programs, so that an id means the
+// same in each. Equal values have equal ids. References stay valid as more is added.
+class Tables {
+ public:
+  Tables();
+  ~Tables();
+  Tables(const Tables&) = delete;
+  Tables& operator=(const Tables&) = delete;
+
+  TypeId Intern(const Type& type);
+  AttributesId Intern(const Attributes& attributes);
+  ShardingId Intern(const Sharding& sharding);
+  AnnotationId Intern(const Annotation& annotation);
+  CollectiveId Intern(const Collective& collective);
+
+  const Type& operator[](TypeId id) const { return *types_[id]; }
+  const Attributes& operator[](AttributesId id) const { return *attributes_[id]; }
+  const Sharding& operator[](ShardingId id) const { return *shardings_[id]; }
+  const Annotation& operator[](AnnotationId id) const { return *annotations_[id]; }
+  const Collective& operator[](CollectiveId id) const { return *collectives_[id]; }
+
+  static constexpr AttributesId kNoAttributes = AttributesId(0);
+  ShardingId Replicated(int rank);
+  // The attributes of an OpKind::kCollective op that performs `collective`.
+  AttributesId CollectiveAttributes(const Collective& collective);
+
+  // Text that lives as long as the tables. Keep() copies, unless the text lies in one that was
+  // adopted or borrowed. The caller keeps borrowed text alive.
+  std::string_view Keep(std::string_view text);
+  std::string_view Adopt(std::string text);
+  void Borrow(std::string_view text);
+
+  std::vector<Mesh>& meshes() { return meshes_; }
+  MeshSpan meshes() const { return meshes_; }
+  IdVector<OriginId, Origin>& origins() { return origins_; }
+  const IdVector<OriginId, Origin>& origins() const { return origins_; }
+
+ private:
+  struct Storage;  // Keeps hash tables out of this header, which every file includes.
+
+  std::unique_ptr<Storage> storage_;
+  IdVector<TypeId, const Type*> types_;
+  IdVector<AttributesId, const Attributes*> attributes_;
+  IdVector<ShardingId, const Sharding*> shardings_;
+  IdVector<AnnotationId, const Annotation*> annotations_;
+  IdVector<CollectiveId, const Collective*> collectives_;
+  std::vector<ShardingId> replicated_;
+  std::vector<Mesh> meshes_;
+  IdVector<OriginId, Origin> origins_;
+};
+
+}  // namespace shardc

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/id.h"
+#include "core/ir/program.h"
+#include "core/ops/rule.h"
+
+namespace shardc {
+
+// Ops have one signature if they have the same kind, types and attributes, and their regions
+// compute the same combiner. Ops with other regions each have a signature of their own.
+using SignatureId = Id<struct Signature>;
+
+// The factor rule of every op of a valid program, computed once per signature.
+class RuleSet {
+ public:
+  enum class Purpose : uint8_t { kPartitioning, kPropagation };
+  explicit RuleSet(const Program& program, Purpose purpose = Purpose::kPartitioning);
+
+  SignatureId signature(OpId op) const { return signatures_[op]; }
+  int32_t signature_count() const { return rules_.size(); }
+  // Null if the op has no rule.
+  const FactorRule* rule(OpId op) const {
+    const std::optional<FactorRule>& found = rules_[signature(op)];
+    return found.has_value() ? &*found : nullptr;
+  }
+
+ private:
+  IdVector<OpId, SignatureId> signatures_;
+  IdVector<SignatureId, std::optional<FactorRule>> rules_;
+};
+
+// The combiner that a region of two scalar arguments applies to them, if that is all it does.
+std::optional<Combiner> RegionCombiner(const Program& program, const Region& region);
+
+}  // namespace shardc

@@ -1,0 +1,33 @@
+// The op table: everything that the stages know about an op.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/ir/op_kind.h"
+#include "core/ir/program.h"
+#include "core/ops/rule.h"
+
+namespace shardc {
+
+// Takes an op that passed Validate(). Gives nothing if this particular op has no rule.
+using RuleFunction = std::optional<FactorRule>(const OpView& op);
+
+struct OpInfo {
+  OpKind kind = OpKind::kUnknown;
+  std::string_view name;  // With its dialect: "stablehlo.add".
+  RuleFunction* rule = nullptr;
+  // Only where Shardy propagates by a rule that does not say how the op can be split.
+  RuleFunction* propagation_rule = nullptr;
+  bool elementwise = false;
+  // Whether it must run although nothing uses its results, and as often as it is written.
+  bool has_effects = false;
+};
+
+const OpInfo& Info(OpKind kind);
+// By its name with its dialect.
+std::optional<OpKind> OpKindNamed(std::string_view name);
+// The name of this op, known or not.
+std::string_view OpName(const OpView& op);
+
+}  // namespace shardc

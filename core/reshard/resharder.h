@@ -1,0 +1,48 @@
+// The cheapest way to take a tensor from one sharding to another.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/base/context.h"
+#include "core/ir/tables.h"
+
+namespace shardc {
+
+// Pad the tile at its high ends to `operand`, run `collective`, then crop the result at its high
+// ends to the tile of `to`. Padding and cropping are needed only where a dimension is uneven.
+struct ReshardStep {
+  TypeId operand;
+  CollectiveId collective;
+  ShardingId to;
+  int64_t bytes = 0;  // Received by one device.
+};
+
+struct ReshardPlan {
+  std::vector<ReshardStep> steps;  // Empty if the shardings are equal.
+  int64_t bytes = 0;
+  int64_t largest_tile_bytes = 0;
+};
+
+// Plans reshards, and remembers them. Total: any two valid shardings of a type have a plan, even
+// when they are uneven, are on different meshes, or have different reductions pending.
+class Resharder {
+ public:
+  // Once the context is interrupted, searches end early with a plan that is right but may be dear.
+  Resharder(Tables& tables, Context& context);
+  ~Resharder();
+
+  // The reference stays valid as long as the Resharder.
+  const ReshardPlan& Plan(TypeId global, ShardingId from, ShardingId to);
+
+  // The bytes of a good plan found without a search, in about a microsecond. Never below
+  // Plan().bytes, and nearly always equal to it.
+  int64_t EstimateBytes(TypeId global, ShardingId from, ShardingId to);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace shardc

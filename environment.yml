@@ -1,0 +1,25 @@
+# Everything that builds, runs and tests shardc. `./dev` creates it on first use.
+channels: [conda-forge]
+dependencies:
+  # Build
+  - bazel=7.7.1
+  - gxx=14
+  - pkg-config=0.29
+  - libgrpc=1.78
+  - libprotobuf=6.33
+  - libabseil=20260107
+  - libdeflate=1
+  - openssl=3
+  - prometheus-cpp=1.3
+  # Tests and benchmarks
+  - gtest=1.17
+  - gmock=1.17
+  - benchmark=1.9
+  - grpcurl=1.9
+  - python=3.12
+  - pytest=9
+  - grpcio=1.78
+  - protobuf=6.33
+  - jax=0.10.2
+  - jaxlib=0.10.2=cpu*
+  - mypy=1.20
