@@ -3,7 +3,11 @@ channels: [conda-forge]
 dependencies:
   # Build
   - bazel=7.7.1
-  - gxx=14
+  - clangxx=22
+  - compiler-rt=22
+  - lld=22
+  - libgcc-devel_linux-64=14
+  - libstdcxx-devel_linux-64=14
   - pkg-config=0.29
   - libgrpc=1.78
   - libprotobuf=6.33

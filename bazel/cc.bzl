@@ -1,21 +1,35 @@
-"""C++ rules with the project's compiler options."""
+"""C++ rules with the project's compiler options.
+
+`headers` picks a precompiled header of //bazel: "absl" for the compiler's stages, "protobuf" for
+code that fills messages, and "grpc" for the server and clients. Tests have their own.
+"""
 
 # Designated initialisers leave fields at their defaults on purpose.
-_WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers"]
+_WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-designated-field-initializers"]
 
-def shardc_library(name, copts = [], **kwargs):
+# Tests and RPC plumbing gain little from the optimiser, and take twice as long to compile with it.
+UNOPTIMISED = ["-O0"]
+
+def _options(headers, copts):
+    header = Label("//bazel:" + headers)
+    return {
+        "additional_compiler_inputs": [header],
+        "copts": ["-include-pch", "$(location %s)" % header] + copts +
+                 (UNOPTIMISED if headers in ["grpc", "gtest"] else []),
+    }
+
+def shardc_library(name, headers = "absl", copts = [], warnings = _WARNINGS, **kwargs):
     """A cc_library that must compile without warnings."""
-    native.cc_library(name = name, copts = _WARNINGS + copts, linkstatic = True, **kwargs)
+    native.cc_library(name = name, linkstatic = True, **(_options(headers, warnings + copts) | kwargs))
 
-def shardc_binary(name, copts = [], **kwargs):
+def shardc_binary(name, srcs, deps = [], headers = "absl", testonly = False, **kwargs):
     """A cc_binary that must compile without warnings."""
-    native.cc_binary(name = name, copts = _WARNINGS + copts, **kwargs)
+    main = name + "_main"
+    shardc_library(main, headers, srcs = srcs, deps = deps, testonly = testonly, alwayslink = True)
+    native.cc_binary(name = name, deps = [main], testonly = testonly, **kwargs)
 
-def shardc_test(name, deps = [], **kwargs):
-    """A GoogleTest. Its own code is not optimised, which halves the time to compile it."""
-    native.cc_test(
-        name = name,
-        copts = ["-O0", "-U_FORTIFY_SOURCE"],
-        deps = deps + ["@prefix//:gtest_main"],
-        **kwargs
-    )
+def shardc_test(name, srcs, deps = [], **kwargs):
+    """A GoogleTest."""
+    cases = name + "_cases"
+    shardc_library(cases, "gtest", warnings = [], srcs = srcs, deps = deps, testonly = True, alwayslink = True)
+    native.cc_test(name = name, deps = [cases, "@prefix//:gtest_main"], linkstatic = True, **kwargs)

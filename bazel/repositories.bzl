@@ -26,22 +26,29 @@ _LIBRARIES = {
     "protobuf": ["protobuf"],
 }
 
+_HEADER_PACKAGES = ("clang-", "gmock-", "gtest-", "libabseil-", "libgrpc-", "libprotobuf-", "libstdcxx-devel", "sysroot")
+
 _PREFIX_BUILD = """
+load("{toolchain}", "conda_toolchain")
 package(default_visibility = ["//visibility:public"])
-exports_files(glob(["bin/*"]))
-cc_library(name = "base", linkopts = ["-L{prefix}/lib", "-Wl,-rpath,{prefix}/lib"])
+exports_files(glob(["bin/*"]) + ["packages.txt"])
+conda_toolchain(name = "toolchain", prefix = "{prefix}")
 """
 
 def _prefix_impl(ctx):
     prefix = ctx.getenv("CONDA_PREFIX") or fail("Run Bazel through ./dev, which sets up conda.")
     ctx.symlink(prefix + "/bin", "bin")
-    build = _PREFIX_BUILD.format(prefix = prefix)
+
+    # What precompiled headers depend on: the exact builds of the libraries that they read.
+    installed = [file.basename for file in ctx.path(prefix + "/conda-meta").readdir()]
+    ctx.file("packages.txt", "\n".join(sorted([name for name in installed if name.startswith(_HEADER_PACKAGES)])))
+    build = _PREFIX_BUILD.format(prefix = prefix, toolchain = Label("//bazel:toolchain.bzl"))
     for name, packages in _LIBRARIES.items():
         flags = ctx.execute([prefix + "/bin/pkg-config", "--libs"] + packages)
         if flags.return_code:
             fail(flags.stderr)
         linkopts = [flag for flag in flags.stdout.strip().split(" ") if flag]
-        build += "cc_library(name = %r, linkopts = %r, deps = [':base'])\n" % (name, linkopts)
+        build += "cc_library(name = %r, linkopts = %r)\n" % (name, linkopts)
     ctx.file("BUILD", build)
 
 _prefix = repository_rule(_prefix_impl)
@@ -49,6 +56,7 @@ _prefix = repository_rule(_prefix_impl)
 def shardc_repositories():
     """Declares @prefix, and stand-ins for the rule sets that Bazel would otherwise download."""
     _prefix(name = "prefix")
+    native.register_toolchains("@prefix//:toolchain")
     _stand_in(name = "rules_cc", files = {
         "cc/BUILD": "",
         "cc/defs.bzl": _forward("cc_library", "cc_toolchain", "cc_toolchain_suite"),
