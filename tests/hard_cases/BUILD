@@ -1,0 +1,11 @@
+filegroup(
+    name = "hard_cases",
+    srcs = glob(
+        ["*"],
+        exclude = [
+            "BUILD",
+            "README.md",
+        ],
+    ),
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,11 @@
+filegroup(
+    name = "mlir_mesh",
+    srcs = glob(
+        ["*"],
+        exclude = [
+            "BUILD",
+            "README.md",
+        ],
+    ),
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,11 @@
+filegroup(
+    name = "reshard",
+    srcs = glob(
+        ["*"],
+        exclude = [
+            "BUILD",
+            "README.md",
+        ],
+    ),
+    visibility = ["//visibility:public"],
+)
