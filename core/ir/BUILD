@@ -24,3 +24,9 @@ shardc_library(
         "//core/sharding",
     ],
 )
+
+shardc_library(
+    name = "parse_type",
+    hdrs = ["parse_type.h"],
+    deps = [":ir"],
+)

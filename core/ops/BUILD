@@ -11,3 +11,9 @@ shardc_library(
     ],
     deps = ["//core/ir"],
 )
+
+shardc_library(
+    name = "cost",
+    hdrs = ["cost.h"],
+    deps = ["//core/ir"],
+)

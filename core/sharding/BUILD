@@ -18,3 +18,9 @@ shardc_library(
     ],
     deps = ["//core/base"],
 )
+
+shardc_library(
+    name = "spec",
+    hdrs = ["spec.h"],
+    deps = [":sharding"],
+)
