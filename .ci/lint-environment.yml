@@ -1,4 +1,5 @@
 # The linters of `./dev lint`. Clang's libraries cannot share an environment with the build's.
+# clang-tools reads the build's precompiled headers, so it must be of the same major version.
 channels: [conda-forge]
 dependencies:
   - clang-format=22

@@ -1,0 +1,1 @@
+"""Independent references for shardc's answers, and what tests and benchmarks share."""
