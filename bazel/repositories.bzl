@@ -53,6 +53,7 @@ def _prefix_impl(ctx):
 
 _prefix = repository_rule(_prefix_impl)
 
+# buildifier: disable=unnamed-macro
 def shardc_repositories():
     """Declares @prefix, and stand-ins for the rule sets that Bazel would otherwise download."""
     _prefix(name = "prefix")
