@@ -30,3 +30,20 @@ shardc_library(
     hdrs = ["parse_type.h"],
     deps = [":ir"],
 )
+
+shardc_library(
+    name = "literal",
+    srcs = [
+        "literal.cc",
+        "scalar.cc",
+    ],
+    hdrs = [
+        "literal.h",
+        "scalar.h",
+    ],
+    deps = [
+        ":ir",
+        "//core/base",
+        "//core/sharding",
+    ],
+)
