@@ -21,6 +21,9 @@ enum class OpKind : uint8_t {
   kConstant, kIota, kEmpty, kGetDimensionSize,
   // Rearrangement.
   kBitcastConvert, kBroadcastInDim, kConcatenate, kPad, kReshape, kReverse, kSlice, kTranspose,
+  // Our own, made only by core/simplify: concatenates, along "dimension", the range of each operand
+  // that its entries of "starts" and "sizes" give.
+  kSplice,
   // Indexing.
   kDynamicSlice, kDynamicUpdateSlice, kGather, kScatter,
   // Contractions, reductions and windows.

@@ -4,10 +4,20 @@ package(default_visibility = ["//core:compiler"])
 
 shardc_library(
     name = "ops",
+    srcs = [
+        "rule.cc",
+        "rule_set.cc",
+        "slicing.cc",
+        "table.cc",
+        "window.cc",
+    ] + glob(["rules/*.cc"]),
     hdrs = [
         "rule.h",
         "rule_set.h",
+        "rules/rules.h",
+        "slicing.h",
         "table.h",
+        "window.h",
     ],
     deps = ["//core/ir"],
 )

@@ -31,6 +31,8 @@ class RuleSet {
   IdVector<SignatureId, std::optional<FactorRule>> rules_;
 };
 
+// The combiner that this binary op is, if it is one.
+std::optional<Combiner> OpCombiner(const OpView& op);
 // The combiner that a region of two scalar arguments applies to them, if that is all it does.
 std::optional<Combiner> RegionCombiner(const Program& program, const Region& region);
 

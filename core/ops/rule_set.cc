@@ -1,0 +1,106 @@
+#include "core/ops/rule_set.h"
+
+#include <cstdint>
+#include <optional>
+
+#include "absl/container/inlined_vector.h"
+#include "core/base/interner.h"
+#include "core/ops/rules/rules.h"
+#include "core/ops/table.h"
+
+namespace shardc {
+namespace {
+
+using SignatureKey = absl::InlinedVector<int32_t, 8>;
+
+void WriteKey(const OpView& op, SignatureKey& key) {
+  const Program& program = op.program();
+  // What a constant holds does not matter to any stage that asks for its signature.
+  const bool constant = op.kind() == OpKind::kConstant;
+  key.assign({static_cast<int32_t>(op.kind()), constant ? 0 : op.attributes_id().index(),
+              op.operand_count()});
+  for (const ValueId value : op.operands()) key.push_back(program.value(value).type.index());
+  for (const ValueId value : op.results()) key.push_back(program.value(value).type.index());
+  if (op.regions().empty()) return;
+  const std::optional<Combiner> combiner =
+      op.regions().size() == 1 ? RegionCombiner(program, op.region()) : std::nullopt;
+  key.push_back(combiner ? -1 - static_cast<int32_t>(*combiner) : op.id().index());
+}
+
+// Quantized values cannot be added up, and scales per axis would have to be split with the axis.
+void RestrictIfQuantized(const OpView& op, std::optional<FactorRule>& rule) {
+  const auto restrict = [&](ValueId value) {
+    const std::string_view quantization = op.program().type(value).quantization;
+    if (quantization.empty()) return;
+    const bool per_axis = quantization.find('{') != std::string_view::npos;
+    rule->linear.clear();
+    for (Factor& factor : rule->factors) {
+      if (per_axis || factor.kind != FactorKind::kParallel) factor.kind = FactorKind::kWhole;
+    }
+  };
+  for (const ValueId value : op.operands()) restrict(value);
+  for (const ValueId value : op.results()) restrict(value);
+}
+
+std::optional<FactorRule> RuleOf(const OpView& op, RuleSet::Purpose purpose) {
+  const OpInfo& info = Info(op.kind());
+  RuleFunction* function = info.rule;
+  if (purpose == RuleSet::Purpose::kPropagation) {
+    if (info.propagation_rule != nullptr) function = info.propagation_rule;
+    if (op.attributes().Has(kWrittenRule)) function = WrittenRule;
+  }
+  std::optional<FactorRule> rule = function == nullptr ? std::nullopt : function(op);
+  if (rule) RestrictIfQuantized(op, rule);
+  return rule;
+}
+
+}  // namespace
+
+RuleSet::RuleSet(const Program& program, Purpose purpose) {
+  Interner<SignatureId, SignatureKey> known;
+  SignatureKey key;
+  signatures_.reserve(program.op_ids().size());
+  for (const OpId id : program.op_ids()) {
+    WriteKey(program.op(id), key);
+    const SignatureId signature = known.Intern(key);
+    signatures_.Add(signature);
+    if (signature.index() == rules_.size()) rules_.Add(RuleOf(program.op(id), purpose));
+  }
+}
+
+std::optional<Combiner> OpCombiner(const OpView& op) {
+  if (op.result_count() != 1) return std::nullopt;
+  // Complex numbers are ordered in a way that has no identity.
+  const bool ordered = ClassOf(op.result_type().element) != ElementClass::kComplex;
+  switch (op.kind()) {
+    case OpKind::kAdd:
+      return Combiner::kSum;
+    case OpKind::kMultiply:
+      return Combiner::kProduct;
+    case OpKind::kMaximum:
+      return ordered ? std::optional(Combiner::kMax) : std::nullopt;
+    case OpKind::kMinimum:
+      return ordered ? std::optional(Combiner::kMin) : std::nullopt;
+    case OpKind::kAnd:
+      return Combiner::kAnd;
+    case OpKind::kOr:
+      return Combiner::kOr;
+    case OpKind::kXor:
+      return Combiner::kXor;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Combiner> RegionCombiner(const Program& program, const Region& region) {
+  if (region.arguments.size() != 2 || region.ops.size() != 1 || region.results.size() != 1) {
+    return std::nullopt;
+  }
+  const OpView op = program.op(region.ops[0]);
+  const bool applies = op.operand_count() == 2 && op.result_count() == 1 &&
+                       op.result() == region.results[0] && op.result_type().rank() == 0 &&
+                       absl::c_is_permutation(op.operands(), region.arguments);
+  return applies ? OpCombiner(op) : std::nullopt;
+}
+
+}  // namespace shardc

@@ -1,0 +1,130 @@
+// Rules of numerical routines, which run whole on each member of a batch.
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "core/ops/rules/rules.h"
+
+namespace shardc {
+namespace {
+
+// Custom calls that change how a tensor is stored, and not what it holds.
+constexpr auto kPointwiseTargets = std::to_array<std::string_view>({
+    "InspectSharding",
+    "LayoutConstraint",
+    "MoveToDevice",
+    "MoveToHost",
+    "annotate_device_placement",
+});
+
+// Custom calls on a batch of matrices, whose first result has the first operand's shape.
+constexpr auto kMatrixTargets = std::to_array<std::string_view>({
+    "Cholesky",
+    "Eigh",
+    "ProductOfElementaryHouseholderReflectors",
+    "Qr",
+});
+
+// Whether every tensor of the op that is not a scalar has this size along this dimension.
+bool AllHave(const OpView& op, int64_t dim, int64_t size) {
+  const auto fits = [&](ValueId value) {
+    const Type& type = op.program().type(value);
+    return type.rank() == 0 || (dim < type.rank() && type.dims[dim] == size);
+  };
+  return absl::c_all_of(op.operands(), fits) && absl::c_all_of(op.results(), fits);
+}
+
+std::optional<FactorRule> MatrixRoutineRule(const OpView& op) {
+  const Type& matrix = op.operand_type(0);
+  const int64_t batch_rank = matrix.rank() - 2;
+  if (batch_rank < 0 || op.result_type().dims != matrix.dims) return std::nullopt;
+  for (int64_t d = 0; d < batch_rank; ++d) {
+    if (!AllHave(op, d, matrix.dims[d])) return std::nullopt;
+  }
+  RuleBuilder rule(op);
+  rule.AddLeading(matrix.dims, batch_rank);
+  for (const int64_t d : {batch_rank, batch_rank + 1}) {
+    rule.Add({d}, {d}, {matrix.dims[d], FactorKind::kWhole});
+  }
+  return rule.NeedEvenTiles().Build();
+}
+
+// Parallel along the dimensions that all its tensors share.
+FactorRule SharedDimsRule(const OpView& op) {
+  const Type& first = op.operand_type(0);
+  RuleBuilder rule(op);
+  for (int64_t d = 0; d < first.rank(); ++d) {
+    if (AllHave(op, d, first.dims[d])) rule.AddAligned(d, {first.dims[d]});
+  }
+  return rule.Build();
+}
+
+}  // namespace
+
+// Vectors hold one value per feature. Statistics span the other dimensions, which stay whole.
+std::optional<FactorRule> BatchNormRule(const OpView& op) {
+  const Type& input = op.operand_type(0);
+  const int64_t feature = op.attributes().Int("feature_index");
+  RuleBuilder rule(op);
+  for (int64_t d = 0; d < input.rank(); ++d) {
+    const auto dims_of = [&](const auto& values) {
+      Dims dims;
+      for (const ValueId value : values) {
+        const bool full = op.program().type(value).rank() == input.rank();
+        dims.push_back(full ? d : (d == feature ? 0 : kAbsent));
+      }
+      return dims;
+    };
+    const bool parallel = d == feature || op.kind() == OpKind::kBatchNormInference;
+    rule.Add(dims_of(op.operands()), dims_of(op.results()),
+             {input.dims[d], parallel ? FactorKind::kParallel : FactorKind::kWhole});
+  }
+  return rule.Build();
+}
+
+std::optional<FactorRule> CholeskyRule(const OpView& op) { return MatrixRoutineRule(op); }
+
+std::optional<FactorRule> FftRule(const OpView& op) {
+  const Type& input = op.operand_type(0);
+  const int64_t batch_rank = input.rank() - std::ssize(op.attributes().Ints("fft_length"));
+  RuleBuilder rule(op);
+  rule.AddLeading(input.dims, batch_rank);
+  for (int64_t d = batch_rank; d < input.rank(); ++d) {
+    rule.AddAligned(d,
+                    {input.dims[d], FactorKind::kWhole, input.dims[d] != op.result_type().dims[d]});
+  }
+  return rule.Build();
+}
+
+// Solving a x = b for x has the factors of that product. Each right-hand side is independent.
+std::optional<FactorRule> TriangularSolveRule(const OpView& op) {
+  const Dims& b = op.operand_type(1).dims;
+  const int64_t rows = std::ssize(b) - 2;
+  const int64_t columns = rows + 1;
+  const bool left = op.attributes().Flag("left_side");
+  const std::string_view transpose = op.attributes().Text("transpose_a");
+  const bool transposed = transpose == "TRANSPOSE" || transpose == "ADJOINT";
+  const int64_t solved = left ? rows : columns;
+  const int64_t free = left ? columns : rows;
+  const Factor whole{b[solved], FactorKind::kWhole};
+  RuleBuilder rule(op);
+  rule.AddLeading(b, rows);
+  rule.Add({transposed ? free : solved, solved}, {}, whole);
+  rule.Add({transposed ? solved : free}, {solved}, whole);
+  return rule.Add({kAbsent, free}, {free}, {b[free]}).Build();
+}
+
+std::optional<FactorRule> CustomCallRule(const OpView& op) {
+  if (op.attributes().Has(kWrittenRule)) return WrittenRule(op);
+  if (op.operand_count() == 0 || op.result_count() == 0) return std::nullopt;
+  const std::string_view target = op.attributes().Text("call_target_name");
+  if (absl::c_linear_search(kMatrixTargets, target)) return MatrixRoutineRule(op);
+  const bool shrinks = op.result_type().dims != op.operand_type(0).dims;
+  if (absl::c_linear_search(kPointwiseTargets, target) || (target == "ApproxTopK" && shrinks)) {
+    return SharedDimsRule(op);
+  }
+  return std::nullopt;
+}
+
+}  // namespace shardc

@@ -1,0 +1,46 @@
+// The factor rules that the op table names, by family.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/algorithm/container.h"
+#include "absl/status/statusor.h"
+#include "core/ops/rule.h"
+#include "core/ops/table.h"
+
+namespace shardc {
+
+// elementwise.cc. Scalar operands, such as a select's predicate, have no factors.
+RuleFunction ElementwiseRule, AdditiveRule, MultiplyRule, DivideRule, SelectRule, ConvertRule,
+    BitcastConvertRule, UserCollectiveRule;
+
+// rearrange.cc
+RuleFunction BroadcastRule, ConcatenateRule, PadRule, ReshapeRule, ReverseRule, SliceRule,
+    TransposeRule, DimensionSizeRule;
+
+// index.cc
+RuleFunction DynamicSliceRule, DynamicUpdateSliceRule, GatherRule, ScatterRule;
+
+// contract.cc
+RuleFunction DotGeneralRule, RaggedDotRule, ConvolutionRule, ConvolutionPropagationRule,
+    LinalgGenericRule;
+
+// reduce.cc
+RuleFunction ReduceRule, ReduceWindowRule, SelectAndScatterRule, SortRule, TopKRule;
+
+// routines.cc
+RuleFunction BatchNormRule, CholeskyRule, FftRule, TriangularSolveRule, CustomCallRule;
+
+// written.cc. The rule in an op's "sdy.sharding_rule" attribute, if it has one.
+RuleFunction WrittenRule;
+// The same, or why it does not fit the op, which must have the attribute.
+absl::StatusOr<FactorRule> ParseWrittenRule(const OpView& op);
+
+inline constexpr std::string_view kWrittenRule = "sdy.sharding_rule";
+
+inline bool Lists(DimSpan dims, int64_t dim) { return absl::c_linear_search(dims, dim); }
+
+// The dimensions below `rank` that are in neither list.
+Dims OtherDims(int64_t rank, DimSpan a, DimSpan b = {});
+
+}  // namespace shardc
