@@ -12,6 +12,8 @@ namespace shardc {
 
 // Pad the tile at its high ends to `operand`, run `collective`, then crop the result at its high
 // ends to the tile of `to`. Padding and cropping are needed only where a dimension is uneven.
+// Where devices already hold their tiles (the tensor is empty, or another mesh names the same
+// placement) the collective is a slice over no axes.
 struct ReshardStep {
   TypeId operand;
   CollectiveId collective;
@@ -33,12 +35,14 @@ class Resharder {
   Resharder(Tables& tables, Context& context);
   ~Resharder();
 
-  // The reference stays valid as long as the Resharder.
-  const ReshardPlan& Plan(TypeId global, ShardingId from, ShardingId to);
+  // A plan may borrow axes that neither sharding uses, because the devices along them hold copies.
+  // Inside a manual region that is not so: `manual` has the axes of all the regions around the
+  // value, and no step spans them. The reference stays valid as long as the Resharder.
+  const ReshardPlan& Plan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual);
 
-  // The bytes of a good plan found without a search, in about a microsecond. Never below
+  // The bytes of a good plan found without a search, in a few microseconds. Never below
   // Plan().bytes, and nearly always equal to it.
-  int64_t EstimateBytes(TypeId global, ShardingId from, ShardingId to);
+  int64_t EstimateBytes(TypeId global, ShardingId from, ShardingId to, AxisSpan manual);
 
  private:
   class Impl;
