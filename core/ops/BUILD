@@ -19,7 +19,10 @@ shardc_library(
         "table.h",
         "window.h",
     ],
-    deps = ["//core/ir"],
+    deps = [
+        "//core/ir",
+        "//core/ops/types:shapes",
+    ],
 )
 
 shardc_library(

@@ -4,11 +4,20 @@
 #include <optional>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "core/ir/op_kind.h"
 #include "core/ir/program.h"
 #include "core/ops/rule.h"
 
 namespace shardc {
+
+class ShapeCheck;  // See core/ops/types/shape_check.h.
+using ShapeFunction = bool(ShapeCheck& op);
+class Evaluation;  // See core/ops/eval/evaluation.h.
+using EvalFunction = absl::Status(Evaluation& op);
+struct Element;  // See core/ops/eval/element.h.
+class Scalar;
+using ElementFunction = Scalar(const Element& op);
 
 // Takes an op that passed Validate(). Gives nothing if this particular op has no rule.
 using RuleFunction = std::optional<FactorRule>(const OpView& op);
@@ -16,7 +25,12 @@ using RuleFunction = std::optional<FactorRule>(const OpView& op);
 struct OpInfo {
   OpKind kind = OpKind::kUnknown;
   std::string_view name;  // With its dialect: "stablehlo.add".
+  ShapeFunction* shape = nullptr;
   RuleFunction* rule = nullptr;
+  // How to run it: on tensors, or on each element by itself. An op with neither is run by the
+  // interpreter, as control flow and collectives are, or has no defined result.
+  EvalFunction* eval = nullptr;
+  ElementFunction* eval_element = nullptr;
   // Only where Shardy propagates by a rule that does not say how the op can be split.
   RuleFunction* propagation_rule = nullptr;
   bool elementwise = false;

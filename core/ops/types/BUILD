@@ -3,10 +3,35 @@ load("//bazel:cc.bzl", "shardc_library")
 package(default_visibility = ["//core:compiler"])
 
 shardc_library(
-    name = "validate",
-    hdrs = ["validate.h"],
+    name = "shapes",
+    srcs = [
+        "contract.cc",
+        "control.cc",
+        "elementwise.cc",
+        "rearrange.cc",
+        "routines.cc",
+        "shape_check.cc",
+    ],
+    hdrs = [
+        "shape_check.h",
+        "shapes.h",
+    ],
     deps = [
         "//core/base",
         "//core/ir",
+        "//core/ir:literal",
+    ],
+)
+
+shardc_library(
+    name = "validate",
+    srcs = ["validate.cc"],
+    hdrs = ["validate.h"],
+    deps = [
+        ":shapes",
+        "//core/base",
+        "//core/ir",
+        "//core/ir:literal",
+        "//core/ops",
     ],
 )
