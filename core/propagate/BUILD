@@ -4,6 +4,26 @@ package(default_visibility = ["//core:compiler"])
 
 shardc_library(
     name = "propagate",
+    srcs = [
+        "build_graph.cc",
+        "build_graph.h",
+        "constraints.cc",
+        "constraints.h",
+        "graph.cc",
+        "graph.h",
+        "link_stepper.cc",
+        "link_stepper.h",
+        "propagate.cc",
+        "solve.cc",
+        "solve.h",
+        "state.cc",
+        "state.h",
+        "step.cc",
+        "step.h",
+    ],
     hdrs = ["propagate.h"],
-    deps = ["//core/ir"],
+    deps = [
+        "//core/ir",
+        "//core/ops",
+    ],
 )

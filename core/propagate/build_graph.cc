@@ -1,0 +1,271 @@
+#include "core/propagate/build_graph.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "core/base/status_macros.h"
+#include "core/ops/table.h"
+#include "core/propagate/state.h"
+
+namespace shardc {
+namespace {
+
+bool IsElementwise(const OpView& op) {
+  if (op.kind() == OpKind::kBitcastConvert) {
+    return op.operand_type(0).rank() == op.result_type().rank();
+  }
+  return Info(op.kind()).elementwise;
+}
+
+LinkKind KindOf(const OpView& op) {
+  switch (op.kind()) {
+    case OpKind::kShardingConstraint:
+      return LinkKind::kConstraint;
+    case OpKind::kPropagationBarrier:
+      return LinkKind::kBarrier;
+    case OpKind::kReshard:
+    case OpKind::kShardingGroup:
+      return LinkKind::kInert;
+    case OpKind::kReshape:
+    case OpKind::kTranspose:
+      return LinkKind::kRearrangement;
+    case OpKind::kDynamicSlice:
+    case OpKind::kDynamicUpdateSlice:
+      return LinkKind::kDynamicSlicing;
+    case OpKind::kBroadcastInDim:
+      return LinkKind::kBroadcast;
+    default:
+      return IsElementwise(op) ? LinkKind::kElementwise : LinkKind::kGeneral;
+  }
+}
+
+bool IsRemovable(const OpView& op) {
+  if (op.kind() == OpKind::kCustomCall) return !op.attributes().Flag("has_side_effect");
+  return op.kind() != OpKind::kShardingConstraint && op.result_count() > 0 &&
+         !Info(op.kind()).has_effects;
+}
+
+// How the users of a value relate to each other.
+enum class Sharing : uint8_t {
+  kShared,
+  kGrouped,   // Shared whatever computes it, because a sharding group names it.
+  kPrivate,   // Each user has a copy.
+  kConstant,  // Each user has a copy, and so may the users of what is computed from it.
+};
+
+class GraphBuilder {
+ public:
+  GraphBuilder(const Program& program, Context& context)
+      : program_(program),
+        tables_(program.tables()),
+        context_(context),
+        sharing_(program.value_ids().size(), Sharing::kShared) {}
+
+  absl::StatusOr<Graph> Build() && {
+    AddValues();
+    RETURN_IF_ERROR(AddRegion(program_.main()));
+    AddResults();
+    for (const TensorId tensor : graph_.tensors.ids()) {
+      if (graph_.tensors[tensor].via_edge && graph_.tensors[tensor].definition.valid()) {
+        graph_.ReverseUses(tensor);
+      }
+    }
+    return std::move(graph_);
+  }
+
+ private:
+  State InitialState(AnnotationId annotation, TypeId type) {
+    if (!annotation.valid()) return {};
+    const Annotation& written = tables_[annotation];
+    const int rank = tables_[type].rank();
+    // Only an annotation on a maximal mesh fits values of several ranks.
+    if (std::ssize(written.dims) != rank) return tables_.Intern(Canonical(written, rank));
+    canonical_.resize(std::max(canonical_.size(), annotation.index() + 1));
+    State& state = canonical_[annotation];
+    if (!state.valid()) state = tables_.Intern(Canonical(written, rank));
+    return state;
+  }
+
+  void AddValues() {
+    graph_.tensors.reserve(program_.value_ids().size() + program_.use_count() / 4);
+    graph_.links.reserve(program_.op_ids().size());
+    graph_.slots.reserve(program_.value_ids().size() + program_.use_count());
+    for (const ValueId id : program_.value_ids()) {
+      const Value& value = program_.value(id);
+      graph_.AddTensor(value.type, InitialState(value.annotation, value.type));
+    }
+    for (const OpId id : program_.op_ids()) {
+      const OpView op = program_.op(id);
+      if (op.kind() == OpKind::kShardingGroup) sharing_[op.operand(0)] = Sharing::kGrouped;
+    }
+  }
+
+  // The tensor that stands for `value` in one more use.
+  TensorId Use(ValueId value) {
+    const Tensor& tensor = graph_.tensors[Graph::Of(value)];
+    const bool copied = sharing_[value] >= Sharing::kPrivate && tables_[tensor.type].rank() > 0;
+    if (copied && std::exchange(taken_[value], 1) != 0) {
+      return graph_.AddTensor(tensor.type, tensor.state);
+    }
+    return Graph::Of(value);
+  }
+
+  // Recurses as deep as regions nest, which readers bound.
+  absl::Status AddRegion(const Region& region) {
+    for (const ValueId argument : region.arguments) {
+      Tensor& tensor = graph_.tensors[Graph::Of(argument)];
+      if (!tensor.definition.valid()) tensor.position = graph_.NextGap();
+    }
+    for (const OpId id : region.ops) {
+      RETURN_IF_ERROR(context_.Poll());
+      RETURN_IF_ERROR(AddOp(program_.op(id)));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddOp(const OpView& op) {
+    switch (op.kind()) {
+      case OpKind::kWhile:
+        return AddWhile(op);
+      case OpKind::kCase:
+        return AddCase(op);
+      case OpKind::kManualComputation:
+        return AddManual(op);
+      case OpKind::kOptimizationBarrier:
+        for (int i = 0; i < op.result_count(); ++i) AddEdge(op, {Use(op.operand(i))}, op.result(i));
+        return absl::OkStatus();
+      default:
+        AddPlainOp(op);
+        return absl::OkStatus();
+    }
+  }
+
+  Sharing SharingOfResult(const OpView& op) const {
+    const OpKind kind = op.kind();
+    if (op.result_count() != 1 || sharing_[op.result()] == Sharing::kGrouped) {
+      return Sharing::kShared;
+    }
+    const bool keeps_constants = kind == OpKind::kConstant || kind == OpKind::kIota ||
+                                 kind == OpKind::kEmpty || kind == OpKind::kBroadcastInDim ||
+                                 kind == OpKind::kReshape || kind == OpKind::kSlice ||
+                                 IsElementwise(op);
+    if (keeps_constants && std::ranges::all_of(op.operands(), [&](ValueId operand) {
+          return sharing_[operand] == Sharing::kConstant;
+        })) {
+      // An annotation must reach the ops that use the constant, so those need their links.
+      const bool annotated =
+          program_.value(op.result()).annotation.valid() && op.result_type().rank() > 0;
+      return annotated ? Sharing::kPrivate : Sharing::kConstant;
+    }
+    const bool spreads_scalar = kind == OpKind::kBroadcastInDim && op.operand_type(0).rank() == 0;
+    return spreads_scalar ? Sharing::kPrivate : Sharing::kShared;
+  }
+
+  void AddPlainOp(const OpView& op) {
+    if (const Sharing sharing = SharingOfResult(op); sharing != Sharing::kShared) {
+      sharing_[op.result()] = sharing;
+      // Keeps whatever computes a broadcast scalar alive.
+      if (op.operand_count() == 1 && sharing_[op.operand(0)] != Sharing::kConstant) {
+        graph_.AddLink({.op = op.id()}, {Use(op.operand(0))}, {});
+      }
+      return;
+    }
+    operands_.clear();
+    results_.clear();
+    for (const ValueId operand : op.operands()) operands_.push_back(Use(operand));
+    for (const ValueId result : op.results()) results_.push_back(Graph::Of(result));
+    graph_.AddLink({.kind = KindOf(op), .removable = IsRemovable(op), .op = op.id()}, operands_,
+                   results_);
+  }
+
+  void AddEdge(const OpView& op, absl::Span<const TensorId> sources, ValueId target,
+               LinkKind kind = LinkKind::kEdge, State frame = {}) {
+    graph_.AddLink({.kind = kind, .op = op.id(), .frame = frame}, sources, {Graph::Of(target)});
+    graph_.tensors[Graph::Of(target)].via_edge = true;
+  }
+
+  absl::Status AddWhile(const OpView& op) {
+    const Region& condition = op.region(0);
+    const Region& body = op.region(1);
+    RETURN_IF_ERROR(AddRegion(condition));
+    graph_.AddLink({.op = op.id()}, {Use(condition.results[0])}, {});
+    RETURN_IF_ERROR(AddRegion(body));
+    for (int i = 0; i < op.result_count(); ++i) {
+      AddEdge(op, {Use(op.operand(i)), Use(body.results[i])}, op.result(i));
+      const TensorId tested = Graph::Of(condition.arguments[i]);
+      const TensorId carried = Graph::Of(body.arguments[i]);
+      graph_.tensors[tested].via_edge = graph_.tensors[carried].via_edge = true;
+      graph_.state(tested) = graph_.state(Graph::Of(op.result(i)));
+      graph_.Unite({tested, carried, Graph::Of(op.result(i))});
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddCase(const OpView& op) {
+    graph_.AddLink({.op = op.id()}, {Use(op.operand(0))}, {});
+    for (const RegionId branch : op.regions()) RETURN_IF_ERROR(AddRegion(program_.region(branch)));
+    for (int i = 0; i < op.result_count(); ++i) {
+      operands_.clear();
+      for (const RegionId branch : op.regions()) {
+        operands_.push_back(Use(program_.region(branch).results[i]));
+      }
+      AddEdge(op, operands_, op.result(i));
+    }
+    return absl::OkStatus();
+  }
+
+  // Links a value at the border of a manual region, which holds an in or an out sharding.
+  void AddManualEdge(const OpView& op, LinkKind kind, ValueId source, ValueId target) {
+    const TensorId from = Use(source);
+    State& state = graph_.state(Graph::Of(target));
+    const Annotation whole =
+        state.valid() ? tables_[state] : Canonical({}, program_.type(target).rank());
+    const Annotation frame = FrameOf(whole, ManualAxes(op));
+    const Annotation tile = TileOf(whole, frame);
+    state = tables_.Intern(kind == LinkKind::kEnterManual ? tile : WholeOf(tile, frame));
+    AddEdge(op, {from}, target, kind, tables_.Intern(frame));
+  }
+
+  absl::Status AddManual(const OpView& op) {
+    const Region& body = op.region();
+    for (int i = 0; i < op.operand_count(); ++i) {
+      AddManualEdge(op, LinkKind::kEnterManual, op.operand(i), body.arguments[i]);
+    }
+    RETURN_IF_ERROR(AddRegion(body));
+    for (int i = 0; i < op.result_count(); ++i) {
+      AddManualEdge(op, LinkKind::kLeaveManual, body.results[i], op.result(i));
+    }
+    return absl::OkStatus();
+  }
+
+  void AddResults() {
+    const std::vector<ValueId>& returned = program_.main().results;
+    for (size_t i = 0; i < returned.size(); ++i) {
+      const TypeId type = program_.value(returned[i]).type;
+      const State state = InitialState(program_.interface().results[i].annotation, type);
+      graph_.AddLink({.kind = LinkKind::kResult}, {Use(returned[i])},
+                     {graph_.AddTensor(type, state)});
+    }
+  }
+
+  const Program& program_;
+  Tables& tables_;
+  Context& context_;
+  Graph graph_;
+  IdVector<ValueId, Sharing> sharing_;
+  IdVector<ValueId, char> taken_{program_.value_ids().size()};  // Whether a user has the original.
+  IdVector<AnnotationId, State> canonical_;
+  std::vector<TensorId> operands_;
+  std::vector<TensorId> results_;
+};
+
+}  // namespace
+
+absl::StatusOr<Graph> BuildGraph(const Program& program, Context& context) {
+  return GraphBuilder(program, context).Build();
+}
+
+}  // namespace shardc

@@ -1,0 +1,121 @@
+// The graph along which shardings travel.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/base/id.h"
+#include "core/ir/program.h"
+
+namespace shardc {
+
+using TensorId = Id<struct Tensor>;
+using LinkId = Id<struct Link>;
+using SlotId = Id<struct Slot>;
+
+// What is known of a sharding so far: an annotation in canonical form, whose open dimensions may
+// still grow. It is invalid while nothing is known.
+using State = AnnotationId;
+
+// A value of the program, with the same index, or one that only propagation sees: a result of
+// main, or a private copy of a constant.
+struct Tensor {
+  TypeId type;
+  // Tensors that must have one sharding, such as the three faces of a loop carry, form a list.
+  // Its head is their `owner`, and only the owner's `state` counts.
+  TensorId owner;
+  TensorId next_member;
+  State state;
+
+  LinkId definition;
+  SlotId first_use;
+  int32_t use_count = 0;
+  int32_t position = -1;  // Where a link that comes right after the definition would stand.
+  bool via_edge = false;  // Whether an edge delivers it, and not an op of its own.
+};
+
+enum class LinkKind : uint8_t {
+  // Ops that follow their factor rule. The kind decides in which phases they do.
+  kElementwise,
+  kRearrangement,
+  kDynamicSlicing,
+  kBroadcast,
+  kGeneral,
+  // These relate each dimension to the same dimension.
+  kConstraint,
+  kBarrier,
+  kEdge,         // From all that may flow into a loop carry or a branch's result, to that value.
+  kEnterManual,  // An edge whose result is the tile of its operand.
+  kLeaveManual,  // An edge whose operand is the tile of its result.
+  kResult,       // From a returned value to a result of main.
+  // Uses its operands, and passes nothing on.
+  kInert,
+};
+
+// Relates the shardings of its operands and results.
+struct Link {
+  LinkKind kind = LinkKind::kInert;
+  bool removable = false;  // Whether it is dead once nothing uses its results.
+  OpId op;
+  // Of a manual edge: the manual axes, in the dimensions that they split or else as replicated.
+  State frame;
+  // Filled in by Graph::AddLink().
+  int32_t position = 0;
+  int32_t operand_count = 0;
+  IdRange<SlotId> slots;  // Operands, then results.
+};
+
+// An operand or a result of a link.
+struct Slot {
+  TensorId tensor;
+  LinkId link;
+  SlotId next_use;
+};
+
+// Where two shardings compete, the one that arrives first wins. So the order of the links, and of
+// each tensor's uses, is part of the answer: both follow Shardy. A new use goes to the front.
+struct Graph {
+  IdVector<TensorId, Tensor> tensors;
+  IdVector<LinkId, Link> links;
+  IdVector<SlotId, Slot> slots;
+
+  static TensorId Of(ValueId value) { return TensorId(value.index()); }
+  State& state(TensorId tensor) { return tensors[tensors[tensor].owner].state; }
+  State state(TensorId tensor) const { return tensors[tensors[tensor].owner].state; }
+  TensorId tensor(const Link& link, int32_t slot) const { return slots[link.slots[slot]].tensor; }
+  TensorId last_tensor(const Link& link) const { return tensor(link, link.slots.size() - 1); }
+
+  TensorId AddTensor(TypeId type, State state);
+  LinkId AddLink(Link link, absl::Span<const TensorId> operands,
+                 absl::Span<const TensorId> results);
+  // The position between the links so far and the next one.
+  int32_t NextGap() const { return 2 * links.size() - 1; }
+
+  // Makes the given owners, and their members, share the state of the first.
+  void Unite(absl::Span<const TensorId> owners);
+
+  // Hands each use of `from` whose link `moves` accepts to `to`. This reverses their order.
+  template <typename Predicate>
+  void MoveUses(TensorId from, TensorId to, Predicate moves) {
+    for (SlotId* use = &tensors[from].first_use; use->valid();) {
+      const SlotId slot = *use;
+      if (moves(slots[slot].link)) {
+        *use = slots[slot].next_use;
+        --tensors[from].use_count;
+        AddUse(slot, to);
+      } else {
+        use = &slots[slot].next_use;
+      }
+    }
+  }
+  void ReverseUses(TensorId tensor);
+
+  // Renumbers the links in order of position.
+  void SortLinks();
+
+ private:
+  void AddUse(SlotId slot, TensorId tensor);
+};
+
+}  // namespace shardc

@@ -1,0 +1,123 @@
+#include "core/propagate/propagate.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/base/status_macros.h"
+#include "core/propagate/build_graph.h"
+#include "core/propagate/constraints.h"
+#include "core/propagate/graph.h"
+#include "core/propagate/solve.h"
+
+namespace shardc {
+namespace {
+
+// JAX can only name whole axes that divide an argument or a result. A closed dimension may keep
+// its sub-axes, because the user named them.
+AxisList Nameable(MeshSpan meshes, const DimAnnotation& dim, int64_t size) {
+  AxisList axes = size == kDynamic ? dim.axes : DividingPrefix(dim.axes, size);
+  const auto is_part = [&](AxisRef axis) {
+    return axis != WholeAxis(meshes, axis.mesh, axis.axis);
+  };
+  if (dim.open) axes.erase(std::ranges::find_if(axes, is_part), axes.end());
+  return axes;
+}
+
+// Turns the states of a solved graph into shardings.
+class Collector {
+ public:
+  Collector(const Program& program, const Graph& graph)
+      : program_(program), tables_(program.tables()), graph_(graph) {}
+
+  Propagation Collect() {
+    Propagation propagation;
+    propagation.values.reserve(program_.value_ids().size());
+    for (const ValueId value : program_.value_ids()) propagation.values.Add(OfValue(value));
+    for (const ValueId argument : program_.main().arguments) {
+      propagation.values[argument] =
+          AtBoundary(Graph::Of(argument), program_.value(argument).annotation);
+    }
+    const size_t count = program_.main().results.size();
+    for (size_t i = 0; i < count; ++i) {
+      propagation.results.push_back(OfResult(graph_.links[LinkId(graph_.links.size() - count + i)],
+                                             program_.interface().results[i].annotation));
+    }
+    return propagation;
+  }
+
+ private:
+  const Type& TypeOf(TensorId tensor) const { return tables_[graph_.tensors[tensor].type]; }
+  bool IsShardDialect() const { return program_.interface().dialect == Dialect::kShard; }
+  bool IsUnreduced(AnnotationId annotation) const {
+    return annotation.valid() && !tables_[annotation].unreduced.empty();
+  }
+
+  // That of a loop is on its results, and holds for its regions' arguments too.
+  AnnotationId AnnotationOf(ValueId value) const {
+    const OpId parent = program_.region(program_.value(value).region).parent;
+    if (program_.value(value).op.valid() || !parent.valid() ||
+        program_.op(parent).kind() != OpKind::kWhile) {
+      return program_.value(value).annotation;
+    }
+    TensorId face = Graph::Of(value);
+    while (!graph_.tensors[face].definition.valid()) face = graph_.tensors[face].next_member;
+    return program_.value(ValueId(face.index())).annotation;
+  }
+
+  ShardingId OfValue(ValueId value) {
+    const State state = graph_.state(Graph::Of(value));
+    const int rank = program_.type(value).rank();
+    if (!state.valid()) return tables_.Replicated(rank);
+    if (IsUnreduced(state) && IsUnreduced(AnnotationOf(value))) {
+      return tables_.Intern(tables_[state].ToSharding(rank));
+    }
+    reduced_.resize(std::max(reduced_.size(), state.index() + 1));
+    ShardingId& sharding = reduced_[state];
+    if (!sharding.valid()) sharding = tables_.Intern(tables_[state].ToSharding(rank).Reduced());
+    return sharding;
+  }
+
+  ShardingId AtBoundary(TensorId tensor, AnnotationId written) {
+    const State state = graph_.state(tensor);
+    const Type& type = TypeOf(tensor);
+    if (!state.valid()) return tables_.Replicated(type.rank());
+    Annotation boundary = tables_[state];
+    if (IsShardDialect()) return tables_.Intern(boundary.ToSharding(type.rank()));
+    for (int d = 0; d < type.rank(); ++d) {
+      DimAnnotation& dim = boundary.dims[d];
+      if (written.valid() && !dim.open) continue;
+      dim.axes = Nameable(program_.meshes(), dim, type.dims[d]);
+    }
+    if (!IsUnreduced(written)) boundary.unreduced.clear();
+    return tables_.Intern(boundary.ToSharding(type.rank()));
+  }
+
+  ShardingId OfResult(const Link& link, AnnotationId written) {
+    const TensorId result = graph_.last_tensor(link);
+    if (written.valid()) return AtBoundary(result, written);
+    // The shard dialect returns a value as it lies, pending reductions included.
+    if (IsShardDialect()) return AtBoundary(graph_.tensor(link, 0), written);
+    const Type& type = TypeOf(result);
+    return type.ElementCount() == 0 ? tables_.Replicated(type.rank()) : AtBoundary(result, written);
+  }
+
+  const Program& program_;
+  Tables& tables_;
+  const Graph& graph_;
+  IdVector<State, ShardingId> reduced_;
+};
+
+}  // namespace
+
+absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) {
+  ASSIGN_OR_RETURN(Graph graph, BuildGraph(program, context));
+  ApplyConstraints(program, graph);
+  RETURN_IF_ERROR(ApplyShardingGroups(program, graph));
+  graph.SortLinks();
+  RETURN_IF_ERROR(Solve(program, graph, context));
+  return Collector(program, graph).Collect();
+}
+
+}  // namespace shardc

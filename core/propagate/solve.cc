@@ -1,0 +1,274 @@
+#include "core/propagate/solve.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/base/status_macros.h"
+#include "core/propagate/link_stepper.h"
+#include "core/propagate/state.h"
+#include "core/propagate/step.h"
+
+namespace shardc {
+namespace {
+
+// Each phase allows what the one before did, and what its name says.
+enum class Phase : uint8_t {
+  kSoleUsers,          // Ops that keep every element, if nothing else uses their operands.
+  kPassThrough,        // All such ops.
+  kParallelFactors,    // The parallel factors of all ops, but a broadcast only backward.
+  kAllFactors,         // The other factors.
+  kForwardBroadcasts,  // Everything.
+};
+constexpr Phase kPhases[] = {Phase::kSoleUsers, Phase::kPassThrough, Phase::kParallelFactors,
+                             Phase::kAllFactors, Phase::kForwardBroadcasts};
+
+// A link with more slots waits until the others are done. Otherwise it could be visited once for
+// each of its operands, which is quadratic.
+constexpr int32_t kWideLink = 256;
+
+Direction BarrierDirection(const OpView& op) {
+  const std::string_view allowed = op.attributes().Text("allowed_direction");
+  if (allowed == "FORWARD") return Direction::kForward;
+  if (allowed == "BACKWARD") return Direction::kBackward;
+  return allowed == "BOTH" ? Direction::kBoth : Direction::kNone;
+}
+
+// A dimension of a tensor's annotation that takes effect late.
+struct Deferred {
+  int64_t priority = 0;
+  TensorId tensor;
+  State original;
+
+  friend auto operator<=>(const Deferred&, const Deferred&) = default;
+};
+
+class Solver {
+ public:
+  Solver(const Program& program, Graph& graph, Context& context)
+      : program_(program),
+        tables_(program.tables()),
+        graph_(graph),
+        context_(context),
+        stepper_(program, graph),
+        first_result_(graph.links.size() - static_cast<int32_t>(program.main().results.size())),
+        settled_(graph.links.size()),
+        queued_(graph.links.size()),
+        dead_(graph.links.size()) {}
+
+  absl::Status Run() {
+    const std::vector<Deferred> deferred = HidePriorities();
+    RETURN_IF_ERROR(RunPhases());
+    for (auto next = deferred.begin(); next != deferred.end();) {
+      const int64_t priority = next->priority;
+      cursor_ = LinkId();
+      for (; next != deferred.end() && next->priority == priority; ++next) Show(*next);
+      RETURN_IF_ERROR(RunPhases());
+    }
+    FillInDeadValues();
+    return absl::OkStatus();
+  }
+
+ private:
+  std::vector<Deferred> HidePriorities() {
+    std::vector<Deferred> deferred;
+    for (const TensorId id : graph_.tensors.ids()) {
+      Tensor& tensor = graph_.tensors[id];
+      if (tensor.owner != id || !tensor.state.valid()) continue;
+      const Annotation& original = tables_[tensor.state];
+      const auto count = deferred.size();
+      for (const DimAnnotation& dim : original.dims) {
+        if (dim.priority.has_value()) deferred.push_back({*dim.priority, id, tensor.state});
+      }
+      if (deferred.size() > count) tensor.state = tables_.Intern(WithPrioritiesHidden(original));
+    }
+    std::ranges::sort(deferred);
+    return deferred;
+  }
+
+  void Show(const Deferred& deferred) {
+    const Annotation shown = WithPriorityShown(tables_[graph_.state(deferred.tensor)],
+                                               tables_[deferred.original], deferred.priority);
+    Set(deferred.tensor, tables_.Intern(shown), LinkId());
+  }
+
+  absl::Status RunPhases() {
+    const LinkId end(graph_.links.size());
+    for (const Phase phase : kPhases) {
+      phase_ = phase;
+      RETURN_IF_ERROR(context_.Poll(1 + end.index() / 1024));
+      RETURN_IF_ERROR(VisitResults());
+      for (cursor_ = NextUnsettled(LinkId()); cursor_ < first_result_;
+           cursor_ = NextUnsettled(cursor_)) {
+        RETURN_IF_ERROR(Visit(cursor_));
+        RETURN_IF_ERROR(Drain(stack_));
+      }
+      cursor_ = LinkId(first_result_.index() - 1);
+      RETURN_IF_ERROR(Drain(wide_));
+      RETURN_IF_ERROR(VisitResults());
+    }
+    return absl::OkStatus();
+  }
+
+  LinkId NextUnsettled(LinkId after) const {
+    return LinkId(std::find(settled_.begin() + after.index() + 1, settled_.end(), 0) -
+                  settled_.begin());
+  }
+
+  // What this changes waits for the next phase.
+  absl::Status VisitResults() {
+    cursor_ = LinkId();
+    for (LinkId id = NextUnsettled(LinkId(first_result_.index() - 1));
+         id.index() < graph_.links.size(); id = NextUnsettled(id)) {
+      RETURN_IF_ERROR(Visit(id));
+    }
+    return absl::OkStatus();
+  }
+
+  // Terminates: a link is queued only when a state grows or a link dies, and a state can only grow
+  // until it uses the whole mesh.
+  absl::Status Drain(std::vector<LinkId>& queue) {
+    while (!stack_.empty() || !queue.empty()) {
+      std::vector<LinkId>& source = stack_.empty() ? queue : stack_;
+      const LinkId id = source.back();
+      source.pop_back();
+      queued_[id] = 0;
+      RETURN_IF_ERROR(Visit(id));
+    }
+    return absl::OkStatus();
+  }
+
+  void Wake(LinkId id) {
+    if (dead_[id] != 0) return;
+    settled_[id] = 0;
+    if (id > cursor_ || std::exchange(queued_[id], 1) != 0) return;
+    (graph_.links[id].slots.size() > kWideLink ? wide_ : stack_).push_back(id);
+  }
+
+  // Wakes all links around the tensor but `cause`.
+  void Set(TensorId tensor, State state, LinkId cause) {
+    graph_.state(tensor) = state;
+    for (TensorId id = graph_.tensors[tensor].owner; id.valid();
+         id = graph_.tensors[id].next_member) {
+      const Tensor& member = graph_.tensors[id];
+      if (member.definition.valid() && member.definition != cause) Wake(member.definition);
+      for (SlotId use = member.first_use; use.valid(); use = graph_.slots[use].next_use) {
+        if (graph_.slots[use].link != cause) Wake(graph_.slots[use].link);
+      }
+    }
+  }
+
+  absl::Status Visit(LinkId id) {
+    const Link& link = graph_.links[id];
+    if (IsUnused(link)) {
+      Remove(id);
+      return absl::OkStatus();
+    }
+    const auto [parallel, other] = Directions(link);
+    const absl::Span<const State> changes = parallel == Direction::kNone
+                                                ? absl::Span<const State>()
+                                                : stepper_.Changes(link, parallel, other);
+    const bool unrestricted = phase_ == Phase::kForwardBroadcasts ||
+                              (parallel == Direction::kBoth && other == Direction::kBoth);
+    settled_[id] = static_cast<char>(changes.empty() && unrestricted);
+    for (int32_t i = 0; i < std::ssize(changes); ++i) {
+      const TensorId tensor = graph_.tensor(link, i);
+      if (changes[i].valid() && changes[i] != graph_.state(tensor)) Set(tensor, changes[i], id);
+    }
+    return context_.Poll(1 + link.slots.size() / 8);
+  }
+
+  // Along parallel factors, and along the others.
+  std::pair<Direction, Direction> Directions(const Link& link) const {
+    const auto along_all = [](Direction direction) { return std::pair(direction, direction); };
+    const auto from = [&](Phase first, Direction before) {
+      return phase_ >= first ? Direction::kBoth : before;
+    };
+    const auto by_factor = [&](Direction before) {
+      return std::pair(from(Phase::kParallelFactors, before), from(Phase::kAllFactors, before));
+    };
+    switch (link.kind) {
+      case LinkKind::kElementwise:
+      case LinkKind::kRearrangement:
+      case LinkKind::kConstraint:
+        return along_all(PassesThrough(link) ? Direction::kBoth : Direction::kNone);
+      case LinkKind::kDynamicSlicing:
+        return by_factor(PassesThrough(link) ? Direction::kForward : Direction::kNone);
+      case LinkKind::kBroadcast:
+        if (phase_ < Phase::kParallelFactors) return along_all(Direction::kNone);
+        return along_all(from(Phase::kForwardBroadcasts, Direction::kBackward));
+      case LinkKind::kGeneral:
+        return by_factor(Direction::kNone);
+      case LinkKind::kBarrier:
+        return along_all(BarrierDirection(program_.op(link.op)));
+      case LinkKind::kInert:
+        return along_all(Direction::kNone);
+      default:
+        return along_all(Direction::kBoth);
+    }
+  }
+
+  bool PassesThrough(const Link& link) const {
+    if (phase_ > Phase::kSoleUsers) return true;
+    for (int32_t i = 0; i < link.operand_count; ++i) {
+      const Tensor& operand = graph_.tensors[graph_.tensor(link, i)];
+      if (operand.use_count > 1 && tables_[operand.type].rank() > 0) return false;
+    }
+    return true;
+  }
+
+  bool IsUnused(const Link& link) const {
+    for (int32_t i = link.operand_count; i < link.slots.size(); ++i) {
+      if (graph_.tensors[graph_.tensor(link, i)].use_count > 0) return false;
+    }
+    return link.removable;
+  }
+
+  void Remove(LinkId id) {
+    dead_[id] = settled_[id] = 1;
+    const Link& link = graph_.links[id];
+    for (int32_t i = 0; i < link.operand_count; ++i) {
+      Tensor& operand = graph_.tensors[graph_.tensor(link, i)];
+      if (--operand.use_count <= 1 && operand.definition.valid()) Wake(operand.definition);
+    }
+  }
+
+  // A dead op has no say, but should it run all the same, it had best follow its operands.
+  void FillInDeadValues() {
+    for (const LinkId id : graph_.links.ids()) {
+      const Link& link = graph_.links[id];
+      if (dead_[id] == 0 || link.kind == LinkKind::kInert) continue;
+      const auto changes = stepper_.Changes(link, Direction::kForward, Direction::kForward);
+      for (int32_t i = 0; i < std::ssize(changes); ++i) {
+        if (changes[i].valid()) graph_.state(graph_.tensor(link, i)) = changes[i];
+      }
+    }
+  }
+
+  const Program& program_;
+  Tables& tables_;
+  Graph& graph_;
+  Context& context_;
+  LinkStepper stepper_;
+  const LinkId first_result_;
+
+  Phase phase_ = Phase::kSoleUsers;
+  // A phase sweeps the links in order. Those up to the cursor that wake are visited at once, the
+  // latest first; the sweep will reach the others.
+  LinkId cursor_;
+  std::vector<LinkId> stack_;
+  std::vector<LinkId> wide_;
+  IdVector<LinkId, char> settled_;  // No phase would change anything, until a neighbour changes.
+  IdVector<LinkId, char> queued_;
+  IdVector<LinkId, char> dead_;
+};
+
+}  // namespace
+
+absl::Status Solve(const Program& program, Graph& graph, Context& context) {
+  return Solver(program, graph, context).Run();
+}
+
+}  // namespace shardc

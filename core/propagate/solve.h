@@ -1,0 +1,15 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "core/base/context.h"
+#include "core/ir/program.h"
+#include "core/propagate/graph.h"
+
+namespace shardc {
+
+// Steps through the sorted links of `graph` until no state grows. It does so once for each user
+// priority, and within that once for each phase, so that the ops which say most about a layout
+// are heard first.
+absl::Status Solve(const Program& program, Graph& graph, Context& context);
+
+}  // namespace shardc
