@@ -1,0 +1,18 @@
+load("//bazel:cc.bzl", "shardc_library")
+
+package(default_visibility = ["//core:compiler"])
+
+shardc_library(
+    name = "varying",
+    srcs = [
+        "device_numbers.cc",
+        "device_numbers.h",
+        "varying.cc",
+    ],
+    hdrs = ["varying.h"],
+    deps = [
+        "//core/ir",
+        "//core/ops",
+        "//core/schedule:replica_groups",
+    ],
+)
