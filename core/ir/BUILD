@@ -27,6 +27,7 @@ shardc_library(
 
 shardc_library(
     name = "parse_type",
+    srcs = ["parse_type.cc"],
     hdrs = ["parse_type.h"],
     deps = [":ir"],
 )

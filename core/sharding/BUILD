@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -21,6 +21,16 @@ shardc_library(
 
 shardc_library(
     name = "spec",
+    srcs = ["spec.cc"],
     hdrs = ["spec.h"],
     deps = [":sharding"],
+)
+
+shardc_test(
+    name = "spec_test",
+    srcs = ["spec_test.cc"],
+    deps = [
+        ":spec",
+        "//core/ir:parse_type",
+    ],
 )

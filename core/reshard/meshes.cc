@@ -1,0 +1,91 @@
+#include "core/reshard/meshes.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/reshard/problem.h"
+
+namespace shardc::reshard {
+namespace {
+
+// As a part of one axis that runs over all positions.
+AxisRef Flattened(MeshSpan meshes, AxisRef axis) {
+  const int64_t before = DeviceCount(meshes) / Stride(meshes, axis) / axis.size;
+  return {.pre_size = static_cast<int32_t>(before), .size = axis.size};
+}
+
+std::optional<AxisList> TranslateAxes(MeshSpan meshes, AxisSpan axes, int mesh) {
+  AxisList runs;
+  for (const AxisRef axis : axes) Append(runs, Flattened(meshes, axis));
+  AxisList translated;
+  for (const AxisRef run : runs) {
+    for (const AxisRef axis : AllAxes(meshes, mesh)) {
+      const AxisRef flat = Flattened(meshes, axis);
+      for (const AxisRef part : Within({run}, {flat})) {
+        Append(translated, axis.Minor(part.pre_size / flat.pre_size).Major(part.size));
+      }
+    }
+  }
+  if (GroupSize(translated) != GroupSize(axes)) return std::nullopt;
+  return translated;
+}
+
+// By device id.
+std::vector<int64_t> TileNumbers(MeshSpan meshes, const Sharding& sharding) {
+  const Mesh& mesh = meshes[sharding.mesh().value_or(0)];
+  std::vector<int64_t> numbers(mesh.DeviceCount());
+  for (const AxisRef axis : sharding.SplitAxes()) {
+    const int64_t stride = Stride(meshes, axis);
+    for (int64_t position = 0; position < std::ssize(numbers); ++position) {
+      int64_t& number = numbers[mesh.device_ids.empty() ? position : mesh.device_ids[position]];
+      number = number * axis.size + position / stride % axis.size;
+    }
+  }
+  return numbers;
+}
+
+bool SameDeviceOrder(MeshSpan meshes, const Sharding& sharding, int mesh) {
+  return meshes[sharding.mesh().value_or(mesh)].device_ids == meshes[mesh].device_ids;
+}
+
+}  // namespace
+
+std::optional<Sharding> Translate(MeshSpan meshes, const Sharding& sharding, int mesh) {
+  if (!SameDeviceOrder(meshes, sharding, mesh)) return std::nullopt;
+  std::vector<AxisList> dims;
+  for (const AxisList& axes : sharding.dims()) {
+    std::optional<AxisList> translated = TranslateAxes(meshes, axes, mesh);
+    if (!translated.has_value()) return std::nullopt;
+    dims.push_back(*std::move(translated));
+  }
+  const std::optional<AxisList> unreduced = TranslateAxes(meshes, sharding.unreduced(), mesh);
+  if (!unreduced.has_value()) return std::nullopt;
+  return Sharding(dims, *unreduced, sharding.combiner());
+}
+
+bool SamePlacement(MeshSpan meshes, const Sharding& a, const Sharding& b) {
+  const int mesh = b.mesh().value_or(0);
+  if (SameDeviceOrder(meshes, a, mesh)) return Translate(meshes, a, mesh) == b;
+  // A mesh lists its devices, so walking them costs no more than reading it did.
+  return a.unreduced().empty() && b.unreduced().empty() &&
+         std::ranges::equal(a.dims(), b.dims(), {}, GroupSize, GroupSize) &&
+         TileNumbers(meshes, a) == TileNumbers(meshes, b);
+}
+
+Sharding WithTileShape(MeshSpan meshes, const Sharding& like, const Sharding& shape) {
+  std::vector<AxisList> dims;
+  AxisList free = AllAxes(meshes, like.mesh().value_or(0));
+  for (int d = 0; d < like.rank(); ++d) {
+    dims.push_back(DividingPrefix(like.dim(d), GroupSize(shape.dim(d))));
+    free = Without(free, dims.back());
+  }
+  // The meshes have equally many devices, so the free axes hold the primes that are missing.
+  for (int d = 0; d < like.rank(); ++d) {
+    Pour(free, GroupSize(shape.dim(d)) / GroupSize(dims[d]), dims[d]);
+  }
+  return Sharding(dims);
+}
+
+}  // namespace shardc::reshard
