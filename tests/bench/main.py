@@ -1,0 +1,29 @@
+"""The benchmarks. Without PARTS, runs scale, plans and micro."""
+
+import argparse
+import sys
+
+from tests.bench import micro, plans, scale
+
+_PARTS = {"scale": scale.run, "plans": plans.run, "micro": micro.run, "fresh": plans.run_held_out}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog="parts:\n" + "\n".join(f"  {name}: {run.__doc__}" for name, run in _PARTS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("parts", nargs="*", choices=_PARTS, metavar="PARTS")
+    parser.add_argument("--only", default="", metavar="REGEX", help="of the names to measure")
+    flags = parser.parse_args()
+    succeeded = True
+    for name in flags.parts or ("scale", "plans", "micro"):
+        print(f"\n## {_PARTS[name].__doc__}\n", flush=True)
+        succeeded &= _PARTS[name](flags.only)
+    return 0 if succeeded else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Writes the reference programs with JAX; each module but `common` is one family."""
