@@ -1,0 +1,113 @@
+load("//bazel:cc.bzl", "shardc_library")
+
+package(default_visibility = ["//core:compiler"])
+
+shardc_library(
+    name = "limit_errors",
+    hdrs = ["limit_errors.h"],
+    deps = ["//core/base"],
+)
+
+# The lexical layer, for readers of any MLIR dialect.
+shardc_library(
+    name = "mlir_text",
+    srcs = [
+        "cursor.cc",
+        "location_reader.cc",
+        "type_reader.cc",
+        "value_scopes.cc",
+    ],
+    hdrs = [
+        "cursor.h",
+        "location_reader.h",
+        "mlir_text.h",
+        "type_reader.h",
+        "value_scopes.h",
+    ],
+    deps = [
+        ":limit_errors",
+        "//core/ir",
+    ],
+)
+
+shardc_library(
+    name = "decode",
+    srcs = ["decode.cc"],
+    hdrs = ["decode.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//core/base",
+        "@prefix//:deflate",
+    ],
+)
+
+shardc_library(
+    name = "inline",
+    srcs = ["inline.cc"],
+    hdrs = [
+        "function_table.h",
+        "inline.h",
+    ],
+    deps = [
+        ":limit_errors",
+        "//core/ir",
+    ],
+)
+
+shardc_library(
+    name = "op_builder",
+    srcs = [
+        "einsum.cc",
+        "op_builder.cc",
+    ],
+    hdrs = [
+        "einsum.h",
+        "op_builder.h",
+    ],
+    deps = [
+        "//core/ir",
+        "//core/ir:literal",
+    ],
+)
+
+shardc_library(
+    name = "stablehlo",
+    srcs = [
+        "attribute_reader.cc",
+        "attribute_reader.h",
+        "attribute_values.cc",
+        "attribute_values.h",
+        "expand.cc",
+        "expand.h",
+        "op_form.cc",
+        "op_form.h",
+        "op_reader.cc",
+        "op_reader.h",
+        "sharding_reader.cc",
+        "sharding_reader.h",
+        "stablehlo.cc",
+    ],
+    hdrs = ["stablehlo.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":inline",
+        ":limit_errors",
+        ":mlir_text",
+        ":op_builder",
+        "//core/ir",
+        "//core/ir:literal",
+        "//core/ops",
+        "//core/syntax",
+    ],
+)
+
+shardc_library(
+    name = "read",
+    srcs = ["read.cc"],
+    hdrs = ["read.h"],
+    deps = [
+        ":decode",
+        ":stablehlo",
+        "//core/ir",
+    ],
+)

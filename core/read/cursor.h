@@ -1,0 +1,120 @@
+// The characters of MLIR text, read once and never copied.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "core/ir/program.h"
+
+namespace shardc {
+
+// A position in the text. Every method first skips white space and comments.
+//
+// The first error sticks, and from then on the text seems to have ended: nothing more is consumed
+// and every read gives an empty result. So a reader need check ok() only before it relies on what
+// it read, and a loop that runs while something is consumed always ends.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view text);
+
+  bool ok() const { return status_.ok(); }
+  const absl::Status& status() const { return status_; }
+  // Records an error at a position in the text. Does nothing if `status` is OK.
+  void Fail(const char* where, const absl::Status& status);
+  // Fails with "expected <what>", and says what stands here instead.
+  void Expected(std::string_view what);
+  // Cheap as long as the positions asked for do not go backwards.
+  Location LocationOf(const char* where);
+
+  const char* Here() {
+    if (next_ != end_ && *next_ == ' ') ++next_;
+    if (next_ != end_ && (*next_ <= ' ' || *next_ == '/')) SkipBlanks();
+    return next_;
+  }
+  bool AtEnd() { return Here() == end_; }
+  char Peek() { return AtEnd() ? '\0' : *next_; }
+  bool LooksAt(std::string_view text) { return std::string_view(Here(), end_).starts_with(text); }
+  bool Consume(char c) {
+    if (AtEnd() || *next_ != c) return false;
+    ++next_;
+    return true;
+  }
+  bool Consume(std::string_view text) {
+    if (!LooksAt(text)) return false;
+    next_ += text.size();
+    return true;
+  }
+  // Only if the word ends there.
+  bool ConsumeWord(std::string_view word);
+  void Expect(char c) {
+    if (!Consume(c)) Expect(std::string_view(&c, 1));
+  }
+  void Expect(std::string_view text);
+
+  // A run of letters, digits and `_$.`, which may be empty.
+  std::string_view Word();
+  // A name with its sigil, such as "%arg0" or "#loc3".
+  std::string_view Name(char sigil);
+  // What stands between the quotes, with its escapes: see Unescape().
+  std::string_view String();
+  // `@name` or `@"name"`, without the sigil and the quotes.
+  std::string_view Symbol();
+  int64_t Integer();
+
+  // Passes over text up to the first of `stops` that is outside brackets and strings, or else up to
+  // a closing bracket that it did not open. Stops can be opening brackets, a newline and `,:%`.
+  std::string_view SkipUntil(std::string_view stops);
+  // Passes over an opening bracket, and all up to and including its partner.
+  std::string_view SkipGroup();
+  // Passes over one word, string, bracketed group or other character.
+  void SkipToken();
+  void SkipToEnd() { next_ = end_; }
+
+  // Reads `open item, item close`, with any number of items.
+  void List(char open, char close, absl::FunctionRef<void()> read_item);
+  // Reads `{name = value, flag}`. A value is passed over, and can be read by Within(). It is empty
+  // for a flag, and an alias is replaced by what it stands for.
+  using OnEntry = absl::FunctionRef<void(std::string_view name, std::string_view value)>;
+  void Dictionary(OnEntry on_entry);
+  // Reads the generic form's `<{properties}>` and `{attributes}`, if they are there.
+  void AttributeDictionaries(OnEntry on_entry);
+  // Reads `: () -> ()`.
+  void SkipEmptySignature();
+  // Has `read` consume all of `part`, which is a piece of the text, and then comes back.
+  void Within(std::string_view part, absl::FunctionRef<void()> read);
+
+  // `#name = text` or `!name = text`.
+  void DefineAlias(std::string_view name, std::string_view text);
+  // What `text` stands for if it is an alias, or else itself.
+  std::string_view Resolve(std::string_view text) const;
+
+ private:
+  void SkipBlanks();
+  // Each takes the position of the opening quote or slash, and gives the one after the end.
+  const char* EndOfString(const char* quote);
+  const char* EndOfComment(const char* slash) const;
+
+  std::string_view text_;
+  const char* next_;
+  const char* end_;
+  absl::Status status_;
+  absl::flat_hash_map<std::string_view, std::string_view> aliases_;
+  // Lines have been counted up to `counted_`.
+  const char* counted_;
+  const char* line_start_;
+  int32_t line_ = 1;
+};
+
+// Decodes the escapes of Cursor::String(). The result lives as long as the text and the tables.
+std::string_view Unescape(std::string_view text, Tables& tables);
+
+// The start of some text, in backquotes and fit for a message.
+std::string Quoted(std::string_view text);
+
+absl::Status SyntaxError(std::string_view cause);
+
+}  // namespace shardc

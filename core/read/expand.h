@@ -1,0 +1,27 @@
+// Puts an op as it was written into the IR.
+#pragma once
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/statusor.h"
+#include "core/read/function_table.h"
+#include "core/read/op_builder.h"
+#include "core/read/op_form.h"
+#include "core/read/type_reader.h"
+#include "core/read/value_scopes.h"
+
+namespace shardc {
+
+struct WrittenOp {
+  const OpForm* form = nullptr;
+  ValueList operands;  // Their types are those of `operand_types`.
+  TypeList operand_types;
+  TypeList result_types;
+  absl::InlinedVector<RegionId, 2> regions;
+  AttributesId attributes = Tables::kNoAttributes;
+};
+
+// Adds the op, or the ops that express it, and gives the values that its results stand for. They
+// may be values that existed already, and the caller checks their types.
+absl::StatusOr<ValueList> Expand(const WrittenOp& op, OpBuilder& builder, FunctionTable& functions);
+
+}  // namespace shardc
