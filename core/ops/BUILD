@@ -27,6 +27,10 @@ shardc_library(
 
 shardc_library(
     name = "cost",
+    srcs = ["cost.cc"],
     hdrs = ["cost.h"],
-    deps = ["//core/ir"],
+    deps = [
+        "//core/ir",
+        "//core/ir:literal",
+    ],
 )

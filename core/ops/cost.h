@@ -8,8 +8,8 @@
 
 namespace shardc {
 
-// How often the body of a `while` runs, if it compares a counter with a constant, and the counter
-// starts at a constant and moves by a constant. Those may be carried, or computed from others.
+// How often the body of a `while` runs, if constants decide that. A counted loop has its answer in
+// closed form; any other is run on its integers for a bounded number of steps.
 std::optional<int64_t> TripCount(const OpView& loop);
 
 // Twice the multiply-adds of a dot or a convolution, padding and dilation included; 0 for other

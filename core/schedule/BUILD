@@ -4,12 +4,21 @@ package(default_visibility = ["//core:compiler"])
 
 shardc_library(
     name = "replica_groups",
+    srcs = ["replica_groups.cc"],
     hdrs = ["replica_groups.h"],
     deps = ["//core/ir"],
 )
 
 shardc_library(
     name = "schedule",
+    srcs = [
+        "digest.cc",
+        "memory.cc",
+        "memory.h",
+        "reasons.cc",
+        "reasons.h",
+        "schedule.cc",
+    ],
     hdrs = [
         "digest.h",
         "schedule.h",
@@ -17,6 +26,10 @@ shardc_library(
     deps = [
         ":replica_groups",
         "//core/device",
+        "//core/ir:literal",
+        "//core/ops",
+        "//core/ops:cost",
         "//core/reshard",
+        "@prefix//:crypto",
     ],
 )
