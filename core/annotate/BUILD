@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -9,17 +9,29 @@ shardc_library(
         "refine_types.cc",
         "refine_types.h",
         "regroup.cc",
-        "regroup.h",
         "replace_mesh.cc",
         "replace_mesh.h",
         "select.cc",
+    ],
+    hdrs = [
+        "annotate.h",
+        "regroup.h",
         "select.h",
     ],
-    hdrs = ["annotate.h"],
     deps = [
         "//core/ir",
         "//core/ops",
         "//core/ops/types:validate",
+        "//core/sharding:spec",
+    ],
+)
+
+shardc_test(
+    name = "annotate_test",
+    srcs = ["annotate_test.cc"],
+    deps = [
+        ":annotate",
+        "//core/read",
         "//core/sharding:spec",
     ],
 )

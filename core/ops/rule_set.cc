@@ -47,7 +47,7 @@ std::optional<FactorRule> RuleOf(const OpView& op, RuleSet::Purpose purpose) {
   RuleFunction* function = info.rule;
   if (purpose == RuleSet::Purpose::kPropagation) {
     if (info.propagation_rule != nullptr) function = info.propagation_rule;
-    if (op.attributes().Has(kWrittenRule)) function = WrittenRule;
+    if (op.attributes().Has(kWrittenRule)) function = WrittenPropagationRule;
   }
   std::optional<FactorRule> rule = function == nullptr ? std::nullopt : function(op);
   if (rule) RestrictIfQuantized(op, rule);

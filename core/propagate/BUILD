@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -25,5 +25,14 @@ shardc_library(
     deps = [
         "//core/ir",
         "//core/ops",
+    ],
+)
+
+shardc_test(
+    name = "propagate_test",
+    srcs = ["propagate_test.cc"],
+    deps = [
+        ":propagate",
+        "//core/read",
     ],
 )

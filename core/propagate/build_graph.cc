@@ -42,6 +42,23 @@ LinkKind KindOf(const OpView& op) {
   }
 }
 
+// Whether its result counts as a constant if all its operands do.
+bool KeepsConstants(const OpView& op) {
+  switch (op.kind()) {
+    case OpKind::kConstant:
+    case OpKind::kIota:
+    case OpKind::kEmpty:
+    case OpKind::kBroadcastInDim:
+    case OpKind::kReshape:
+    case OpKind::kSlice:
+    case OpKind::kPropagationBarrier:
+    case OpKind::kReshard:
+      return true;
+    default:
+      return IsElementwise(op);
+  }
+}
+
 bool IsRemovable(const OpView& op) {
   if (op.kind() == OpKind::kCustomCall) return !op.attributes().Flag("has_side_effect");
   return op.kind() != OpKind::kShardingConstraint && op.result_count() > 0 &&
@@ -144,15 +161,10 @@ class GraphBuilder {
   }
 
   Sharing SharingOfResult(const OpView& op) const {
-    const OpKind kind = op.kind();
     if (op.result_count() != 1 || sharing_[op.result()] == Sharing::kGrouped) {
       return Sharing::kShared;
     }
-    const bool keeps_constants = kind == OpKind::kConstant || kind == OpKind::kIota ||
-                                 kind == OpKind::kEmpty || kind == OpKind::kBroadcastInDim ||
-                                 kind == OpKind::kReshape || kind == OpKind::kSlice ||
-                                 IsElementwise(op);
-    if (keeps_constants && std::ranges::all_of(op.operands(), [&](ValueId operand) {
+    if (KeepsConstants(op) && std::ranges::all_of(op.operands(), [&](ValueId operand) {
           return sharing_[operand] == Sharing::kConstant;
         })) {
       // An annotation must reach the ops that use the constant, so those need their links.
@@ -160,7 +172,8 @@ class GraphBuilder {
           program_.value(op.result()).annotation.valid() && op.result_type().rank() > 0;
       return annotated ? Sharing::kPrivate : Sharing::kConstant;
     }
-    const bool spreads_scalar = kind == OpKind::kBroadcastInDim && op.operand_type(0).rank() == 0;
+    const bool spreads_scalar =
+        op.kind() == OpKind::kBroadcastInDim && op.operand_type(0).rank() == 0;
     return spreads_scalar ? Sharing::kPrivate : Sharing::kShared;
   }
 

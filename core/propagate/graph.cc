@@ -53,6 +53,7 @@ void Graph::ReverseUses(TensorId tensor) {
 
 void Graph::SortLinks() {
   if (std::ranges::is_sorted(links, {}, &Link::position)) return;
+  std::ranges::reverse(links);
   std::ranges::stable_sort(links, {}, &Link::position);
   for (const LinkId id : links.ids()) {
     const Link& link = links[id];

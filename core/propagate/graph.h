@@ -111,7 +111,7 @@ struct Graph {
   }
   void ReverseUses(TensorId tensor);
 
-  // Renumbers the links in order of position.
+  // Renumbers the links in order of position. Of those in one gap, the latest comes first.
   void SortLinks();
 
  private:

@@ -31,8 +31,14 @@ RuleFunction ReduceRule, ReduceWindowRule, SelectAndScatterRule, SortRule, TopKR
 // routines.cc
 RuleFunction BatchNormRule, CholeskyRule, FftRule, TriangularSolveRule, CustomCallRule;
 
+// as_shardy.cc
+RuleFunction PadPropagationRule, DynamicUpdateSlicePropagationRule, ScatterPropagationRule,
+    SelectAndScatterPropagationRule, TriangularSolvePropagationRule;
+
 // written.cc. The rule in an op's "sdy.sharding_rule" attribute, if it has one.
 RuleFunction WrittenRule;
+// Exactly as it is written, which may claim more than the op can do.
+RuleFunction WrittenPropagationRule;
 // The same, or why it does not fit the op, which must have the attribute.
 absl::StatusOr<FactorRule> ParseWrittenRule(const OpView& op);
 

@@ -170,12 +170,18 @@ absl::StatusOr<FactorRule> ParseWrittenRule(const OpView& op) {
   for (int i = 0; i < op.result_count(); ++i) {
     RETURN_IF_ERROR(FitTensor(rule.results[i], op.result_type(i), rule.factors));
   }
-  DistrustLoneFactors(rule);
-  rule.needs_even_tiles = true;
   return rule;
 }
 
 std::optional<FactorRule> WrittenRule(const OpView& op) {
+  std::optional<FactorRule> rule = WrittenPropagationRule(op);
+  if (!rule) return std::nullopt;
+  DistrustLoneFactors(*rule);
+  rule->needs_even_tiles = true;
+  return rule;
+}
+
+std::optional<FactorRule> WrittenPropagationRule(const OpView& op) {
   if (!op.attributes().Has(kWrittenRule)) return std::nullopt;
   absl::StatusOr<FactorRule> rule = ParseWrittenRule(op);
   if (!rule.ok()) return std::nullopt;
