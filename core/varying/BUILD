@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -14,5 +14,15 @@ shardc_library(
         "//core/ir",
         "//core/ops",
         "//core/schedule:replica_groups",
+    ],
+)
+
+shardc_test(
+    name = "varying_test",
+    srcs = ["varying_test.cc"],
+    data = ["//tests/hard_cases"],
+    deps = [
+        ":varying",
+        "//core/read",
     ],
 )
