@@ -1,0 +1,40 @@
+load("//bazel:proto.bzl", "shardc_messages", "shardc_stubs")
+
+package(default_visibility = ["//visibility:public"])
+
+SERVICE = "shardc/v1/service.proto"
+
+IMPORTS = [
+    "shardc/v1/plan.proto",
+    "shardc/v1/program.proto",
+    "shardc/v1/sharding.proto",
+]
+
+filegroup(
+    name = "files",
+    srcs = IMPORTS + [SERVICE],
+)
+
+shardc_messages(
+    name = "messages",
+    srcs = IMPORTS + [SERVICE],
+)
+
+shardc_stubs(
+    name = "stubs",
+    src = SERVICE,
+    imports = IMPORTS,
+    messages = ":messages",
+)
+
+shardc_messages(
+    name = "rpc_status",
+    srcs = ["google/rpc/status.proto"],
+)
+
+# Nothing calls this code, but reflection needs its descriptor.
+shardc_messages(
+    name = "health",
+    srcs = ["grpc/health/v1/health.proto"],
+    alwayslink = True,
+)
