@@ -1,0 +1,182 @@
+#include "core/api/api.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/annotate/annotate.h"
+#include "core/api/diagnostics.h"
+#include "core/api/pending.h"
+#include "core/api/reply.h"
+#include "core/api/request.h"
+#include "core/api/sharding_messages.h"
+#include "core/api/typed.h"
+#include "core/base/status_macros.h"
+#include "core/check/check.h"
+#include "core/ops/types/validate.h"
+#include "core/propagate/propagate.h"
+#include "core/reshard/resharder.h"
+#include "core/schedule/digest.h"
+#include "core/schedule/schedule.h"
+#include "core/varying/varying.h"
+#include "core/verify/verify.h"
+
+namespace shardc::api {
+namespace {
+
+// The valid program that a request means. Later stages trust it.
+absl::StatusOr<Program> Load(const v1::Program& message, const v1::Overrides& changes,
+                             Context& context) {
+  ASSIGN_OR_RETURN(const Overrides overrides, ReadOverrides(changes, context.limits()));
+  ASSIGN_OR_RETURN(Program program, ReadProgram(message, context));
+  RETURN_IF_ERROR(Validate(program, context));
+  RETURN_IF_ERROR(ApplyOverrides(overrides, program, context));
+  return program;
+}
+
+struct Plan {
+  Propagation propagation;
+  Variance variance;
+  DeviceProgram device;
+};
+
+absl::StatusOr<Plan> MakePlan(const Program& program, const v1::PlanOptions& choices,
+                              Context& context) {
+  ASSIGN_OR_RETURN(const PartitionOptions options, ReadPlanOptions(choices));
+  ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
+  ASSIGN_OR_RETURN(Variance variance, FindVariance(program, context));
+  ASSIGN_OR_RETURN(DeviceProgram device, Partition(program, propagation, options, context));
+  RETURN_IF_ERROR(CheckLayouts(device, context));
+  return Plan{std::move(propagation), std::move(variance), std::move(device)};
+}
+
+bool Wants(const v1::CompileRequest& request, v1::Part part) {
+  if (!request.parts().empty()) return std::ranges::count(request.parts(), part) > 0;
+  return part == v1::PART_BOUNDARY || part == v1::PART_SCHEDULE || part == v1::PART_DIGEST;
+}
+
+absl::Status WriteExports(const v1::CompileRequest& request, const DeviceProgram& device,
+                          Context& context, v1::CompileResponse& response) {
+  if (Wants(request, v1::PART_STABLEHLO)) {
+    ASSIGN_OR_RETURN(const std::string text, ExportStableHlo(device, context));
+    response.set_stablehlo(ValidUtf8(text));
+  }
+  if (Wants(request, v1::PART_SHARD)) {
+    return Unsupported("UNSUPPORTED_EXPORT", "the plan cannot be written in the shard dialect",
+                       "ask for StableHLO");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
+                        v1::CompileResponse& response) {
+  if (Wants(request, v1::PART_UNSPECIFIED)) {
+    return InField("parts", BadRequest("a part is PART_UNSPECIFIED", "name the part"));
+  }
+  ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
+  ASSIGN_OR_RETURN(const Plan plan, MakePlan(program, request.options(), context));
+  ASSIGN_OR_RETURN(const Schedule schedule, BuildSchedule(plan.device, context));
+
+  for (const Mesh& mesh : program.meshes()) WriteMesh(mesh, *response.add_meshes());
+  WriteSummary(program.meshes(), schedule, *response.mutable_summary());
+  if (Wants(request, v1::PART_BOUNDARY)) WriteBoundary(program, plan.device, response);
+  if (Wants(request, v1::PART_SCHEDULE)) {
+    WriteSchedule(program.tables(), schedule, &plan.device, *response.mutable_schedule());
+  }
+  if (Wants(request, v1::PART_DIGEST)) {
+    ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
+  }
+  if (Wants(request, v1::PART_VALUES)) {
+    WriteValues(program, plan.propagation, plan.variance, *response.mutable_values());
+  }
+  RETURN_IF_ERROR(WriteExports(request, plan.device, context, response));
+  WriteWarnings(context, *response.mutable_diagnostics());
+  return absl::OkStatus();
+}
+
+absl::Status RunPlanReshard(const v1::PlanReshardRequest& request, Context& context,
+                            v1::PlanReshardResponse& response) {
+  Tables tables;
+  ASSIGN_OR_RETURN(const ReshardTask task, ReadReshard(request, context.limits(), tables));
+  Resharder resharder(tables, context);
+  const ReshardPlan& plan = resharder.Plan(task.type, task.source, task.target, /*manual=*/{});
+  const Schedule schedule = BuildSchedule(tables, task.type, task.source, plan);
+
+  WriteMesh(tables.meshes().front(), *response.mutable_mesh());
+  WriteTensor(tables, task.type, task.source, *response.mutable_source());
+  WriteTensor(tables, task.type, task.target, *response.mutable_target());
+  WriteSchedule(tables, schedule, nullptr, *response.mutable_schedule());
+  WriteSummary(tables.meshes(), schedule, *response.mutable_summary());
+  response.set_largest_tile_bytes(plan.largest_tile_bytes);
+  return absl::OkStatus();
+}
+
+absl::Status RunVerify(const v1::VerifyRequest& request, Context& context,
+                       v1::VerifyResponse& response) {
+  ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
+  ASSIGN_OR_RETURN(const VerifyOptions options, ReadVerifyOptions(request, program, context));
+  ASSIGN_OR_RETURN(const Plan plan, MakePlan(program, request.options(), context));
+  ASSIGN_OR_RETURN(const Verdict verdict, shardc::Verify(program, plan.device, options, context));
+
+  WriteVerdict(verdict, response);
+  ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
+  WriteWarnings(context, *response.mutable_diagnostics());
+  return absl::OkStatus();
+}
+
+absl::Status RunConvert(const v1::ConvertRequest& request, Context& context,
+                        v1::ConvertResponse& response) {
+  ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
+  RETURN_IF_ERROR(WriteTyped(program, context, *response.mutable_program()));
+  WriteWarnings(context, *response.mutable_diagnostics());
+  return absl::OkStatus();
+}
+
+absl::Status RunGetCapabilities(const v1::GetCapabilitiesRequest&, Context& context,
+                                v1::GetCapabilitiesResponse& response) {
+  WriteCapabilities(context.limits(), response);
+  return absl::OkStatus();
+}
+
+// What every method does around its own work.
+template <typename Request, typename Response>
+absl::Status Serve(Method<Request, Response>& run, const Request& request, Context& context,
+                   Response& response) {
+  absl::Status status = CheckRequest(request, context.limits());
+  if (status.ok()) status = run(request, context, response);
+  // A search that was interrupted ends early with a dearer answer, which must not be returned.
+  if (status.ok()) status = context.Poll();
+  if (!status.ok()) response.Clear();
+  return PublicError(status);
+}
+
+}  // namespace
+
+absl::Status Compile(const v1::CompileRequest& request, Context& context,
+                     v1::CompileResponse& response) {
+  return Serve(RunCompile, request, context, response);
+}
+
+absl::Status PlanReshard(const v1::PlanReshardRequest& request, Context& context,
+                         v1::PlanReshardResponse& response) {
+  return Serve(RunPlanReshard, request, context, response);
+}
+
+absl::Status Verify(const v1::VerifyRequest& request, Context& context,
+                    v1::VerifyResponse& response) {
+  return Serve(RunVerify, request, context, response);
+}
+
+absl::Status Convert(const v1::ConvertRequest& request, Context& context,
+                     v1::ConvertResponse& response) {
+  return Serve(RunConvert, request, context, response);
+}
+
+absl::Status GetCapabilities(const v1::GetCapabilitiesRequest& request, Context& context,
+                             v1::GetCapabilitiesResponse& response) {
+  return Serve(RunGetCapabilities, request, context, response);
+}
+
+}  // namespace shardc::api

@@ -1,0 +1,40 @@
+// The parts of a response, from what the stages made.
+#pragma once
+
+#include <string_view>
+
+#include "core/api/diagnostics.h"
+#include "core/device/device_program.h"
+#include "core/ir/program.h"
+#include "core/propagate/propagate.h"
+#include "core/schedule/schedule.h"
+#include "core/varying/varying.h"
+#include "core/verify/verify.h"
+#include "shardc/v1/service.pb.h"
+
+namespace shardc::api {
+
+void WriteOrigin(const Origin& origin, v1::Origin& out);
+
+// The name of an argument in replies and selectors.
+std::string_view ArgumentName(const Program& program, int index);
+
+void WriteTensor(const Tables& tables, TypeId type, ShardingId sharding, v1::Tensor& out);
+
+// `arguments` and `results`.
+void WriteBoundary(const Program& program, const DeviceProgram& plan, v1::CompileResponse& out);
+
+void WriteValues(const Program& program, const Propagation& propagation, const Variance& variance,
+                 List<v1::ValueSharding>& out);
+
+// `plan` is null for a reshard by itself.
+void WriteSchedule(const Tables& tables, const Schedule& schedule, const DeviceProgram* plan,
+                   v1::Schedule& out);
+
+void WriteSummary(MeshSpan meshes, const Schedule& schedule, v1::Summary& out);
+
+void WriteVerdict(const Verdict& verdict, v1::VerifyResponse& out);
+
+void WriteCapabilities(const Limits& limits, v1::GetCapabilitiesResponse& out);
+
+}  // namespace shardc::api

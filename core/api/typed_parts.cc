@@ -1,0 +1,219 @@
+#include "core/api/typed_parts.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/api/sharding_messages.h"
+#include "core/base/diagnostic.h"
+#include "core/base/status_macros.h"
+#include "core/ir/parse_type.h"
+#include "core/ops/table.h"
+#include "core/read/cursor.h"
+#include "core/read/type_reader.h"
+
+namespace shardc::api {
+namespace {
+
+// No op has a tenth as many, and sorting them takes quadratic time.
+constexpr int kMostAttributes = 1000;
+
+absl::Status OnlyFor(bool given, std::string_view field, bool allowed, std::string_view kinds) {
+  if (!given || allowed) return absl::OkStatus();
+  return InField(field, BadRequest(absl::StrCat("`", field, "` is only for ", kinds), "remove it"));
+}
+
+Attribute ReadAttribute(const v1::Attribute& message) {
+  const auto with = [&](AttributeKind kind, std::string_view text) {
+    return Attribute{.name = message.name(), .kind = kind, .text = text};
+  };
+  switch (message.value_case()) {
+    case v1::Attribute::kWord:
+      return with(AttributeKind::kWord, message.word());
+    case v1::Attribute::kText:
+      return with(AttributeKind::kString, message.text());
+    case v1::Attribute::kData:
+      return with(AttributeKind::kString, message.data());
+    case v1::Attribute::kLiteral:
+      return with(AttributeKind::kLiteral, message.literal());
+    case v1::Attribute::kRaw:
+      return with(AttributeKind::kRaw, message.raw());
+    case v1::Attribute::VALUE_NOT_SET:
+      break;
+  }
+  return {.name = message.name(), .ints = Dims(message.ints().begin(), message.ints().end())};
+}
+
+// Axes that can be used together, in canonical form.
+absl::StatusOr<AxisList> ReadGroup(const List<std::string>& names, MeshSpan meshes, int mesh) {
+  ASSIGN_OR_RETURN(const AxisList axes, ReadAxes(names, meshes, mesh));
+  RETURN_IF_ERROR(ValidateAnnotation(meshes, {.mesh = mesh, .dims = {{.axes = axes}}}, 1));
+  return Joined(axes);
+}
+
+absl::StatusOr<std::vector<AxisList>> ReadGroups(const List<v1::Axes>& lists, MeshSpan meshes,
+                                                 int mesh) {
+  std::vector<AxisList> groups;
+  for (const v1::Axes& list : lists) {
+    ASSIGN_OR_RETURN(groups.emplace_back(), ReadGroup(list.axes(), meshes, mesh));
+  }
+  return groups;
+}
+
+absl::StatusOr<CollectiveKind> StepKindNamed(std::string_view name) {
+  for (int kind = 0; kind <= static_cast<int>(CollectiveKind::kAllReduce); ++kind) {
+    if (CollectiveName(static_cast<CollectiveKind>(kind)) == name) {
+      return static_cast<CollectiveKind>(kind);
+    }
+  }
+  return BadRequest(absl::StrCat("`", name, "` is no kind of step"), "use one such as all_gather");
+}
+
+absl::StatusOr<Collective> ReadStep(const v1::MeshStep& message, MeshSpan meshes, int mesh) {
+  Collective step{.combiner = ReadCombiner(message.combiner()),
+                  .sources = {message.sources().begin(), message.sources().end()}};
+  ASSIGN_OR_RETURN(step.kind, InField("kind", StepKindNamed(message.kind())));
+  ASSIGN_OR_RETURN(step.axes, InField("axes", ReadGroup(message.axes(), meshes, mesh)));
+  ASSIGN_OR_RETURN(step.joins, InField("joins", ReadGroups(message.joins(), meshes, mesh)));
+  ASSIGN_OR_RETURN(step.splits, InField("splits", ReadGroups(message.splits(), meshes, mesh)));
+  return step;
+}
+
+absl::StatusOr<Dims> ReadManualAxes(const List<std::string>& names, MeshSpan meshes, int mesh) {
+  ASSIGN_OR_RETURN(const AxisList axes, ReadAxes(names, meshes, mesh));
+  Dims indices;
+  for (const AxisRef axis : axes) {
+    if (axis != WholeAxis(meshes, mesh, axis.axis) || std::ranges::count(indices, axis.axis) > 0) {
+      return BadRequest("a manual axis is a sub-axis, or is named twice", "name whole axes, once");
+    }
+    indices.push_back(axis.axis);
+  }
+  return indices;
+}
+
+}  // namespace
+
+std::optional<OpKind> KindNamed(std::string_view name) {
+  if (name == "collective" || name == Info(OpKind::kCollective).name) return OpKind::kCollective;
+  if (absl::StrContains(name, '.')) return OpKindNamed(name);
+  for (const std::string_view dialect : {"stablehlo", "chlo", "sdy", "func", "tensor", "linalg"}) {
+    if (const std::optional<OpKind> kind = OpKindNamed(absl::StrCat(dialect, ".", name)))
+      return kind;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<OpKind> ReadKind(const v1::Op& op) {
+  const bool einsum = op.kind() == "einsum";
+  const OpKind kind =
+      einsum ? OpKind::kDotGeneral : KindNamed(op.kind()).value_or(OpKind::kUnknown);
+  if (kind == OpKind::kUnknown && !absl::StrContains(op.kind(), '.')) {
+    return InField("kind",
+                   Unsupported("UNKNOWN_OP", absl::StrCat("no op is named `", op.kind(), "`"),
+                               "see `shardc capabilities`, or give your own op a dialect, "
+                               "as in my.op"));
+  }
+  const bool manual = kind == OpKind::kManualComputation;
+  const bool step = kind == OpKind::kCollective;
+  const bool custom = kind == OpKind::kCustomCall || kind == OpKind::kUnknown;
+  RETURN_IF_ERROR(OnlyFor(!op.equation().empty(), "equation", einsum, "einsum"));
+  RETURN_IF_ERROR(OnlyFor(!op.regions().empty(), "regions", !einsum, "ops that have regions"));
+  RETURN_IF_ERROR(OnlyFor(!op.rule().empty(), "rule", custom, "custom_call and your own ops"));
+  RETURN_IF_ERROR(OnlyFor(!op.manual_axes().empty(), "manual_axes", manual, "manual_computation"));
+  RETURN_IF_ERROR(OnlyFor(op.has_step(), "step", step, "collective"));
+  RETURN_IF_ERROR(
+      OnlyFor(!op.mesh().empty(), "mesh", manual || step, "manual_computation and collective"));
+  return kind;
+}
+
+absl::StatusOr<TypeId> ReadType(std::string_view text, const Limits& limits, Tables& tables) {
+  if (!absl::StrContains(text, "!quant.")) {
+    ASSIGN_OR_RETURN(const Type type, ParseType(text, limits));
+    return tables.Intern(type);
+  }
+  // Only MLIR's own grammar has quantized types.
+  Cursor cursor(text.starts_with("tensor<") ? text
+                                            : tables.Keep(absl::StrCat("tensor<", text, ">")));
+  const TypeId type = TypeReader(cursor, tables, limits).Read();
+  if (cursor.AtEnd() && cursor.ok()) return type;
+  return InvalidInput("INVALID_TYPE", absl::StrCat("`", text, "` is not a quantized type"),
+                      "write one like 8x16x!quant.uniform<i8:f32, 0.5>");
+}
+
+absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages) {
+  if (messages.size() > kMostAttributes) {
+    return InField("attributes", BadRequest(absl::StrCat("there are over ", kMostAttributes),
+                                            "keep those that the op needs"));
+  }
+  Attributes attributes;
+  for (int i = 0; i < messages.size(); ++i) {
+    const v1::Attribute& message = messages[i];
+    const bool two_values =
+        !message.ints().empty() && message.value_case() != v1::Attribute::VALUE_NOT_SET;
+    if (message.name().empty() || attributes.Has(message.name()) || two_values) {
+      return InField(Indexed("attributes", i),
+                     BadRequest("the attribute has no name, an earlier one's name, or two values",
+                                "give each a name of its own and one value"));
+    }
+    attributes.Set(ReadAttribute(message));
+  }
+  return attributes;
+}
+
+absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, Tables& tables) {
+  ASSIGN_OR_RETURN(Attributes attributes, ReadAttributes(op.attributes()));
+  if (kind == OpKind::kUnknown) attributes.SetText("op_name", AttributeKind::kString, op.kind());
+  std::string rule = op.rule();
+  if (!rule.empty()) {
+    if (!rule.starts_with('#')) rule = absl::StrCat("#sdy.op_sharding_rule<", rule, ", custom>");
+    attributes.SetText("sdy.sharding_rule", AttributeKind::kRaw, rule);
+  }
+  if (kind != OpKind::kManualComputation && kind != OpKind::kCollective) {
+    return tables.Intern(attributes);
+  }
+  const MeshSpan meshes = tables.meshes();
+  ASSIGN_OR_RETURN(const int mesh, InField("mesh", FindMesh(meshes, op.mesh())));
+  if (kind == OpKind::kCollective) {
+    ASSIGN_OR_RETURN(const Collective step, InField("step", ReadStep(op.step(), meshes, mesh)));
+    return tables.Intern(attributes.SetInt("collective", tables.Intern(step).index()));
+  }
+  ASSIGN_OR_RETURN(const Dims axes,
+                   InField("manual_axes", ReadManualAxes(op.manual_axes(), meshes, mesh)));
+  return tables.Intern(attributes.SetInt("mesh", mesh).SetInts("manual_axes", axes));
+}
+
+std::optional<int> ScalarSource(OpKind kind, int operand_count, int index) {
+  const int inputs = operand_count / 2;  // Where half of the operands, rounded down, are inputs.
+  int operand = operand_count;
+  switch (kind) {
+    case OpKind::kReduce:
+    case OpKind::kReduceWindow:
+      if (inputs > 0) operand = inputs + index % inputs;  // The initial value.
+      break;
+    case OpKind::kScatter:
+      if (inputs > 0) operand = index % inputs;
+      break;
+    case OpKind::kSort:
+      operand = index / 2;
+      break;
+    case OpKind::kMap:
+    case OpKind::kLinalgGeneric:
+      operand = index;
+      break;
+    case OpKind::kSelectAndScatter:
+    case OpKind::kAllReduce:
+    case OpKind::kReduceScatter:
+      operand = 0;
+      break;
+    default:
+      break;
+  }
+  if (operand >= operand_count) return std::nullopt;
+  return operand;
+}
+
+}  // namespace shardc::api

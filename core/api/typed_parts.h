@@ -1,0 +1,32 @@
+// The parts of a typed op that can be read by themselves. An error has its path within the message.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/api/diagnostics.h"
+#include "core/base/context.h"
+#include "core/ir/program.h"
+#include "shardc/v1/program.pb.h"
+
+namespace shardc::api {
+
+// By its name, with or without its dialect.
+std::optional<OpKind> KindNamed(std::string_view name);
+
+// Also refuses a field that is only for ops of other kinds.
+absl::StatusOr<OpKind> ReadKind(const v1::Op& op);
+
+absl::StatusOr<TypeId> ReadType(std::string_view text, const Limits& limits, Tables& tables);
+
+// The result points into `messages`.
+absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages);
+
+// Its own attributes, and those that its other fields stand for.
+absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, Tables& tables);
+
+// The operand whose scalars argument `index` of the op's regions takes, if it is such an op.
+std::optional<int> ScalarSource(OpKind kind, int operand_count, int index);
+
+}  // namespace shardc::api
