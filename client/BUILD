@@ -1,0 +1,49 @@
+load("//bazel:cc.bzl", "shardc_binary", "shardc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+shardc_library(
+    name = "client",
+    srcs = ["client.cc"],
+    hdrs = ["client.h"],
+    headers = "grpc",
+    deps = [
+        "//core/api",
+        "//proto:rpc_status",
+        "//proto:stubs",
+    ],
+)
+
+shardc_library(
+    name = "program_builder",
+    srcs = ["program_builder.cc"],
+    hdrs = ["program_builder.h"],
+    headers = "protobuf",
+    deps = ["//proto:messages"],
+)
+
+shardc_library(
+    name = "flags",
+    srcs = ["flags.cc"],
+    hdrs = ["flags.h"],
+    visibility = ["//server:__pkg__"],
+    deps = ["//core/base"],
+)
+
+shardc_binary(
+    name = "shardc",
+    srcs = [
+        "commands.cc",
+        "commands.h",
+        "main.cc",
+        "table.cc",
+        "table.h",
+        "text_output.cc",
+        "text_output.h",
+    ],
+    headers = "protobuf",
+    deps = [
+        ":client",
+        ":flags",
+    ],
+)

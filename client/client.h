@@ -1,0 +1,50 @@
+// The C++ client: one interface to a compiler in this process or on a server.
+//
+//   const std::unique_ptr<Client> client = Client::Connect("127.0.0.1:50051");
+//   v1::CompileRequest request;
+//   request.mutable_program()->set_text(mlir);
+//   v1::CompileResponse plan;
+//   RETURN_IF_ERROR(client->Compile(request, plan));
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "core/api/api.h"
+#include "core/base/context.h"
+
+namespace shardc::client {
+
+struct ClientOptions {
+  absl::Duration timeout = absl::InfiniteDuration();  // Of each call.
+  // These two apply only in process.
+  Limits limits;
+  Context::Progress progress;
+};
+
+// Both kinds give the same responses and the same errors, which api::DiagnosticOf() takes apart.
+// Safe to share between threads.
+class Client {
+ public:
+  static std::unique_ptr<Client> InProcess(const ClientOptions& options = {});
+  // Connects on the first call, which is UNAVAILABLE if no server answers at HOST:PORT.
+  static std::unique_ptr<Client> Connect(const std::string& address,
+                                         const ClientOptions& options = {});
+
+  virtual ~Client() = default;
+
+  // Each replaces what `response` holds. A large one is built faster on an arena.
+  virtual absl::Status Compile(const v1::CompileRequest& request,
+                               v1::CompileResponse& response) const = 0;
+  virtual absl::Status PlanReshard(const v1::PlanReshardRequest& request,
+                                   v1::PlanReshardResponse& response) const = 0;
+  virtual absl::Status Verify(const v1::VerifyRequest& request,
+                              v1::VerifyResponse& response) const = 0;
+  virtual absl::Status Convert(const v1::ConvertRequest& request,
+                               v1::ConvertResponse& response) const = 0;
+  virtual absl::Status GetCapabilities(v1::GetCapabilitiesResponse& response) const = 0;
+};
+
+}  // namespace shardc::client

@@ -1,0 +1,313 @@
+#include "client/commands.h"
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
+#include "client/text_output.h"
+#include "core/base/status_macros.h"
+#include "google/protobuf/arena.h"
+#include "google/protobuf/json/json.h"
+#include "google/protobuf/text_format.h"
+
+namespace shardc::client {
+namespace {
+
+// Flags.
+
+// Cuts `text` at the separator found at `at`. False if there is none, or a part is empty.
+bool Cut(std::string_view text, size_t at, std::string_view& left, std::string_view& right) {
+  if (at == std::string_view::npos) return false;
+  left = text.substr(0, at);
+  right = text.substr(at + 1);
+  return !left.empty() && !right.empty();
+}
+
+// A flag whose value is N=REST, where N selects arguments or results.
+Flag SelectingFlag(std::string_view name, std::string_view value, std::string help,
+                   const std::function<bool(std::string_view select, std::string_view rest)>& add) {
+  return {name, std::string(value), std::move(help), [add](std::string_view text) {
+            std::string_view select;
+            std::string_view rest;
+            return Cut(text, text.find('='), select, rest) && add(select, rest);
+          }};
+}
+
+Flag ShardingFlag(std::string_view name, std::string help,
+                  google::protobuf::RepeatedPtrField<v1::ShardingOverride>& overrides) {
+  return SelectingFlag(name, "N=SPEC", std::move(help),
+                       [&overrides](std::string_view select, std::string_view spec) {
+                         v1::ShardingOverride& added = *overrides.Add();
+                         added.set_select(select);
+                         added.mutable_sharding()->set_spec(spec);
+                         return true;
+                       });
+}
+
+Flag SizeFlag(v1::Overrides& overrides) {
+  return SelectingFlag("--size", "N=DIM:SIZE", "bind a dynamic dimension of argument N",
+                       [&overrides](std::string_view select, std::string_view rest) {
+                         std::string_view dim_text;
+                         std::string_view size_text;
+                         int32_t dim = 0;
+                         int64_t size = 0;
+                         if (!Cut(rest, rest.find(':'), dim_text, size_text) ||
+                             !absl::SimpleAtoi(dim_text, &dim) ||
+                             !absl::SimpleAtoi(size_text, &size)) {
+                           return false;
+                         }
+                         v1::SizeBinding& added = *overrides.add_sizes();
+                         added.set_select(select);
+                         added.set_dim(dim);
+                         added.set_size(size);
+                         return true;
+                       });
+}
+
+Flag RangeFlag(v1::VerifyRequest& request) {
+  return SelectingFlag("--range", "N=MIN:MAX", "inclusive range of argument N's random values",
+                       [&request](std::string_view select, std::string_view rest) {
+                         std::string_view min_text;
+                         std::string_view max_text;
+                         double min = 0;
+                         double max = 0;
+                         if (!Cut(rest, rest.find(':'), min_text, max_text) ||
+                             !absl::SimpleAtod(min_text, &min) ||
+                             !absl::SimpleAtod(max_text, &max)) {
+                           return false;
+                         }
+                         v1::InputRange& added = *request.add_ranges();
+                         added.set_select(select);
+                         added.set_min(min);
+                         added.set_max(max);
+                         return std::isfinite(max - min) && min <= max;
+                       });
+}
+
+std::vector<Flag> OverrideFlags(Settings& settings) {
+  v1::Overrides& overrides = settings.overrides;
+  return {
+      {"--mesh", "x=2,y=4", "replace the program's mesh, or give it one",
+       [&overrides](std::string_view text) {
+         overrides.mutable_mesh()->set_spec(text);
+         return true;
+       }},
+      ShardingFlag("--arg", "shard argument N: a position, a name or a glob",
+                   *overrides.mutable_arguments()),
+      ShardingFlag("--result", "shard result N", *overrides.mutable_results()),
+      SizeFlag(overrides),
+  };
+}
+
+std::vector<Flag> PlanFlags(Settings& settings) {
+  std::vector<Flag> flags = OverrideFlags(settings);
+  flags.push_back(SwitchFlag("--no-search", "partition the propagated layouts as they are",
+                             settings.no_search));
+  flags.push_back(BytesFlag("--memory-limit", "most memory per device, such as 80GiB",
+                            settings.memory_limit_bytes));
+  return flags;
+}
+
+std::vector<Flag> CompileFlags(Settings& settings) {
+  std::vector<Flag> flags = PlanFlags(settings);
+  flags.push_back(SwitchFlag("--all", "list everything, with no grouping", settings.all));
+  flags.push_back(SwitchFlag("--values", "add each value's sharding, and the axes it varies over",
+                             settings.values));
+  return flags;
+}
+
+std::vector<Flag> VerifyFlags(Settings& settings) {
+  v1::VerifyRequest& request = settings.verify;
+  std::vector<Flag> flags = PlanFlags(settings);
+  flags.push_back(RangeFlag(request));
+  flags.push_back({"--seed", "N", "of the random inputs (default 0)", [&](std::string_view text) {
+                     uint64_t seed = 0;
+                     if (!absl::SimpleAtoi(text, &seed)) return false;
+                     request.set_seed(seed);
+                     return true;
+                   }});
+  flags.push_back({"--dynamic-size", "N", "run unbound dynamic dimensions at this size",
+                   [&](std::string_view text) {
+                     int64_t size = 0;
+                     if (!absl::SimpleAtoi(text, &size)) return false;
+                     request.set_dynamic_size(size);
+                     return size >= 0;
+                   }});
+  return flags;
+}
+
+std::vector<Flag> ReshardFlags(Settings& settings) {
+  v1::PlanReshardRequest& request = settings.reshard;
+  std::vector<Flag> flags = {
+      TextFlag("--mesh", "x=2,y=4", "the devices", *request.mutable_mesh()->mutable_spec()),
+      TextFlag("--type", "TYPE", "the whole tensor, such as 8x16xi8", *request.mutable_type()),
+      TextFlag("--from", "SPEC", "how it lies now", *request.mutable_source()->mutable_spec()),
+      TextFlag("--to", "SPEC", "how it must lie", *request.mutable_target()->mutable_spec()),
+  };
+  for (Flag& flag : flags) flag.required = true;
+  return flags;
+}
+
+// Commands.
+
+absl::StatusOr<std::string> Json(const google::protobuf::Message& message, bool with_zeros = true) {
+  google::protobuf::json::PrintOptions options;
+  options.add_whitespace = true;
+  options.always_print_fields_with_no_presence = with_zeros;
+  options.preserve_proto_field_names = true;
+  std::string text;
+  RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(message, &text, options));
+  return text;
+}
+
+template <typename Response>
+Output WarningsOf(const Response& response) {
+  return {.warnings = {response.diagnostics().begin(), response.diagnostics().end()}};
+}
+
+// JSON shows the parts that a request file asks for; other formats ask for what they print.
+void ChooseParts(const Settings& settings, v1::CompileRequest& request) {
+  const bool json = settings.format == "json";
+  if (!json) request.clear_parts();
+  if (settings.format == "stablehlo" || settings.format == "shard") {
+    request.add_parts(settings.format == "shard" ? v1::PART_SHARD : v1::PART_STABLEHLO);
+    return;
+  }
+  if (request.parts().empty()) {
+    request.add_parts(v1::PART_BOUNDARY);
+    request.add_parts(v1::PART_SCHEDULE);
+    if (json) request.add_parts(v1::PART_DIGEST);
+  }
+  if (settings.values) request.add_parts(v1::PART_VALUES);
+}
+
+absl::StatusOr<Output> Compile(Job& job) {
+  const Settings& settings = job.settings;
+  ChooseParts(settings, job.request);
+  google::protobuf::Arena arena;
+  auto& plan = *google::protobuf::Arena::Create<v1::CompileResponse>(&arena);
+  RETURN_IF_ERROR(job.client.Compile(job.request, plan));
+  Output output = WarningsOf(plan);
+  if (settings.format == "json") {
+    ASSIGN_OR_RETURN(output.text, Json(plan));
+  } else if (settings.format == "text") {
+    output.text = FormatPlan(plan, settings.all);
+  } else {
+    output.text = std::move(plan.has_shard() ? *plan.mutable_shard() : *plan.mutable_stablehlo());
+  }
+  return output;
+}
+
+absl::StatusOr<Output> Reshard(Job& job) {
+  v1::PlanReshardResponse plan;
+  RETURN_IF_ERROR(job.client.PlanReshard(job.settings.reshard, plan));
+  Output output;
+  ASSIGN_OR_RETURN(output.text, job.settings.format == "json" ? Json(plan) : FormatReshard(plan));
+  return output;
+}
+
+absl::StatusOr<Output> Verify(Job& job) {
+  v1::VerifyRequest request = job.settings.verify;
+  request.mutable_program()->Swap(job.request.mutable_program());
+  *request.mutable_overrides() = job.request.overrides();
+  *request.mutable_options() = job.request.options();
+  v1::VerifyResponse outcome;
+  RETURN_IF_ERROR(job.client.Verify(request, outcome));
+  Output output = WarningsOf(outcome);
+  output.check_failed = outcome.verdict() != v1::VERDICT_PASSED;
+  ASSIGN_OR_RETURN(output.text, job.settings.format == "json" ? Json(outcome)
+                                                              : FormatVerdict(job.file, outcome));
+  return output;
+}
+
+absl::StatusOr<Output> Convert(Job& job) {
+  v1::ConvertRequest request;
+  request.mutable_program()->Swap(job.request.mutable_program());
+  request.mutable_overrides()->Swap(job.request.mutable_overrides());
+  v1::ConvertResponse response;
+  RETURN_IF_ERROR(job.client.Convert(request, response));
+  Output output = WarningsOf(response);
+  v1::CompileRequest& converted = job.request;
+  converted.clear_overrides();
+  converted.mutable_program()->Swap(response.mutable_program());
+  if (job.settings.format == "json") {
+    ASSIGN_OR_RETURN(output.text, Json(converted, /*with_zeros=*/false));
+  } else if (job.settings.format == "binary") {
+    output.text = converted.SerializeAsString();
+  } else {
+    google::protobuf::TextFormat::Printer printer;
+    printer.SetUseShortRepeatedPrimitives(true);
+    printer.SetUseUtf8StringEscaping(true);
+    printer.PrintToString(converted, &output.text);
+  }
+  return output;
+}
+
+absl::StatusOr<Output> Capabilities(Job& job) {
+  v1::GetCapabilitiesResponse response;
+  RETURN_IF_ERROR(job.client.GetCapabilities(response));
+  Output output;
+  ASSIGN_OR_RETURN(output.text,
+                   job.settings.format == "json" ? Json(response) : FormatCapabilities(response));
+  return output;
+}
+
+}  // namespace
+
+std::vector<Command> Commands() {
+  return {
+      {.name = "compile",
+       .summary = "Shard a program, and list what its devices must exchange",
+       .examples = "  shardc compile step.mlir\n"
+                   "  shardc compile step.mlir --mesh data=64,model=8 --format json\n"
+                   "  shardc compile plain.mlir --mesh x=4 --arg \"0=P('x', None)\"\n",
+       .formats = {"text", "json", "stablehlo", "shard"},
+       .flags = CompileFlags,
+       .run = Compile},
+      {.name = "reshard",
+       .summary = "Find the cheapest way from one sharding of a tensor to another",
+       .examples = "  shardc reshard --mesh x=2,y=2,z=2 --type 8x16xi8 \\\n"
+                   "      --from \"P(('x','y'),'z')\" --to \"P('x',('y','z'))\"\n",
+       .takes_file = false,
+       .formats = {"text", "json"},
+       .flags = ReshardFlags,
+       .run = Reshard},
+      {.name = "verify",
+       .summary = "Run the plan on simulated devices, and compare it with the program",
+       .examples = "  shardc verify step.mlir --range 3=0:255\n",
+       .formats = {"text", "json"},
+       .flags = VerifyFlags,
+       .run = Verify},
+      {.name = "convert",
+       .summary = "Print a program as a typed request, which needs no MLIR",
+       .examples = "  shardc convert step.mlir > step.json\n",
+       .formats = {"json", "textproto", "binary"},
+       .flags = OverrideFlags,
+       .run = Convert},
+      {.name = "capabilities",
+       .summary = "List the supported ops and element types, and the limits",
+       .examples = "  shardc capabilities --server 127.0.0.1:50051\n",
+       .takes_file = false,
+       .formats = {"text", "json"},
+       .flags = [](Settings&) { return std::vector<Flag>(); },
+       .run = Capabilities},
+  };
+}
+
+void ApplySettings(const Settings& settings, v1::CompileRequest& request) {
+  if (settings.overrides.has_mesh()) request.mutable_overrides()->clear_mesh();
+  request.mutable_overrides()->MergeFrom(settings.overrides);
+  if (settings.no_search) request.mutable_options()->set_no_search(true);
+  if (settings.memory_limit_bytes > 0) {
+    request.mutable_options()->set_memory_limit_bytes(settings.memory_limit_bytes);
+  }
+}
+
+}  // namespace shardc::client

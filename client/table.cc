@@ -1,0 +1,103 @@
+#include "client/table.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+namespace shardc::client {
+namespace {
+
+// In characters, not bytes.
+size_t Width(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+// Whether the text starts with one of U+0080 to U+009F, which terminals obey too.
+bool StartsWithWideControl(std::string_view text) {
+  return text.size() > 1 && text[0] == '\xC2' && (text[1] & 0xE0) == 0x80;
+}
+
+}  // namespace
+
+std::string Escaped(std::string_view text) {
+  std::string escaped;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool wide = StartsWithWideControl(text.substr(i));
+    if (wide) ++i;
+    if (wide || absl::ascii_iscntrl(text[i])) {
+      absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<unsigned char>(text[i]));
+    } else {
+      escaped += text[i];
+    }
+  }
+  return escaped;
+}
+
+std::string FormatCount(int64_t count) {
+  std::string text = absl::StrCat(count);
+  for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
+std::string FormatCount(int64_t count, std::string_view noun) {
+  return absl::StrCat(FormatCount(count), " ", noun, count == 1 ? "" : "s");
+}
+
+std::string FormatBytes(int64_t bytes) {
+  constexpr std::array<std::string_view, 6> kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  constexpr double kStep = 1024;
+  double amount = static_cast<double>(bytes) / kStep;
+  if (amount < 1) return absl::StrCat(bytes, " B");
+  size_t unit = 0;
+  for (; amount >= kStep; ++unit) amount /= kStep;
+  return absl::StrFormat("%.2f %s", amount, kUnits[unit]);
+}
+
+Table::Table(Row headings) {
+  for (std::string& heading : headings) {
+    const bool right = heading.starts_with('>');
+    right_aligned_.push_back(static_cast<char>(right));
+    if (right) heading.erase(0, 1);
+  }
+  rows_.push_back(std::move(headings));
+}
+
+void Table::Add(Row row) {
+  for (std::string& cell : row) cell = Escaped(cell);
+  rows_.push_back(std::move(row));
+}
+
+std::string Table::Format() const {
+  // One very long name must not push all other rows apart.
+  constexpr size_t kWidest = 64;
+  std::vector<size_t> widths(right_aligned_.size());
+  for (size_t column = 0; column < widths.size(); ++column) {
+    size_t& width = widths[column];
+    for (size_t row = 1; row < rows_.size(); ++row)
+      width = std::max(width, Width(rows_[row][column]));
+    if (width > 0) width = std::clamp(width, Width(rows_[0][column]), kWidest);
+  }
+  std::string text;
+  for (const Row& row : rows_) {
+    std::string line;
+    for (size_t column = 0; column < widths.size(); ++column) {
+      if (widths[column] == 0) continue;
+      const std::string& cell = row[column];
+      const std::string gap(widths[column] - std::min(widths[column], Width(cell)), ' ');
+      absl::StrAppend(&line, "  ", right_aligned_[column] != 0 ? gap + cell : cell + gap);
+    }
+    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return text;
+}
+
+}  // namespace shardc::client
