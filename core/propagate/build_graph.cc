@@ -20,6 +20,13 @@ bool IsElementwise(const OpView& op) {
   return Info(op.kind()).elementwise;
 }
 
+// XLA turns such a broadcast, JAX's x[:, None], into a reshape before Shardy sees it.
+bool OnlyAddsUnitDims(const OpView& broadcast) {
+  const Type& from = broadcast.operand_type(0);
+  const Type& to = broadcast.result_type();
+  return from.rank() < to.rank() && to.IsStatic() && from.ElementCount() == to.ElementCount();
+}
+
 LinkKind KindOf(const OpView& op) {
   switch (op.kind()) {
     case OpKind::kShardingConstraint:
@@ -36,7 +43,7 @@ LinkKind KindOf(const OpView& op) {
     case OpKind::kDynamicUpdateSlice:
       return LinkKind::kDynamicSlicing;
     case OpKind::kBroadcastInDim:
-      return LinkKind::kBroadcast;
+      return OnlyAddsUnitDims(op) ? LinkKind::kRearrangement : LinkKind::kBroadcast;
     default:
       return IsElementwise(op) ? LinkKind::kElementwise : LinkKind::kGeneral;
   }
