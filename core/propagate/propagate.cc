@@ -25,6 +25,28 @@ AxisList Nameable(MeshSpan meshes, const DimAnnotation& dim, int64_t size) {
   return axes;
 }
 
+// The tiles of a manual region lie end to end, so padding inside them has no place in the whole.
+// What propagation added to an in or an out sharding therefore stays only as far as it divides.
+void TrimManualBorders(const Program& program, Graph& graph) {
+  Tables& tables = program.tables();
+  for (const Link& link : graph.links) {
+    if (!link.frame.valid()) continue;
+    const TensorId border = graph.last_tensor(link);
+    const Value& value = program.value(ValueId(border.index()));
+    const std::vector<DimAnnotation>& written = tables[value.annotation].dims;
+    Annotation state = tables[graph.state(border)];
+    for (size_t d = 0; d < written.size(); ++d) {
+      const int64_t size = tables[value.type].dims[d];
+      if (size == kDynamic) continue;
+      AxisList& axes = state.dims[d].axes;
+      const AxisList asked = Within(written[d].axes, axes);
+      const AxisList even = DividingPrefix(axes, size);
+      axes = IsPrefix(asked, even) ? even : asked;
+    }
+    graph.state(border) = tables.Intern(state);
+  }
+}
+
 // Turns the states of a solved graph into shardings.
 class Collector {
  public:
@@ -117,6 +139,7 @@ absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) 
   RETURN_IF_ERROR(ApplyShardingGroups(program, graph));
   graph.SortLinks();
   RETURN_IF_ERROR(Solve(program, graph, context));
+  TrimManualBorders(program, graph);
   return Collector(program, graph).Collect();
 }
 

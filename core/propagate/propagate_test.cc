@@ -160,6 +160,26 @@ TEST(Propagate, ShardDialectReturnsAValueAsItLies) {
             "P('x', None, unreduced={'y'}) -> P('x', None, unreduced={'y'})");
 }
 
+TEST(Propagate, OnlyAxesThatDivideCrossAManualBorder) {
+  const std::string text = Module(R"((%a: tensor<12xf32> {S<[{"x", "y"}]>}) -> tensor<12xf32> {
+      %0 = sdy.manual_computation(%a) in_shardings=[<@m, [{"x", ?}]>]
+          out_shardings=[<@m, [{"x", ?}]>] manual_axes={"x"} (%t: tensor<6xf32>) {
+        sdy.return %t : tensor<6xf32>
+      } : (tensor<12xf32>) -> tensor<12xf32>
+      return %0 : tensor<12xf32> })");
+  Context context;
+  const absl::StatusOr<Program> program = ReadText(text, context);
+  ASSERT_TRUE(program.ok()) << program.status();
+  const absl::StatusOr<Propagation> propagation = Propagate(*program, context);
+  ASSERT_TRUE(propagation.ok()) << propagation.status();
+  const auto spec = [&](ValueId value) {
+    return FormatSpec(program->meshes(), program->tables()[propagation->values[value]]);
+  };
+  const OpView manual = program->op(program->main().ops[0]);
+  EXPECT_EQ(spec(manual.region().arguments[0]), "P('y:(1)2')");
+  EXPECT_EQ(spec(manual.result()), "P(('x', 'y:(1)2'))");
+}
+
 // A context that gives up after a number of polls, which stands for work without a clock.
 Context WithPolls(int polls) {
   return Context({}, [polls]() mutable {
