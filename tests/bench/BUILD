@@ -1,0 +1,13 @@
+load("//bazel:cc.bzl", "shardc_binary")
+
+shardc_binary(
+    name = "reshard_benchmark",
+    testonly = True,
+    srcs = ["reshard_benchmark.cc"],
+    deps = [
+        "//core/ir:parse_type",
+        "//core/reshard",
+        "//core/sharding:spec",
+        "@prefix//:benchmark",
+    ],
+)
