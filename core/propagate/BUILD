@@ -11,6 +11,7 @@ shardc_library(
         "constraints.h",
         "graph.cc",
         "graph.h",
+        "link_set.h",
         "link_stepper.cc",
         "link_stepper.h",
         "propagate.cc",

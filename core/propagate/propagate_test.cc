@@ -195,7 +195,7 @@ TEST(Propagate, WorkIsLinearInUsersChainsAndPriorities) {
   constexpr int kCount = 20'000;
   std::string function = R"((%v0: T, %w: T) -> (T {S<[{"x"}, {}]>}) {)";
   for (int i = 0; i < kCount; ++i) {
-    absl::StrAppend(&function, "%c", i, " = sdy.sharding_constraint %w <@m, [{?}, {?}p", i % 500,
+    absl::StrAppend(&function, "%c", i, " = sdy.sharding_constraint %w <@m, [{?}, {?}p", i,
                     "]> : T\n%v", i + 1, " = stablehlo.add %v", i, ", %c", i, " : T\n");
   }
   absl::StrAppend(&function, "return %v", kCount, " : T }");

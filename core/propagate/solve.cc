@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
+#include "core/propagate/link_set.h"
 #include "core/propagate/link_stepper.h"
 #include "core/propagate/state.h"
 #include "core/propagate/step.h"
@@ -54,7 +55,7 @@ class Solver {
         context_(context),
         stepper_(program, graph),
         first_result_(graph.links.size() - static_cast<int32_t>(program.main().results.size())),
-        settled_(graph.links.size()),
+        unsettled_(graph.links.size()),
         queued_(graph.links.size()),
         dead_(graph.links.size()) {}
 
@@ -95,13 +96,11 @@ class Solver {
   }
 
   absl::Status RunPhases() {
-    const LinkId end(graph_.links.size());
     for (const Phase phase : kPhases) {
       phase_ = phase;
-      RETURN_IF_ERROR(context_.Poll(1 + end.index() / 1024));
       RETURN_IF_ERROR(VisitResults());
-      for (cursor_ = NextUnsettled(LinkId()); cursor_ < first_result_;
-           cursor_ = NextUnsettled(cursor_)) {
+      for (cursor_ = unsettled_.After(LinkId()); cursor_ < first_result_;
+           cursor_ = unsettled_.After(cursor_)) {
         RETURN_IF_ERROR(Visit(cursor_));
         RETURN_IF_ERROR(Drain(stack_));
       }
@@ -112,16 +111,11 @@ class Solver {
     return absl::OkStatus();
   }
 
-  LinkId NextUnsettled(LinkId after) const {
-    return LinkId(std::find(settled_.begin() + after.index() + 1, settled_.end(), 0) -
-                  settled_.begin());
-  }
-
   // What this changes waits for the next phase.
   absl::Status VisitResults() {
     cursor_ = LinkId();
-    for (LinkId id = NextUnsettled(LinkId(first_result_.index() - 1));
-         id.index() < graph_.links.size(); id = NextUnsettled(id)) {
+    for (LinkId id = unsettled_.After(LinkId(first_result_.index() - 1)); id != unsettled_.end();
+         id = unsettled_.After(id)) {
       RETURN_IF_ERROR(Visit(id));
     }
     return absl::OkStatus();
@@ -142,7 +136,7 @@ class Solver {
 
   void Wake(LinkId id) {
     if (dead_[id] != 0) return;
-    settled_[id] = 0;
+    unsettled_.Insert(id);
     if (id > cursor_ || std::exchange(queued_[id], 1) != 0) return;
     (graph_.links[id].slots.size() > kWideLink ? wide_ : stack_).push_back(id);
   }
@@ -172,7 +166,7 @@ class Solver {
                                                 : stepper_.Changes(link, parallel, other);
     const bool unrestricted = phase_ == Phase::kForwardBroadcasts ||
                               (parallel == Direction::kBoth && other == Direction::kBoth);
-    settled_[id] = static_cast<char>(changes.empty() && unrestricted);
+    if (changes.empty() && unrestricted) unsettled_.Erase(id);
     for (int32_t i = 0; i < std::ssize(changes); ++i) {
       const TensorId tensor = graph_.tensor(link, i);
       if (changes[i].valid() && changes[i] != graph_.state(tensor)) Set(tensor, changes[i], id);
@@ -227,7 +221,8 @@ class Solver {
   }
 
   void Remove(LinkId id) {
-    dead_[id] = settled_[id] = 1;
+    dead_[id] = 1;
+    unsettled_.Erase(id);
     const Link& link = graph_.links[id];
     for (int32_t i = 0; i < link.operand_count; ++i) {
       Tensor& operand = graph_.tensors[graph_.tensor(link, i)];
@@ -260,7 +255,7 @@ class Solver {
   LinkId cursor_;
   std::vector<LinkId> stack_;
   std::vector<LinkId> wide_;
-  IdVector<LinkId, char> settled_;  // No phase would change anything, until a neighbour changes.
+  LinkSet unsettled_;  // The others would change nothing in any phase, until a neighbour changes.
   IdVector<LinkId, char> queued_;
   IdVector<LinkId, char> dead_;
 };
