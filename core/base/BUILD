@@ -17,3 +17,9 @@ shardc_library(
     visibility = ["//visibility:public"],
     deps = ["@prefix//:absl"],
 )
+
+shardc_library(
+    name = "random",
+    hdrs = ["random.h"],
+    visibility = ["//core:compiler"],
+)

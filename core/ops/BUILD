@@ -21,6 +21,7 @@ shardc_library(
     ],
     deps = [
         "//core/ir",
+        "//core/ops/eval",
         "//core/ops/types:shapes",
     ],
 )

@@ -1,13 +1,41 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
 shardc_library(
     name = "verify",
-    hdrs = ["verify.h"],
+    srcs = [
+        "budget.cc",
+        "compare.cc",
+        "devices.cc",
+        "inputs.cc",
+        "interpreter.cc",
+        "lifetimes.cc",
+        "local_op.cc",
+        "network.cc",
+        "scalar_program.cc",
+        "verify.cc",
+    ],
+    hdrs = [
+        "budget.h",
+        "compare.h",
+        "devices.h",
+        "inputs.h",
+        "interpreter.h",
+        "lifetimes.h",
+        "local_op.h",
+        "network.h",
+        "scalar_program.h",
+        "verify.h",
+    ],
     deps = [
         "//core/base",
+        "//core/base:random",
         "//core/device",
         "//core/ir",
+        "//core/ir:literal",
+        "//core/ops",
+        "//core/ops/eval",
+        "//core/ops/types:shapes",
     ],
 )

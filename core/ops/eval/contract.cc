@@ -1,0 +1,456 @@
+// Contractions, reductions and windows.
+#include <algorithm>
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/base/status_macros.h"
+#include "core/ops/eval/element.h"
+#include "core/ops/eval/evals.h"
+#include "core/ops/eval/evaluation.h"
+
+namespace shardc {
+namespace {
+
+// Nested loops, each with its stride in the two operands and the result of a product.
+struct Loops {
+  void Add(int64_t size, int64_t lhs_stride, int64_t rhs_stride, int64_t out_stride) {
+    sizes.push_back(size);
+    lhs.push_back(lhs_stride);
+    rhs.push_back(rhs_stride);
+    out.push_back(out_stride);
+  }
+
+  Dims sizes, lhs, rhs, out;
+};
+
+// out[batch, row, column] = the sum of lhs[batch, row, summed] * rhs[batch, summed, column].
+struct Contraction {
+  Loops batch, rows, columns, summed;
+  int64_t lhs_base = 0;
+  int64_t rhs_base = 0;
+  int64_t out_base = 0;
+};
+
+// An element as one of the three types that products are summed in. Floats keep their values,
+// whatever the width of the result.
+template <typename Number>
+Number Load(const Tensor& tensor, int64_t offset, bool converts, ElementType result) {
+  const Scalar value =
+      converts ? Convert(tensor[offset], tensor.type.element, result) : tensor[offset];
+  if constexpr (std::is_same_v<Number, double>) return value.real();
+  if constexpr (std::is_same_v<Number, uint64_t>) return value.natural();
+  if constexpr (std::is_same_v<Number, std::complex<double>>) return value.complex();
+}
+
+template <typename Number>
+Scalar Store(Number sum, ElementType result) {
+  if constexpr (std::is_same_v<Number, uint64_t>) {
+    return Convert(Scalar::Integer(static_cast<int64_t>(sum)), ElementType::kI64, result);
+  } else {
+    return Scalar::Complex(sum);
+  }
+}
+
+// Loops, as the offsets of each of their steps.
+struct Steps {
+  explicit Steps(const Loops& loops)
+      : lhs(Offsets(loops.sizes, loops.lhs)),
+        rhs(Offsets(loops.sizes, loops.rhs)),
+        out(Offsets(loops.sizes, loops.out)) {}
+  size_t size() const { return lhs.size(); }
+
+  std::vector<int64_t> lhs, rhs, out;
+};
+
+template <typename Number>
+absl::Status ContractAs(Evaluation& op, const Tensor& lhs, const Contraction& product) {
+  const Tensor& rhs = op.operand(1);
+  const ElementType result = op.result().type.element;
+  const bool converts_lhs = IsInexact(lhs.type.element) != IsInexact(result);
+  const bool converts_rhs = IsInexact(rhs.type.element) != IsInexact(result);
+  const Steps batch(product.batch);
+  const Steps rows(product.rows);
+  const Steps columns(product.columns);
+  const Steps summed(product.summed);
+  std::vector<Number> matrix(summed.size() * columns.size());  // Packed for the innermost loop.
+  std::vector<Number> sums(columns.size());
+  for (size_t b = 0; b < batch.size(); ++b) {
+    Number* packed = matrix.data();
+    for (const int64_t k : summed.rhs) {
+      const int64_t start = product.rhs_base + batch.rhs[b] + k;
+      for (const int64_t j : columns.rhs)
+        *packed++ = Load<Number>(rhs, start + j, converts_rhs, result);
+    }
+    for (size_t row = 0; row < rows.size(); ++row) {
+      RETURN_IF_ERROR(op.host().Spend(std::ssize(matrix)));
+      std::ranges::fill(sums, Number());
+      const int64_t start = product.lhs_base + batch.lhs[b] + rows.lhs[row];
+      const Number* next = matrix.data();
+      for (const int64_t k : summed.lhs) {
+        const auto factor = Load<Number>(lhs, start + k, converts_lhs, result);
+        for (Number& sum : sums) sum += factor * *next++;
+      }
+      for (size_t j = 0; j < sums.size(); ++j) {
+        const int64_t out = product.out_base + batch.out[b] + rows.out[row] + columns.out[j];
+        op.result()[out] = Store(Load<Number>(op.result(), out, false, result) + sums[j], result);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Adds the product of `lhs` and the op's second operand to its result.
+absl::Status Contract(Evaluation& op, const Tensor& lhs, const Contraction& product) {
+  switch (ClassOf(op.result().type.element)) {
+    case ElementClass::kFloat:
+      return ContractAs<double>(op, lhs, product);
+    case ElementClass::kComplex:
+      return ContractAs<std::complex<double>>(op, lhs, product);
+    default:
+      return ContractAs<uint64_t>(op, lhs, product);
+  }
+}
+
+// The contraction of a dot's dimension numbers, whose result dimensions start at `result_dim`.
+Contraction DotContraction(const Evaluation& op, int64_t result_dim) {
+  const Dims& lhs = op.operand(0).dims();
+  const Dims& rhs = op.operand(1).dims();
+  const Dims lhs_strides = View::Of(lhs).strides;
+  const Dims rhs_strides = View::Of(rhs).strides;
+  const Dims out_strides = View::Of(op.result().dims()).strides;
+  const DimSpan lhs_batch = op.Ints("lhs_batching_dimensions");
+  const DimSpan rhs_batch = op.Ints("rhs_batching_dimensions");
+  const DimSpan lhs_summed = op.Ints("lhs_contracting_dimensions");
+  const DimSpan rhs_summed = op.Ints("rhs_contracting_dimensions");
+  Contraction dot;
+  for (size_t i = 0; i < lhs_batch.size(); ++i) {
+    dot.batch.Add(lhs[lhs_batch[i]], lhs_strides[lhs_batch[i]], rhs_strides[rhs_batch[i]],
+                  out_strides[result_dim++]);
+  }
+  for (const int64_t d : RemainingDims(std::ssize(lhs), lhs_batch, lhs_summed)) {
+    dot.rows.Add(lhs[d], lhs_strides[d], 0, out_strides[result_dim++]);
+  }
+  for (const int64_t d : RemainingDims(std::ssize(rhs), rhs_batch, rhs_summed)) {
+    if (absl::c_linear_search(op.Ints("rhs_group_dimensions"), d)) continue;
+    dot.columns.Add(rhs[d], 0, rhs_strides[d], out_strides[result_dim++]);
+  }
+  for (size_t i = 0; i < lhs_summed.size(); ++i) {
+    dot.summed.Add(lhs[lhs_summed[i]], lhs_strides[lhs_summed[i]], rhs_strides[rhs_summed[i]], 0);
+  }
+  return dot;
+}
+
+// Restricts loop `i` of `loops`, which belong to `contraction`, to `count` steps from `first`.
+void Restrict(Contraction& contraction, Loops& loops, size_t i, int64_t first, int64_t count) {
+  contraction.lhs_base += first * loops.lhs[i];
+  contraction.rhs_base += first * loops.rhs[i];
+  contraction.out_base += first * loops.out[i];
+  loops.sizes[i] = count;
+}
+
+// A tensor that has been dilated and padded, and how windows slide over it.
+struct Sliding {
+  Tensor padded;
+  // For each of the dimensions asked for: from one window to the next, and within a window.
+  Dims window_strides;
+  Dims element_strides;
+};
+
+absl::StatusOr<Sliding> Slide(const Evaluation& op, const Tensor& input, Scalar fill, DimSpan dims,
+                              std::string_view base_dilation_name, std::string_view dilation_name) {
+  const int64_t count = std::ssize(dims);
+  const Dims padding = op.attributes().IntsOr("padding", 2 * count, 0);
+  const Dims base_dilations = op.attributes().IntsOr(base_dilation_name, count, 1);
+  Type type = input.type;
+  Dims low(input.rank(), 0);
+  Dims spacing(input.rank(), 1);
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t& size = type.dims[dims[i]];
+    if (size > 0) size = (size - 1) * base_dilations[i] + 1;
+    size = std::max<int64_t>(size + padding[2 * i] + padding[2 * i + 1], 0);
+    low[dims[i]] = padding[2 * i];
+    spacing[dims[i]] = base_dilations[i];
+  }
+  RETURN_IF_ERROR(op.host().CanHold(type));
+  Sliding sliding{Tensor(type, fill), op.attributes().IntsOr("window_strides", count, 1),
+                  op.attributes().IntsOr(dilation_name, count, 1)};
+  Spread(input, low, spacing, sliding.padded);
+  const Dims strides = View::Of(type.dims).strides;
+  for (int64_t i = 0; i < count; ++i) {
+    for (int64_t* step : {&sliding.window_strides[i], &sliding.element_strides[i]}) {
+      *step = std::min(*step, type.dims[dims[i]]) * strides[dims[i]];
+    }
+  }
+  return sliding;
+}
+
+absl::StatusOr<Sliding> SlideOverAll(const Evaluation& op, const Tensor& input, Scalar fill) {
+  return Slide(op, input, fill, RemainingDims(input.rank(), {}), "base_dilations",
+               "window_dilations");
+}
+
+std::vector<int64_t> WindowSteps(const Evaluation& op, const Sliding& sliding) {
+  return Offsets(op.attributes().IntsOr("window_dimensions", op.operand().rank(), 1),
+                 sliding.element_strides);
+}
+
+// Result element i combines the initial values with the inputs at starts[i] plus each step.
+absl::Status Fold(Evaluation& op, absl::Span<const Tensor* const> inputs,
+                  const std::vector<int64_t>& starts, const std::vector<int64_t>& steps) {
+  const int64_t count = op.result_count();
+  const auto promoted = [&](int64_t k, Scalar value) {
+    const ElementType from = inputs[k]->type.element;
+    const ElementType to = op.result(k).type.element;
+    return from == to ? value : Convert(value, from, to);
+  };
+  std::vector<Scalar> values(2 * count);
+  for (int64_t i = 0; i < std::ssize(starts); ++i) {
+    RETURN_IF_ERROR(op.host().Spend(std::ssize(steps)));
+    for (int64_t k = 0; k < count; ++k) values[k] = promoted(k, op.operand(count + k)[0]);
+    for (const int64_t step : steps) {
+      for (int64_t k = 0; k < count; ++k)
+        values[count + k] = promoted(k, (*inputs[k])[starts[i] + step]);
+      op.host().Apply(0, values.data(), values.data());
+    }
+    for (int64_t k = 0; k < count; ++k) op.result(k)[i] = values[k];
+  }
+  return absl::OkStatus();
+}
+
+// The offsets of one line of a tensor, in a stable order by `before`.
+std::vector<int64_t> SortedLine(std::vector<int64_t> offsets, int64_t start,
+                                absl::FunctionRef<bool(int64_t, int64_t)> before) {
+  for (int64_t& offset : offsets) offset += start;
+  std::stable_sort(offsets.begin(), offsets.end(), before);
+  return offsets;
+}
+
+}  // namespace
+
+absl::Status EvalDotGeneral(Evaluation& op) {
+  return Contract(op, op.operand(), DotContraction(op, 0));
+}
+
+// One contraction for each group, over its range of the ragged dimension.
+absl::Status EvalRaggedDot(Evaluation& op) {
+  const int64_t ragged = op.Int("lhs_ragged_dimensions");
+  const DimSpan batch = op.Ints("lhs_batching_dimensions");
+  const DimSpan summed = op.Ints("lhs_contracting_dimensions");
+  if (absl::c_linear_search(batch, ragged)) return EvalDotGeneral(op);
+  const bool sums = absl::c_linear_search(summed, ragged);
+  const Dims kin =
+      sums ? Dims(summed.begin(), summed.end()) : RemainingDims(op.operand().rank(), batch, summed);
+  const auto position = static_cast<size_t>(absl::c_find(kin, ragged) - kin.begin());
+  const Contraction whole = DotContraction(op, sums ? 1 : 0);
+  const Tensor& sizes = op.operand(2);
+  int64_t start = 0;
+  for (int64_t i = 0; i < sizes.size(); ++i) {
+    const Dims index = IndexAt(sizes.dims(), i);
+    Contraction part = whole;
+    Loops& loops = sums ? part.summed : part.rows;
+    for (size_t d = 0; d + 1 < index.size(); ++d) {
+      const bool batched = d < batch.size();
+      Restrict(part, batched ? part.batch : loops, batched ? d : d - batch.size(), index[d], 1);
+    }
+    if (index.back() == 0) start = 0;
+    const int64_t count = std::clamp<int64_t>(sizes.Index(i), 0, loops.sizes[position] - start);
+    Restrict(part, loops, position, start, count);
+    start += count;
+    if (sums) {
+      part.out_base += index.back() * View::Of(op.result().dims()).strides[0];
+    } else {
+      part.rhs_base +=
+          index.back() * View::Of(op.operand(1).dims()).strides[op.Int("rhs_group_dimensions")];
+    }
+    RETURN_IF_ERROR(Contract(op, op.operand(), part));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status EvalConvolution(Evaluation& op) {
+  const DimSpan spatial = op.Ints("input_spatial_dimensions");
+  ASSIGN_OR_RETURN(const Sliding sliding,
+                   Slide(op, op.operand(), {}, spatial, "lhs_dilation", "rhs_dilation"));
+  const Dims& kernel = op.operand(1).dims();
+  const Dims& output = op.result().dims();
+  const Dims input_strides = View::Of(sliding.padded.dims()).strides;
+  const Dims kernel_strides = View::Of(kernel).strides;
+  const Dims output_strides = View::Of(output).strides;
+  const int64_t batch_stride = input_strides[op.Int("input_batch_dimension")];
+  const int64_t feature_stride = input_strides[op.Int("input_feature_dimension")];
+  const int64_t kernel_in = op.Int("kernel_input_feature_dimension");
+  const int64_t kernel_out_stride = kernel_strides[op.Int("kernel_output_feature_dimension")];
+  const int64_t output_batch = op.Int("output_batch_dimension");
+  const int64_t output_feature = op.Int("output_feature_dimension");
+  const int64_t groups = op.Int("batch_group_count", 1) * op.Int("feature_group_count", 1);
+  const int64_t width = output[output_feature] / groups;
+
+  Contraction product;
+  product.batch.Add(groups,
+                    op.Int("batch_group_count", 1) > 1 ? output[output_batch] * batch_stride
+                                                       : kernel[kernel_in] * feature_stride,
+                    width * kernel_out_stride, width * output_strides[output_feature]);
+  product.rows.Add(output[output_batch], batch_stride, 0, output_strides[output_batch]);
+  product.columns.Add(width, 0, kernel_out_stride, output_strides[output_feature]);
+  const Dims reversed = op.attributes().IntsOr("window_reversal", std::ssize(spatial), 0);
+  for (size_t i = 0; i < spatial.size(); ++i) {
+    const int64_t out = op.Ints("output_spatial_dimensions")[i];
+    const int64_t window = op.Ints("kernel_spatial_dimensions")[i];
+    const int64_t step = reversed[i] != 0 ? -kernel_strides[window] : kernel_strides[window];
+    if (step < 0) product.rhs_base -= (kernel[window] - 1) * step;
+    product.rows.Add(output[out], sliding.window_strides[i], 0, output_strides[out]);
+    product.summed.Add(kernel[window], sliding.element_strides[i], step, 0);
+  }
+  product.summed.Add(kernel[kernel_in], feature_stride, kernel_strides[kernel_in], 0);
+  return Contract(op, sliding.padded, product);
+}
+
+absl::Status EvalReduce(Evaluation& op) {
+  const Dims& shape = op.operand().dims();
+  const Dims kept = RemainingDims(std::ssize(shape), op.Ints("dimensions"));
+  std::vector<const Tensor*> inputs;
+  for (int64_t k = 0; k < op.result_count(); ++k) inputs.push_back(&op.operand(k));
+  return Fold(op, inputs, OffsetsAlong(shape, kept),
+              OffsetsAlong(shape, RemainingDims(std::ssize(shape), kept)));
+}
+
+// Padding holds the initial value.
+absl::Status EvalReduceWindow(Evaluation& op) {
+  std::vector<Sliding> slidings(op.result_count());
+  std::vector<const Tensor*> inputs;
+  for (int64_t k = 0; k < op.result_count(); ++k) {
+    ASSIGN_OR_RETURN(slidings[k],
+                     SlideOverAll(op, op.operand(k), op.operand(op.result_count() + k)[0]));
+    inputs.push_back(&slidings[k].padded);
+  }
+  return Fold(op, inputs, Offsets(op.result().dims(), slidings[0].window_strides),
+              WindowSteps(op, slidings[0]));
+}
+
+// Windows slide over the elements' offsets, padded with -1, since padding is never selected.
+absl::Status EvalSelectAndScatter(Evaluation& op) {
+  const Tensor& input = op.operand();
+  const Tensor& source = op.operand(1);
+  Tensor& result = op.result();
+  const auto promoted = [&](Scalar x) {
+    return Convert(x, input.type.element, result.type.element);
+  };
+  std::ranges::fill(result.elements, promoted(op.operand(2)[0]));
+  if (source.size() == 0) return absl::OkStatus();
+  Tensor places(input.type.WithElement(ElementType::kI64));
+  for (int64_t i = 0; i < places.size(); ++i) places[i] = Scalar::Integer(i);
+  ASSIGN_OR_RETURN(const Sliding sliding, SlideOverAll(op, places, Scalar::Integer(-1)));
+  const std::vector<int64_t> starts = Offsets(source.dims(), sliding.window_strides);
+  const std::vector<int64_t> steps = WindowSteps(op, sliding);
+  const auto apply = [&](int region, Scalar a, Scalar b) {
+    std::array<Scalar, 2> values = {a, b};
+    op.host().Apply(region, values.data(), values.data());
+    return values[0];
+  };
+  for (int64_t i = 0; i < source.size(); ++i) {
+    RETURN_IF_ERROR(op.host().Spend(std::ssize(steps)));
+    int64_t chosen = -1;
+    for (const int64_t step : steps) {
+      const int64_t place = sliding.padded[starts[i] + step].integer();
+      if (place >= 0 && (chosen < 0 || apply(0, input[chosen], input[place]).integer() == 0)) {
+        chosen = place;
+      }
+    }
+    if (chosen >= 0) result[chosen] = apply(1, result[chosen], promoted(source[i]));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status EvalMap(Evaluation& op) {
+  std::vector<Scalar> arguments(op.operand_count());
+  for (int64_t i = 0; i < op.result().size(); ++i) {
+    for (int64_t k = 0; k < op.operand_count(); ++k) arguments[k] = op.operand(k)[i];
+    op.host().Apply(0, arguments.data(), &op.result()[i]);
+  }
+  return absl::OkStatus();
+}
+
+// Always stable.
+absl::Status EvalSort(Evaluation& op) {
+  const Dims& shape = op.operand().dims();
+  const int64_t dim = (op.Int("dimension", -1) + std::ssize(shape)) % std::ssize(shape);
+  const std::vector<int64_t> line = OffsetsAlong(shape, {dim});
+  std::vector<Scalar> pairs(2 * op.operand_count());
+  const auto before = [&](int64_t a, int64_t b) {
+    for (int64_t k = 0; k < op.operand_count(); ++k) {
+      pairs[2 * k] = op.operand(k)[a];
+      pairs[2 * k + 1] = op.operand(k)[b];
+    }
+    op.host().Apply(0, pairs.data(), pairs.data());
+    return pairs[0].integer() != 0;
+  };
+  for (const int64_t start : OffsetsAlong(shape, RemainingDims(std::ssize(shape), {dim}))) {
+    RETURN_IF_ERROR(op.host().Spend(std::ssize(line)));
+    const std::vector<int64_t> sorted = SortedLine(line, start, before);
+    for (int64_t k = 0; k < op.operand_count(); ++k) {
+      for (size_t i = 0; i < line.size(); ++i)
+        op.result(k)[start + line[i]] = op.operand(k)[sorted[i]];
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status EvalTopK(Evaluation& op) {
+  const Tensor& input = op.operand();
+  const int64_t length = input.dims().back();
+  const int64_t k = op.Int("k");
+  const std::vector<int64_t> line = Offsets({length}, {1});
+  const auto before = [&](int64_t a, int64_t b) {
+    return Compare(input[a], input[b], input.type.element, /*total_order=*/true) == Order::kGreater;
+  };
+  for (int64_t row = 0; row < input.size() / length; ++row) {
+    RETURN_IF_ERROR(op.host().Spend(length));
+    const std::vector<int64_t> sorted = SortedLine(line, row * length, before);
+    for (int64_t i = 0; i < k; ++i) {
+      op.result(0)[row * k + i] = input[sorted[i]];
+      op.result(1)[row * k + i] = Scalar::Integer(sorted[i] - row * length);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status EvalLinalgGeneric(Evaluation& op) {
+  const int64_t inputs = op.Int("input_count");
+  Type space{.dims = Dims(op.Int("loop_count"))};
+  std::vector<Dims> loop_strides(op.operand_count(), Dims(space.rank()));
+  std::vector<const Tensor*> tensors;
+  const int64_t* loop = op.Ints("indexing").data();
+  for (int64_t k = 0; k < op.operand_count(); ++k) {
+    if (k >= inputs) op.result(k - inputs).elements = op.operand(k).elements;
+    tensors.push_back(k < inputs ? &op.operand(k) : &op.result(k - inputs));
+    const Dims strides = View::Of(op.operand(k).dims()).strides;
+    for (int d = 0; d < op.operand(k).rank(); ++d, ++loop) {
+      if (*loop < 0) continue;
+      space.dims[*loop] = op.operand(k).dims()[d];
+      loop_strides[k][*loop] += strides[d];
+    }
+  }
+  std::vector<Scalar> values(tensors.size());
+  Dims places(tensors.size());
+  for (int64_t point = 0, points = space.ElementCount(); point < points; ++point) {
+    RETURN_IF_ERROR(op.host().Spend(1));
+    const Dims index = IndexAt(space.dims, point);
+    for (size_t k = 0; k < tensors.size(); ++k) {
+      places[k] = absl::c_inner_product(index, loop_strides[k], int64_t{0});
+      values[k] = (*tensors[k])[places[k]];
+    }
+    op.host().Apply(0, values.data(), values.data());
+    for (int64_t k = 0; k < op.result_count(); ++k) op.result(k)[places[inputs + k]] = values[k];
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace shardc

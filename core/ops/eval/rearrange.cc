@@ -1,0 +1,298 @@
+// Ops that make elements from nothing or move them.
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "core/base/diagnostic.h"
+#include "core/base/status_macros.h"
+#include "core/ir/literal.h"
+#include "core/ops/eval/element.h"
+#include "core/ops/eval/evals.h"
+#include "core/ops/eval/evaluation.h"
+
+namespace shardc {
+namespace {
+
+// Fills the result from a view of the first operand.
+absl::Status GiveView(Evaluation& op, const View& source) {
+  Tensor& result = op.result();
+  CopyBlock(result.dims(), op.operand(), source, result, View::Of(result.dims()));
+  return absl::OkStatus();
+}
+
+// Fills the result with a range of each operand, laid end to end along "dimension".
+absl::Status GiveRanges(Evaluation& op, DimSpan starts, DimSpan lengths) {
+  const int64_t dim = op.Int("dimension");
+  View target = View::Of(op.result().dims());
+  for (int64_t i = 0; i < op.operand_count(); ++i) {
+    Dims sizes = op.operand(i).dims();
+    View source = View::Of(sizes);
+    source.base = starts[i] * source.strides[dim];
+    sizes[dim] = lengths[i];
+    CopyBlock(sizes, op.operand(i), source, op.result(), target);
+    target.base += lengths[i] * target.strides[dim];
+  }
+  return absl::OkStatus();
+}
+
+// The view at the indices in the operands from `first` on, moved so that `sizes` fit.
+View ClampedView(const Evaluation& op, int64_t first, DimSpan sizes) {
+  const Dims& shape = op.operand().dims();
+  Dims origin;
+  for (size_t d = 0; d < shape.size(); ++d) {
+    const int64_t start = op.operand(first + std::ssize(origin)).Index(0);
+    origin.push_back(std::clamp<int64_t>(start, 0, shape[d] - sizes[d]));
+  }
+  return View::Of(shape, origin);
+}
+
+// The parts of the elements, whose bits a bitcast keeps: two for each complex number.
+std::vector<uint64_t> PartBits(const Tensor& tensor) {
+  const ElementType part = PartType(tensor.type.element);
+  std::vector<uint64_t> bits;
+  for (const Scalar value : tensor.elements) {
+    bits.push_back(ToBits(value, part));
+    if (part != tensor.type.element) bits.push_back(ToBits(Scalar::Real(value.imag()), part));
+  }
+  return bits;
+}
+
+// The `index`th run of `width` bits, in little-endian parts of `part_width` bits each.
+uint64_t BitsAt(const std::vector<uint64_t>& parts, int64_t part_width, int64_t index,
+                int64_t width) {
+  const int64_t first = index * width;
+  uint64_t bits = parts[first / part_width] >> first % part_width;
+  for (int64_t done = part_width; done < width; done += part_width) {
+    bits |= parts[(first + done) / part_width] << done;
+  }
+  return bits;
+}
+
+// What a gather and a scatter call their dimension numbers.
+struct SlicingNames {
+  std::string_view windows, collapsed, table_batch, indices_batch, indexed;
+};
+constexpr SlicingNames kGather = {"offset_dims", "collapsed_slice_dims", "operand_batching_dims",
+                                  "start_indices_batching_dims", "start_index_map"};
+constexpr SlicingNames kScatter = {"update_window_dims", "inserted_window_dims",
+                                   "input_batching_dims", "scatter_indices_batching_dims",
+                                   "scatter_dims_to_operand_dims"};
+
+// The windows of a table (the first operand) that a gather reads or a scatter writes.
+struct Windows {
+  // Where each starts in the table, or -1 if it is left out; and where in the slices.
+  std::vector<int64_t> table_starts;
+  std::vector<int64_t> slice_starts;
+  // Where each element of a window lies from there.
+  std::vector<int64_t> table_steps;
+  std::vector<int64_t> slice_steps;
+};
+
+// A window that would not fit is moved back if `clamp`, and is otherwise left out.
+Windows FindWindows(const Evaluation& op, const SlicingNames& names, const Tensor& indices,
+                    DimSpan slices, bool clamp) {
+  const Dims& table = op.operand().dims();
+  const Dims strides = View::Of(table).strides;
+  const DimSpan window_dims = op.Ints(names.windows);
+  const Dims spanned =
+      RemainingDims(std::ssize(table), op.Ints(names.collapsed), op.Ints(names.table_batch));
+  Dims room(table);  // The last place at which a window can start.
+  for (int64_t& last : room) --last;
+  for (size_t i = 0; i < spanned.size(); ++i) room[spanned[i]] -= slices[window_dims[i]] - 1;
+
+  const int64_t vector_dim = op.Int("index_vector_dim");
+  const Dims batch_dims = RemainingDims(indices.rank(), {vector_dim});
+  Dims batch_strides(indices.rank());
+  for (size_t i = 0; i < op.Ints(names.table_batch).size(); ++i) {
+    batch_strides[op.Ints(names.indices_batch)[i]] = strides[op.Ints(names.table_batch)[i]];
+  }
+  Windows windows{
+      .table_starts = Offsets(Pick(indices.dims(), batch_dims), Pick(batch_strides, batch_dims)),
+      .slice_starts = OffsetsAlong(slices, RemainingDims(std::ssize(slices), window_dims)),
+      .table_steps = Offsets(Pick(slices, window_dims), Pick(strides, spanned)),
+      .slice_steps = OffsetsAlong(slices, window_dims)};
+
+  const std::vector<int64_t> vectors = OffsetsAlong(indices.dims(), batch_dims);
+  const DimSpan indexed = op.Ints(names.indexed);
+  const int64_t step = indexed.size() > 1 ? View::Of(indices.dims()).strides[vector_dim] : 0;
+  for (size_t i = 0; i < vectors.size(); ++i) {
+    int64_t& start = windows.table_starts[i];
+    for (int64_t k = 0; k < std::ssize(indexed) && start >= 0; ++k) {
+      const int64_t asked = indices.Index(vectors[i] + k * step);
+      const int64_t index = std::clamp<int64_t>(asked, 0, room[indexed[k]]);
+      start = clamp || index == asked ? start + index * strides[indexed[k]] : -1;
+    }
+  }
+  return windows;
+}
+
+}  // namespace
+
+absl::Status EvalZeros(Evaluation& /*op*/) { return absl::OkStatus(); }
+
+absl::Status EvalConstant(Evaluation& op) {
+  const Attribute& value = *op.attributes().Find("value");
+  if (value.kind != AttributeKind::kLiteral) {
+    return Unsupported("NOT_EVALUATED", "a constant's elements are not in the program",
+                       "print the module with its large constants");
+  }
+  Tensor& result = op.result();
+  ASSIGN_OR_RETURN(result.elements, DecodeLiteral(value.text, result.type));
+  const Scalar splat = result[0];
+  result.elements.resize(result.type.ElementCount(), splat);
+  return absl::OkStatus();
+}
+
+absl::Status EvalIota(Evaluation& op) {
+  Tensor& result = op.result();
+  const int64_t dim = op.Int("iota_dimension");
+  Tensor line(result.type.WithDims({result.dims()[dim]}));
+  for (int64_t i = 0; i < line.size(); ++i) {
+    line[i] = Convert(Scalar::Integer(i), ElementType::kI64, result.type.element);
+  }
+  View source{.strides = Dims(result.rank())};
+  source.strides[dim] = 1;
+  CopyBlock(result.dims(), line, source, result, View::Of(result.dims()));
+  return absl::OkStatus();
+}
+
+absl::Status EvalGetDimensionSize(Evaluation& op) {
+  const int64_t size = op.operand().dims()[op.Int("dimension")];
+  op.result()[0] = Narrow(Scalar::Integer(size), op.result().type.element);
+  return absl::OkStatus();
+}
+
+absl::Status EvalBitcastConvert(Evaluation& op) {
+  const std::vector<uint64_t> parts = PartBits(op.operand());
+  const int64_t part_width = BitWidth(PartType(op.operand().type.element));
+  Tensor& result = op.result();
+  const ElementType to = PartType(result.type.element);
+  const auto part = [&](int64_t i) {
+    return FromBits(BitsAt(parts, part_width, i, BitWidth(to)), to);
+  };
+  for (int64_t i = 0; i < result.size(); ++i) {
+    result[i] = to == result.type.element
+                    ? part(i)
+                    : Scalar::Complex({part(2 * i).real(), part(2 * i + 1).real()});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status EvalBroadcastInDim(Evaluation& op) {
+  const Dims& from = op.operand().dims();
+  const Dims strides = View::Of(from).strides;
+  View source{.strides = Dims(op.result().rank())};
+  for (size_t d = 0; d < from.size(); ++d) {
+    if (from[d] != 1) source.strides[op.Ints("broadcast_dimensions")[d]] = strides[d];
+  }
+  return GiveView(op, source);
+}
+
+absl::Status EvalConcatenate(Evaluation& op) {
+  Dims lengths;
+  for (int64_t i = 0; i < op.operand_count(); ++i) {
+    lengths.push_back(op.operand(i).dims()[op.Int("dimension")]);
+  }
+  return GiveRanges(op, Dims(lengths.size()), lengths);
+}
+
+absl::Status EvalSplice(Evaluation& op) {
+  return GiveRanges(op, op.Ints("starts"), op.Ints("sizes"));
+}
+
+absl::Status EvalPad(Evaluation& op) {
+  const int rank = op.result().rank();
+  Dims spacing = op.attributes().IntsOr("interior_padding", rank, 0);
+  for (int64_t& gap : spacing) ++gap;
+  std::ranges::fill(op.result().elements, op.operand(1)[0]);
+  Spread(op.operand(), op.attributes().IntsOr("edge_padding_low", rank, 0), spacing, op.result());
+  return absl::OkStatus();
+}
+
+absl::Status EvalReshape(Evaluation& op) {
+  op.result().elements = op.operand().elements;
+  return absl::OkStatus();
+}
+
+absl::Status EvalReverse(Evaluation& op) {
+  View source = View::Of(op.operand().dims());
+  for (const int64_t d : op.Ints("dimensions")) {
+    source.base += (op.operand().dims()[d] - 1) * source.strides[d];
+    source.strides[d] = -source.strides[d];
+  }
+  return GiveView(op, source);
+}
+
+absl::Status EvalSlice(Evaluation& op) {
+  const Dims& from = op.operand().dims();
+  View source = View::Of(from, op.Ints("start_indices"));
+  const DimSpan steps = op.Ints("strides");
+  for (size_t d = 0; d < steps.size(); ++d) source.strides[d] *= std::min(steps[d], from[d]);
+  return GiveView(op, source);
+}
+
+absl::Status EvalTranspose(Evaluation& op) {
+  return GiveView(op,
+                  {.strides = Pick(View::Of(op.operand().dims()).strides, op.Ints("permutation"))});
+}
+
+absl::Status EvalDynamicSlice(Evaluation& op) {
+  return GiveView(op, ClampedView(op, 1, op.result().dims()));
+}
+
+absl::Status EvalDynamicUpdateSlice(Evaluation& op) {
+  const Tensor& update = op.operand(1);
+  op.result().elements = op.operand().elements;
+  CopyBlock(update.dims(), update, View::Of(update.dims()), op.result(),
+            ClampedView(op, 2, update.dims()));
+  return absl::OkStatus();
+}
+
+absl::Status EvalGather(Evaluation& op) {
+  const Tensor& table = op.operand();
+  Tensor& slices = op.result();
+  if (table.size() == 0) return absl::OkStatus();
+  const Windows windows = FindWindows(op, kGather, op.operand(1), slices.dims(), /*clamp=*/true);
+  for (size_t i = 0; i < windows.table_starts.size(); ++i) {
+    for (size_t j = 0; j < windows.table_steps.size(); ++j) {
+      slices[windows.slice_starts[i] + windows.slice_steps[j]] =
+          table[windows.table_starts[i] + windows.table_steps[j]];
+    }
+  }
+  return absl::OkStatus();
+}
+
+// As in XLA, a window that lies partly outside the table is dropped whole.
+absl::Status EvalScatter(Evaluation& op) {
+  const int64_t count = op.result_count();
+  const auto promoted = [&](int64_t operand, int64_t k, int64_t offset) {
+    return Convert(op.operand(operand)[offset], op.operand(k).type.element,
+                   op.result(k).type.element);
+  };
+  for (int64_t k = 0; k < count; ++k) {
+    for (int64_t i = 0; i < op.result().size(); ++i) op.result(k)[i] = promoted(k, k, i);
+  }
+  const Tensor& updates = op.operand(count + 1);
+  if (updates.size() == 0) return absl::OkStatus();
+  const Windows windows =
+      FindWindows(op, kScatter, op.operand(count), updates.dims(), /*clamp=*/false);
+  std::vector<Scalar> values(2 * count);
+  for (size_t i = 0; i < windows.table_starts.size(); ++i) {
+    if (windows.table_starts[i] < 0) continue;
+    for (size_t j = 0; j < windows.table_steps.size(); ++j) {
+      const int64_t place = windows.table_starts[i] + windows.table_steps[j];
+      for (int64_t k = 0; k < count; ++k) {
+        values[k] = op.result(k)[place];
+        values[count + k] =
+            promoted(count + 1 + k, k, windows.slice_starts[i] + windows.slice_steps[j]);
+      }
+      op.host().Apply(0, values.data(), values.data());
+      for (int64_t k = 0; k < count; ++k) op.result(k)[place] = values[k];
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace shardc

@@ -1,0 +1,33 @@
+// The seeded data that a run starts from.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/base/random.h"
+#include "core/ir/program.h"
+#include "core/verify/budget.h"
+#include "core/verify/devices.h"
+#include "core/verify/verify.h"
+
+namespace shardc {
+
+// Whether the options fit the program's arguments.
+absl::Status CheckOptions(const Program& program, const VerifyOptions& options);
+
+// A whole tensor for each argument, which all devices share. Takes options that passed.
+absl::StatusOr<std::vector<Lanes>> RandomArguments(const Program& program, const Devices& devices,
+                                                   const VerifyOptions& options, Budget& budget);
+
+// Each device's tile of `wholes`. Where a reduction is pending, devices get random parts that
+// combine to the value.
+absl::StatusOr<Lanes> Distribute(const Lanes& wholes, const Sharding& sharding,
+                                 const Devices& devices, Random& random, Budget& budget);
+
+// Fills the padding in tiles of a tensor of this shape with values that spoil whatever they reach:
+// NaNs and huge numbers of both signs, or random bits.
+void PoisonPadding(DimSpan shape, Splits splits, const Devices& devices, const DeviceSet& active,
+                   Random& random, Budget& budget, Lanes& tiles);
+
+}  // namespace shardc
