@@ -1,17 +1,10 @@
 #include "core/api/pending.h"
 
-#include "core/verify/verify.h"
-
 namespace shardc {
 
 absl::StatusOr<DeviceProgram> Partition(const Program&, const Propagation&, const PartitionOptions&,
                                         Context&) {
   return absl::UnimplementedError("partitioning is not yet written");
-}
-
-absl::StatusOr<Verdict> Verify(const Program&, const DeviceProgram&, const VerifyOptions&,
-                               Context&) {
-  return absl::UnimplementedError("verification is not yet written");
 }
 
 absl::StatusOr<std::string> ExportStableHlo(const DeviceProgram&, Context&) {

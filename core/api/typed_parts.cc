@@ -1,6 +1,7 @@
 #include "core/api/typed_parts.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -73,6 +74,35 @@ absl::StatusOr<CollectiveKind> StepKindNamed(std::string_view name) {
   return BadRequest(absl::StrCat("`", name, "` is no kind of step"), "use one such as all_gather");
 }
 
+// Whether `lists` hold each of `axes` once if they are `needed`, and are empty if not.
+bool ListsMatch(const std::vector<AxisList>& lists, AxisSpan axes, bool needed) {
+  if (!needed) return lists.empty();
+  AxisList listed;
+  for (const AxisList& list : lists) {
+    if (Conflict(listed, list)) return false;
+    listed.insert(listed.end(), list.begin(), list.end());
+  }
+  return AsSet(listed) == AsSet(axes);
+}
+
+absl::Status CheckStep(const Collective& step) {
+  using enum CollectiveKind;
+  const bool joins = step.kind == kAllGather || step.kind == kAllToAll;
+  const bool splits = step.kind == kSlice || step.kind == kAllToAll || step.kind == kReduceScatter;
+  if (!ListsMatch(step.joins, step.axes, joins) || !ListsMatch(step.splits, step.axes, splits)) {
+    return BadRequest("the step's joins or splits do not fit its kind and axes",
+                      "join each axis once to gather, and split by each once to slice or scatter");
+  }
+  std::vector<int32_t> senders = step.sources;
+  std::erase(senders, -1);
+  std::ranges::sort(senders);
+  if (std::ranges::adjacent_find(senders) != senders.end() ||
+      (step.kind != kPermute && !step.sources.empty())) {
+    return BadRequest("a source sends twice, or the step is no permute", "correct its sources");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Collective> ReadStep(const v1::MeshStep& message, MeshSpan meshes, int mesh) {
   Collective step{.combiner = ReadCombiner(message.combiner()),
                   .sources = {message.sources().begin(), message.sources().end()}};
@@ -80,6 +110,7 @@ absl::StatusOr<Collective> ReadStep(const v1::MeshStep& message, MeshSpan meshes
   ASSIGN_OR_RETURN(step.axes, InField("axes", ReadGroup(message.axes(), meshes, mesh)));
   ASSIGN_OR_RETURN(step.joins, InField("joins", ReadGroups(message.joins(), meshes, mesh)));
   ASSIGN_OR_RETURN(step.splits, InField("splits", ReadGroups(message.splits(), meshes, mesh)));
+  RETURN_IF_ERROR(CheckStep(step));
   return step;
 }
 
