@@ -1,0 +1,17 @@
+load("//bazel:cc.bzl", "shardc_library")
+
+package(default_visibility = ["//core:compiler"])
+
+shardc_library(
+    name = "local",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//core/builder",
+        "//core/ir:literal",
+        "//core/ops",
+    ],
+)

@@ -1,0 +1,25 @@
+// Partitioning: from a program and its propagated shardings to the program of each device.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "core/base/context.h"
+#include "core/device/device_program.h"
+#include "core/ir/program.h"
+#include "core/propagate/propagate.h"
+
+namespace shardc {
+
+struct PartitionOptions {
+  // Whether to look for cheaper layouts than the propagated ones.
+  bool search = true;
+  // The most that a device may hold at once, or 0 for no limit.
+  int64_t memory_limit_bytes = 0;
+};
+
+// Takes a valid program. Its arguments and results get the shardings of `propagation`.
+absl::StatusOr<DeviceProgram> Partition(const Program& program, const Propagation& propagation,
+                                        const PartitionOptions& options, Context& context);
+
+}  // namespace shardc

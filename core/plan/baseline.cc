@@ -1,0 +1,103 @@
+#include "core/plan/baseline.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+
+namespace shardc {
+namespace {
+
+// `first`, with what `second` has on other factors, as far as that does not conflict.
+OpLayout Merged(OpLayout first, const OpLayout& second) {
+  for (size_t f = 0; f < first.factors.size(); ++f) {
+    if (first.factors[f].empty())
+      first.factors[f] = FreePrefix(second.factors[f], first.SplitAxes());
+  }
+  return first;
+}
+
+}  // namespace
+
+ChoiceId Baseline::Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual) {
+  absl::InlinedVector<int32_t, 6> key = {space.index()};
+  for (const ShardingId sharding : shardings) key.push_back(sharding.index());
+  ChoiceId& best = known_[key];
+  if (best.valid()) return best;
+  const ChoiceList candidates = Candidates(space, shardings);
+  return best = *absl::c_min_element(candidates, [&](ChoiceId a, ChoiceId b) {
+           return Cost(a, shardings, manual) < Cost(b, shardings, manual);
+         });
+}
+
+ChoiceList Baseline::Candidates(SpaceId id, absl::Span<const ShardingId> shardings) {
+  const LayoutSpace& space = choices_.space(id);
+  const int operands = space.operand_count();
+  OpLayout of_results = space.Whole();
+  for (int tensor = operands; tensor < space.tensor_count(); ++tensor) {
+    of_results = Merged(of_results, space.Project(tensor, tables_[shardings[tensor]]));
+  }
+
+  // What the operands share on the factors that the results leave unsplit.
+  std::vector<std::optional<AxisList>> shared(of_results.factors.size());
+  OperandSet unsplit_windows = 0;
+  for (int tensor = 0; tensor < operands; ++tensor) {
+    const OpLayout own = shardings[tensor].valid()
+                             ? space.Project(tensor, tables_[shardings[tensor]])
+                             : space.Whole();
+    if (!space.SplitsWindows(own)) unsplit_windows |= OperandSet{1} << std::min(tensor, 31);
+    for (int32_t f = 0; shardings[tensor].valid() && f < std::ssize(shared); ++f) {
+      if (space.Has(tensor, f))
+        shared[f] = CommonPrefix(shared[f].value_or(own.factors[f]), own.factors[f]);
+    }
+  }
+  OpLayout of_operands = space.Whole();
+  OpLayout with_windows = space.Whole();
+  for (int32_t f = 0; f < std::ssize(shared); ++f) {
+    if (!shared[f] || space.rule().factors[f].kind == FactorKind::kParallel) continue;
+    with_windows.factors[f] = FreePrefix(*shared[f], with_windows.SplitAxes());
+    if (!space.InResults(f)) of_operands.factors[f] = with_windows.factors[f];
+  }
+
+  ChoiceList candidates;
+  for (OpLayout layout : {Merged(of_results, of_operands), Merged(of_operands, of_results)}) {
+    candidates.push_back(choices_.Make(id, layout));
+    layout.whole_operands = unsplit_windows;
+    candidates.push_back(choices_.Make(id, layout));
+  }
+  with_windows = Merged(with_windows, of_results);
+  with_windows.whole_results = true;
+  if (const ChoiceId whole = choices_.Make(id, with_windows);
+      choices_[whole].layout.whole_results) {
+    candidates.push_back(whole);
+  }
+  // The user may have asked for a sum to stay pending.
+  for (const ShardingId sharding : shardings.subspan(operands)) {
+    OpLayout layout = choices_[candidates[0]].layout;
+    layout.carried =
+        tables_[sharding].combiner() == Combiner::kSum ? tables_[sharding].unreduced() : AxisList();
+    for (const OperandSet carriers : space.rule().linear) {
+      layout.carriers = carriers;
+      if (!layout.carried.empty()) candidates.push_back(choices_.Make(id, layout));
+    }
+  }
+  return candidates;
+}
+
+double Baseline::Cost(ChoiceId id, absl::Span<const ShardingId> shardings, AxisSpan manual) {
+  const Choice& choice = choices_[id];
+  double bytes = choice.bytes;
+  for (int tensor = 0; tensor < std::ssize(shardings); ++tensor) {
+    if (!shardings[tensor].valid()) continue;
+    ShardingId from = shardings[tensor];
+    ShardingId to = choice.shardings[tensor];
+    if (tensor >= choices_.space(choice.space).operand_count()) std::swap(from, to);
+    bytes += static_cast<double>(
+        resharder_.EstimateBytes(choices_.type(choice.space, tensor), from, to, manual));
+  }
+  return bytes;
+}
+
+}  // namespace shardc

@@ -1,0 +1,34 @@
+// The layout that propagation implies for an op.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "core/plan/choices.h"
+#include "core/reshard/resharder.h"
+
+namespace shardc {
+
+// An op computes in its result's layout, and keeps the axes that its operands share on a factor
+// that it reduces. Where the two clash, the one that moves less wins.
+class Baseline {
+ public:
+  Baseline(Tables& tables, Choices& choices, Resharder& resharder)
+      : tables_(tables), choices_(choices), resharder_(resharder) {}
+
+  // `shardings` has one for each tensor, and is invalid for an operand that can have any.
+  ChoiceId Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual);
+
+ private:
+  ChoiceList Candidates(SpaceId space, absl::Span<const ShardingId> shardings);
+  double Cost(ChoiceId choice, absl::Span<const ShardingId> shardings, AxisSpan manual);
+
+  Tables& tables_;
+  Choices& choices_;
+  Resharder& resharder_;
+  absl::flat_hash_map<absl::InlinedVector<int32_t, 6>, ChoiceId> known_;
+};
+
+}  // namespace shardc

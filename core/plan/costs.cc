@@ -1,0 +1,199 @@
+#include "core/plan/costs.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <tuple>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "core/base/arithmetic.h"
+
+namespace shardc {
+namespace {
+
+// Added for each collective, so that ties go to fewer of them.
+constexpr double kPerCollective = 1.0 / 64;
+
+}  // namespace
+
+Costs::Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_gathers)
+    : graph_(graph),
+      choices_(choices),
+      resharder_(resharder),
+      share_gathers_(share_gathers),
+      values_(graph.definitions.size()) {
+  for (const Slot& slot : graph.slots) {
+    if (!slot.defines && !slot.free) AddDemand(slot);
+  }
+  for (const Node& node : graph.nodes) {
+    baseline_.Add(node.choice);
+    if (!node.choice.valid()) continue;
+    flops_ += node.weight * choices[node.choice].flops;
+    elements_ += node.weight * choices[node.choice].elements;
+  }
+  for (const ValueId value : values_.ids()) Update(value);
+}
+
+void Costs::SetPrices(const Prices& prices) {
+  const bool values_change = prices.memory_byte != prices_.memory_byte;
+  prices_ = prices;
+  if (!values_change) return;
+  for (const ValueId value : values_.ids()) Update(value);
+}
+
+int64_t Costs::Pieces(ShardingId sharding) const {
+  while (pieces_.size() <= sharding.index()) {
+    pieces_.Add(GroupSize(graph_.program->tables()[ShardingId(pieces_.size())].SplitAxes()));
+  }
+  return pieces_[sharding];
+}
+
+double Costs::TileBytes(ValueId value, ShardingId sharding) const {
+  const Type& type = graph_.program->type(value);
+  const Sharding& layout = graph_.program->tables()[sharding];
+  double bytes = std::max(BitWidth(type.element), 8) / 8.0;
+  for (int d = 0; d < type.rank(); ++d) {
+    const int64_t size = type.dims[d] == kDynamic ? 1 : type.dims[d];
+    bytes *= static_cast<double>(
+        layout.dim(d).empty() ? size : CeilDivide(size, GroupSize(layout.dim(d))));
+  }
+  return bytes;
+}
+
+void Costs::AddDemand(const Slot& slot) {
+  auto& demands = values_[slot.value].demands;
+  const auto order = [&](RegionId site, ShardingId sharding) {
+    return std::tuple(site, Pieces(sharding), sharding);
+  };
+  const auto key = order(slot.site, slot.sharding);
+  Demand* place =
+      absl::c_find_if(demands, [&](const Demand& d) { return order(d.site, d.sharding) >= key; });
+  if (place == demands.end() || place->site != slot.site || place->sharding != slot.sharding) {
+    place = demands.insert(place, {.site = slot.site, .sharding = slot.sharding});
+  }
+  ++place->uses;
+}
+
+void Costs::RemoveDemand(const Slot& slot) {
+  auto& demands = values_[slot.value].demands;
+  Demand* demand = absl::c_find_if(
+      demands, [&](const Demand& d) { return d.site == slot.site && d.sharding == slot.sharding; });
+  if (--demand->uses == 0) demands.erase(demand);
+}
+
+double Costs::OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const {
+  if (from == to) return 0;
+  const Graph::Scope& scope = graph_.scopes[site];
+  const int64_t bytes =
+      resharder_.EstimateBytes(graph_.program->value(value).type, from, to, scope.manual);
+  const double moving =
+      bytes == 0 ? 0 : scope.weight * (static_cast<double>(bytes) + kPerCollective);
+  return moving + OfHolding(value, to);
+}
+
+double Costs::Update(ValueId value) {
+  ValueState& state = values_[value];
+  if (!graph_.definitions[value].valid()) return 0;
+  const ShardingId own = produced(value);
+  double cost = OfHolding(value, own);
+  for (int64_t i = 0; i < std::ssize(state.demands); ++i) {
+    Demand& demand = state.demands[i];
+    demand.source = own;
+    double best = OfReshard(value, demand.site, own, demand.sharding);
+    for (int64_t j = std::max<int64_t>(i - kSourcesTried, 0); j < i && best > 0; ++j) {
+      const Demand& other = state.demands[j];
+      if (other.site != demand.site || !Shared(own, other.sharding)) continue;
+      const double through = OfReshard(value, demand.site, other.sharding, demand.sharding);
+      if (through < best) demand.source = other.sharding;
+      best = std::min(best, through);
+    }
+    cost += Shared(own, demand.sharding) ? best : best * demand.uses;
+  }
+  return cost - std::exchange(state.cost, cost);
+}
+
+double Costs::OfExtraWork(NodeId id, ChoiceId choice_id) const {
+  const Choice& choice = choices_[choice_id];
+  const Choice& baseline = choices_[baseline_[id]];
+  return graph_.nodes[id].weight *
+         (prices_.flop * std::max(choice.flops - baseline.flops, 0.0) +
+          prices_.element * std::max(choice.elements - baseline.elements, 0.0));
+}
+
+double Costs::OfNode(NodeId id, ChoiceId choice_id) const {
+  const Choice& choice = choices_[choice_id];
+  return graph_.nodes[id].weight * (choice.bytes + kPerCollective * choice.collectives) +
+         OfExtraWork(id, choice_id);
+}
+
+double Costs::Switch(NodeId id, ChoiceId choice_id) {
+  Node& node = graph_.nodes[id];
+  const Choice& before = choices_[node.choice];
+  const Choice& after = choices_[choice_id];
+  double rise = OfNode(id, choice_id) - OfNode(id, node.choice);
+  flops_ += node.weight * (after.flops - before.flops);
+  elements_ += node.weight * (after.elements - before.elements);
+  node.choice = choice_id;
+  for (int32_t i = 0; i < node.slots.size(); ++i) {
+    Slot& slot = graph_.slots[node.slots[i]];
+    if (slot.sharding == after.shardings[i]) continue;
+    const bool demands = !slot.defines && !slot.free;
+    if (demands) RemoveDemand(slot);
+    slot.sharding = after.shardings[i];
+    if (demands) AddDemand(slot);
+    if (!slot.free) rise += Update(slot.value);
+  }
+  return rise;
+}
+
+double Costs::Total() const {
+  double total = 0;
+  for (const ValueState& value : values_) total += value.cost;
+  for (const NodeId id : graph_.nodes.ids()) {
+    if (graph_.nodes[id].choice.valid()) total += OfNode(id, graph_.nodes[id].choice);
+  }
+  return total;
+}
+
+double Costs::PeakMemory() const {
+  const Program& program = *graph_.program;
+  std::vector<double> changes(graph_.end_time + 2);
+  const auto hold = [&](double bytes, Graph::Span span) {
+    changes[span.begin] += bytes;
+    changes[span.end + 1] -= bytes;
+  };
+  // A loop needs what it reads from outside until it ends, and a hoisted copy from its start.
+  const auto needed = [&](const Slot& use) {
+    if (use.loop < 0) return Graph::Span{use.time, use.time};
+    return Graph::Span{use.hoisted_from.valid() ? graph_.loops[use.loop].begin : use.time,
+                       graph_.loops[use.loop].end};
+  };
+  for (const ValueId value : values_.ids()) {
+    if (!graph_.definitions[value].valid()) continue;
+    const Slot& definition = graph_.slots[graph_.definitions[value]];
+    Graph::Span own{definition.time, definition.time == 0 ? graph_.end_time : definition.time};
+    for (const Demand& demand : demands(value)) {
+      const bool shared = Shared(definition.sharding, demand.sharding);
+      Graph::Span copy{graph_.end_time, 0};
+      for (const SlotId id : graph_.uses(value)) {
+        const Slot& use = graph_.slots[id];
+        if (use.sharding != demand.sharding || use.site != demand.site) continue;
+        copy = {std::min(copy.begin, needed(use).begin), std::max(copy.end, needed(use).end)};
+        if (!shared) hold(TileBytes(value, use.sharding), {use.time, use.time});
+      }
+      const bool is_copy = shared && demand.sharding != definition.sharding;
+      if (is_copy) hold(TileBytes(value, demand.sharding), copy);
+      own.end = std::max(own.end, is_copy ? copy.begin : copy.end);
+    }
+    const OpId op = program.value(value).op;
+    if (!op.valid() || program.op(op).kind() != OpKind::kBroadcastInDim) {
+      hold(TileBytes(value, definition.sharding), own);
+    }
+  }
+  double live = 0;
+  double peak = 0;
+  for (const double change : changes) peak = std::max(peak, live += change);
+  return peak;
+}
+
+}  // namespace shardc

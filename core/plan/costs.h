@@ -1,0 +1,97 @@
+// The running cost of a graph whose nodes change their choices.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "core/plan/choices.h"
+#include "core/plan/graph.h"
+#include "core/reshard/resharder.h"
+
+namespace shardc {
+
+// What each unit is worth in bytes received. Work is charged only where a node does more than its
+// baseline: a plan does not move data to save work.
+struct Prices {
+  double flop = 0;
+  double element = 0;
+  double memory_byte = 0;
+};
+
+// A layout that some uses want of a value.
+struct Demand {
+  RegionId site;
+  ShardingId sharding;
+  int32_t uses = 0;
+  ShardingId source;  // The copy that it is made from.
+};
+
+// With more copies of a value than this, looking at every pair would cost more than it could save.
+inline constexpr int64_t kSourcesTried = 8;
+
+// Uses that want the same layout at the same site share one copy. Copies are made from the largest
+// tile to the smallest, each from the copy so far that is cheapest to start from.
+class Costs {
+ public:
+  // Unless `share_gathers`, each use of a gathered value gathers it again.
+  Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_gathers);
+
+  const Graph& graph() const { return graph_; }
+  Choices& choices() const { return choices_; }
+  const Prices& prices() const { return prices_; }
+  void SetPrices(const Prices& prices);
+
+  // Gives the node another choice, and returns how much the cost rose.
+  double Switch(NodeId node, ChoiceId choice);
+
+  double Total() const;
+  double flops() const { return flops_; }
+  double elements() const { return elements_; }
+  // The most bytes that are live at once, if broadcasts and recomputed values take none.
+  double PeakMemory() const;
+
+  double OfNode(NodeId node, ChoiceId choice) const;
+  // The part of that which pays for work beyond the baseline.
+  double OfExtraWork(NodeId node, ChoiceId choice) const;
+  double OfValue(ValueId value) const { return values_[value].cost; }
+  // The part of that which pays for the memory of one copy.
+  double OfHolding(ValueId value, ShardingId sharding) const {
+    return prices_.memory_byte == 0 ? 0 : prices_.memory_byte * TileBytes(value, sharding);
+  }
+  double OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const;
+
+  ShardingId produced(ValueId value) const {
+    return graph_.slots[graph_.definitions[value]].sharding;
+  }
+  absl::Span<const Demand> demands(ValueId value) const { return values_[value].demands; }
+  bool Shared(ShardingId from, ShardingId to) const {
+    return share_gathers_ || Pieces(to) >= Pieces(from);
+  }
+
+ private:
+  struct ValueState {
+    absl::InlinedVector<Demand, 1> demands;  // By site, then from the largest tile.
+    double cost = 0;
+  };
+
+  void AddDemand(const Slot& slot);
+  void RemoveDemand(const Slot& slot);
+  // Returns how much the value's cost rose.
+  double Update(ValueId value);
+  int64_t Pieces(ShardingId sharding) const;
+  double TileBytes(ValueId value, ShardingId sharding) const;
+
+  Graph& graph_;
+  Choices& choices_;
+  Resharder& resharder_;
+  const bool share_gathers_;
+  Prices prices_;
+  IdVector<ValueId, ValueState> values_;
+  IdVector<NodeId, ChoiceId> baseline_;
+  double flops_ = 0;
+  double elements_ = 0;
+  mutable IdVector<ShardingId, int64_t> pieces_;
+};
+
+}  // namespace shardc

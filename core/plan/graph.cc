@@ -1,0 +1,290 @@
+#include "core/plan/graph.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "core/ops/cost.h"
+#include "core/plan/baseline.h"
+
+namespace shardc {
+namespace {
+
+// Keeps products of trip counts far from infinity.
+constexpr double kMaxWeight = 1e30;
+
+// The two sides of a manual region's boundary, which hold the same tiles.
+struct Boundary {
+  Sharding outer;
+  Sharding inner;
+};
+
+// Outside, the manual axes come first. Padding would lie differently on the two sides, so the
+// other axes stay only as far as they divide.
+Boundary BoundaryOf(const Sharding& written, const Sharding& propagated, const Type& inner_type,
+                    AxisSpan manual) {
+  std::vector<AxisList> outer;
+  std::vector<AxisList> inner;
+  for (int d = 0; d < written.rank(); ++d) {
+    const AxisList manual_part = Within(written.dim(d), manual);
+    AxisList& free = inner.emplace_back(Without(propagated.dim(d), manual));
+    if (!manual_part.empty() && inner_type.dims[d] != kDynamic)
+      free = DividingPrefix(free, inner_type.dims[d]);
+    outer.push_back(Joined(manual_part, free));
+  }
+  return {Sharding(outer, written.unreduced(), written.combiner()),
+          Sharding(inner, Without(written.unreduced(), manual), written.combiner())};
+}
+
+class GraphBuilder {
+ public:
+  GraphBuilder(const Simplified& simplified, Choices& choices, Baseline& baseline, bool hoist)
+      : simplified_(simplified),
+        program_(*simplified.program),
+        tables_(program_.tables()),
+        choices_(choices),
+        baseline_(baseline),
+        hoist_(hoist),
+        nesting_(program_.region_ids().size()) {}
+
+  Graph Build() && {
+    graph_.program = &program_;
+    graph_.nodes.reserve(program_.op_ids().size());
+    graph_.slots.reserve(program_.use_count() + program_.value_ids().size());
+    graph_.scopes.resize(program_.region_ids().size());
+    graph_.definitions.resize(program_.value_ids().size());
+    graph_.op_nodes.resize(program_.op_ids().size());
+    graph_.operand_slots.resize(program_.use_count());
+    graph_.result_slots.resize(program_.region_ids().size());
+
+    const RegionId main = program_.interface().main;
+    for (const ValueId argument : program_.main().arguments) Define(argument, Hint(argument), 0);
+    Close(main, SpaceId());
+    AddOps(main);
+    for (size_t i = 0; i < program_.main().results.size(); ++i) {
+      Yield(main, i, simplified_.shardings.results[i]);
+    }
+    Close(main, SpaceId());
+    graph_.end_time = time_;
+    ListUses();
+    return std::move(graph_);
+  }
+
+ private:
+  struct Nesting {
+    RegionId parent;
+    int32_t loop = -1;  // If it is a loop's region.
+    int32_t end_time = 0;
+  };
+
+  ShardingId Hint(ValueId value) const { return simplified_.shardings.values[value]; }
+  ShardingId Whole(ValueId value) const { return tables_.Replicated(program_.type(value).rank()); }
+
+  // Slots are added first, and Close() makes a node of them.
+  SlotId Use(ValueId value, RegionId region, ShardingId sharding, int32_t time) {
+    Slot slot{.value = value,
+              .sharding = sharding,
+              .free = simplified_.recomputed[value] != 0,
+              .site = region,
+              .time = time};
+    bool hoisting = hoist_;
+    for (; region != program_.value(value).region; region = nesting_[region].parent) {
+      const bool loop = nesting_[region].loop >= 0;
+      if (loop) slot.loop = nesting_[region].loop;
+      hoisting = hoisting && loop;
+      if (!hoisting) continue;
+      slot.site = nesting_[region].parent;
+      slot.hoisted_from = program_.region(region).parent;
+    }
+    return graph_.slots.Add(slot);
+  }
+
+  void UseOperand(const OpView& op, int64_t i, ShardingId sharding, int32_t time) {
+    graph_.operand_slots[op.use(i)] = Use(op.operand(i), op.parent(), sharding, time);
+  }
+
+  void Yield(RegionId region, size_t i, ShardingId sharding) {
+    graph_.result_slots[region].push_back(
+        Use(program_.region(region).results[i], region, sharding, nesting_[region].end_time));
+  }
+
+  void Define(ValueId value, ShardingId sharding, int32_t time) {
+    graph_.definitions[value] = graph_.slots.Add({.value = value,
+                                                  .sharding = sharding,
+                                                  .defines = true,
+                                                  .site = program_.value(value).region,
+                                                  .time = time});
+  }
+
+  // With a space, the slots' shardings are only what propagation found.
+  NodeId Close(RegionId region, SpaceId space) {
+    const Graph::Scope& scope = graph_.scopes[region];
+    Node node{.slots = {SlotId(closed_), graph_.slots.size() - closed_}, .weight = scope.weight};
+    closed_ = graph_.slots.size();
+    if (space.valid()) {
+      absl::InlinedVector<ShardingId, 4> hints;
+      for (const SlotId id : node.slots) {
+        hints.push_back(graph_.slots[id].free ? ShardingId() : graph_.slots[id].sharding);
+      }
+      node.choice = baseline_.Choose(space, hints, scope.manual);
+    }
+    const NodeId id = graph_.nodes.Add(node);
+    for (int32_t i = 0; i < node.slots.size(); ++i) {
+      Slot& slot = graph_.slots[node.slots[i]];
+      slot.node = id;
+      if (space.valid()) slot.sharding = choices_[node.choice].shardings[i];
+    }
+    return id;
+  }
+
+  void AddOps(RegionId region) {
+    for (const OpId id : program_.region(region).ops) {
+      const OpView op = program_.op(id);
+      ++time_;
+      // clang-format off
+      switch (op.kind()) {
+        case OpKind::kWhile: AddLoop(op); break;
+        case OpKind::kCase: AddBranches(op); break;
+        case OpKind::kOptimizationBarrier: AddBarrier(op); break;
+        case OpKind::kManualComputation: AddManual(op); break;
+        default: AddPlain(op);
+      }
+      // clang-format on
+    }
+    nesting_[region].end_time = ++time_;
+  }
+
+  void AddRegion(const OpView& op, RegionId region, double trips = 1, int32_t loop = -1) {
+    nesting_[region] = {.parent = op.parent(), .loop = loop};
+    Graph::Scope& scope = graph_.scopes[region] = graph_.scopes[op.parent()];
+    scope.weight = std::min(scope.weight * trips, kMaxWeight);
+    if (op.kind() == OpKind::kManualComputation)
+      scope.manual = AsSet(Joined(scope.manual, ManualAxes(op)));
+    AddOps(region);
+  }
+
+  void AddPlain(const OpView& op) {
+    if (op.result_count() == 1 && simplified_.recomputed[op.result()] != 0) {
+      // All that it needs from other ops is scalars.
+      for (int i = 0; i < op.operand_count(); ++i) {
+        if (simplified_.recomputed[op.operand(i)] != 0) continue;
+        UseOperand(op, i, Whole(op.operand(i)), time_);
+        Close(op.parent(), SpaceId());
+      }
+      return;
+    }
+    const bool constraint = op.kind() == OpKind::kShardingConstraint;
+    const SpaceId space = constraint ? SpaceId() : choices_.SpaceOf(op.id());
+    const auto sharding = [&](ValueId value) {
+      if (constraint) return Hint(op.result());
+      return space.valid() ? Hint(value) : Whole(value);
+    };
+    for (int i = 0; i < op.operand_count(); ++i) UseOperand(op, i, sharding(op.operand(i)), time_);
+    for (const ValueId result : op.results()) Define(result, sharding(result), time_);
+    graph_.op_nodes[op.id()] = Close(op.parent(), space);
+  }
+
+  void CloseLane(const OpView& op, int lane, int operand_count, int result_count) {
+    Define(op.result(lane), Hint(op.result(lane)), time_);
+    Close(op.parent(),
+          choices_.LaneOf(program_.value(op.result(lane)).type, operand_count, result_count));
+  }
+
+  void AddLoop(const OpView& op) {
+    const int32_t begin = time_;
+    const auto loop = static_cast<int32_t>(graph_.loops.size());
+    graph_.loops.emplace_back();
+    // An unknown trip count is 1 here, as it is in the totals that a plan is judged by.
+    const auto trips = static_cast<double>(TripCount(op).value_or(1));
+    for (const RegionId region : op.regions()) AddRegion(op, region, trips, loop);
+    graph_.loops[loop] = {begin, ++time_};
+    Yield(op.regions()[0], 0, tables_.Replicated(0));
+    Close(op.parent(), SpaceId());
+    for (int lane = 0; lane < op.result_count(); ++lane) {
+      UseOperand(op, lane, Hint(op.operand(lane)), begin);
+      Yield(op.regions()[1], lane, Hint(op.region(1).results[lane]));
+      for (const int region : {0, 1})
+        Define(op.region(region).arguments[lane], Hint(op.result(lane)), begin);
+      CloseLane(op, lane, 2, 3);
+    }
+  }
+
+  void AddBranches(const OpView& op) {
+    UseOperand(op, 0, tables_.Replicated(0), time_);
+    Close(op.parent(), SpaceId());
+    for (const RegionId region : op.regions()) AddRegion(op, region);
+    for (int lane = 0; lane < op.result_count(); ++lane) {
+      for (const RegionId region : op.regions())
+        Yield(region, lane, Hint(program_.region(region).results[lane]));
+      CloseLane(op, lane, static_cast<int>(op.regions().size()), 1);
+    }
+  }
+
+  void AddBarrier(const OpView& op) {
+    for (int lane = 0; lane < op.result_count(); ++lane) {
+      UseOperand(op, lane, Hint(op.operand(lane)), time_);
+      CloseLane(op, lane, 1, 1);
+    }
+  }
+
+  // `annotated` has the sharding as written.
+  Boundary ManualBoundary(const OpView& op, ValueId annotated, ValueId inner) const {
+    const Type& type = program_.type(inner);
+    const AnnotationId annotation = program_.value(annotated).annotation;
+    const Sharding written = annotation.valid() ? tables_[annotation].ToSharding(type.rank())
+                                                : Sharding::Replicated(type.rank());
+    return BoundaryOf(written, tables_[Hint(annotated)], type, ManualAxes(op));
+  }
+
+  void AddManual(const OpView& op) {
+    const Region& body = op.region();
+    for (int i = 0; i < op.operand_count(); ++i) {
+      const Boundary boundary = ManualBoundary(op, body.arguments[i], body.arguments[i]);
+      UseOperand(op, i, tables_.Intern(boundary.outer), time_);
+      Define(body.arguments[i], tables_.Intern(boundary.inner), time_);
+    }
+    Close(op.parent(), SpaceId());
+    AddRegion(op, op.regions()[0]);
+    for (int i = 0; i < op.result_count(); ++i) {
+      const Boundary boundary = ManualBoundary(op, op.result(i), body.results[i]);
+      Yield(op.regions()[0], i, tables_.Intern(boundary.inner));
+      Define(op.result(i), tables_.Intern(boundary.outer), time_);
+    }
+    Close(op.parent(), SpaceId());
+  }
+
+  // A counting sort of the slots by value.
+  void ListUses() {
+    IdVector<ValueId, int32_t>& first = graph_.first_use;
+    first.resize(program_.value_ids().size() + 1);
+    const auto counts = [](const Slot& slot) { return !slot.defines && !slot.free; };
+    for (const Slot& slot : graph_.slots) first[slot.value] += counts(slot) ? 1 : 0;
+    std::partial_sum(first.begin(), first.end(), first.begin());
+    graph_.use_list.resize(*(first.end() - 1));
+    for (int32_t i = graph_.slots.size(); i-- > 0;) {
+      const Slot& slot = graph_.slots[SlotId(i)];
+      if (counts(slot)) graph_.use_list[--first[slot.value]] = SlotId(i);
+    }
+  }
+
+  const Simplified& simplified_;
+  const Program& program_;
+  Tables& tables_;
+  Choices& choices_;
+  Baseline& baseline_;
+  const bool hoist_;
+  Graph graph_;
+  IdVector<RegionId, Nesting> nesting_;
+  int32_t closed_ = 0;  // Slots that belong to a node.
+  int32_t time_ = 0;
+};
+
+}  // namespace
+
+Graph BuildGraph(const Simplified& simplified, Choices& choices, Baseline& baseline, bool hoist) {
+  return GraphBuilder(simplified, choices, baseline, hoist).Build();
+}
+
+}  // namespace shardc

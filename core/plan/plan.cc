@@ -1,0 +1,46 @@
+#include "core/plan/plan.h"
+
+#include <utility>
+
+#include "core/base/status_macros.h"
+#include "core/plan/baseline.h"
+#include "core/plan/costs.h"
+#include "core/plan/search.h"
+
+namespace shardc {
+
+ShardingId Plan::source(ValueId value, RegionId site, ShardingId wanted) const {
+  const auto found = sources_.find(std::tuple(value, site, wanted));
+  return found == sources_.end() ? produced(value) : found->second;
+}
+
+absl::Span<const std::pair<ValueId, ShardingId>> Plan::hoisted(OpId loop) const {
+  const auto found = hoisted_.find(loop);
+  if (found == hoisted_.end()) return {};
+  return found->second;
+}
+
+absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& options,
+                              Choices& choices, Resharder& resharder, Context& context) {
+  Baseline baseline(simplified.program->tables(), choices, resharder);
+  Plan plan;
+  plan.share_gathers_ = options.share_gathers;
+  plan.graph_ = BuildGraph(simplified, choices, baseline, options.share_gathers);
+  RETURN_IF_ERROR(context.Poll(plan.graph_.nodes.size()));
+  Costs costs(plan.graph_, choices, resharder, options.share_gathers);
+  if (options.search) RETURN_IF_ERROR(Search(costs, options.memory_price, context));
+
+  for (const ValueId value : simplified.program->value_ids()) {
+    for (const Demand& demand : costs.demands(value)) {
+      if (demand.source != plan.produced(value))
+        plan.sources_[{value, demand.site, demand.sharding}] = demand.source;
+    }
+  }
+  for (const Slot& slot : plan.graph_.slots) {
+    if (slot.hoisted_from.valid() && !slot.free)
+      plan.hoisted_[slot.hoisted_from].emplace_back(slot.value, slot.sharding);
+  }
+  return plan;
+}
+
+}  // namespace shardc

@@ -1,0 +1,61 @@
+// Planning: the layout that each op computes in, and where the reshards go.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "core/base/context.h"
+#include "core/plan/choices.h"
+#include "core/plan/graph.h"
+#include "core/reshard/resharder.h"
+#include "core/simplify/simplify.h"
+
+namespace shardc {
+
+struct PlanOptions {
+  bool search = true;
+  // Whether a gathered copy is kept for later users, and made before a loop that needs it.
+  bool share_gathers = true;
+  // How many bytes received it is worth to make one tile one byte smaller.
+  double memory_price = 0;
+};
+
+class Plan {
+ public:
+  // Invalid for an op that runs on whole operands, or has regions or lanes.
+  ChoiceId choice(OpId op) const { return graph_.nodes[graph_.op_nodes[op]].choice; }
+  // The layouts in which a value is made, an op takes an operand, and a region gives a result.
+  ShardingId produced(ValueId value) const {
+    return graph_.slots[graph_.definitions[value]].sharding;
+  }
+  ShardingId wanted(const OpView& op, int operand) const {
+    return graph_.slots[graph_.operand_slots[op.use(operand)]].sharding;
+  }
+  ShardingId yielded(RegionId region, size_t result) const {
+    return graph_.slots[graph_.result_slots[region][result]].sharding;
+  }
+  // The copy of `value` that the one in the layout `wanted` is to be made from.
+  ShardingId source(ValueId value, RegionId site, ShardingId wanted) const;
+  // The copies to make before a loop.
+  absl::Span<const std::pair<ValueId, ShardingId>> hoisted(OpId loop) const;
+  // The axes of the manual regions around a region.
+  AxisSpan manual(RegionId region) const { return graph_.scopes[region].manual; }
+  bool share_gathers() const { return share_gathers_; }
+
+ private:
+  friend absl::StatusOr<Plan> MakePlan(const Simplified&, const PlanOptions&, Choices&, Resharder&,
+                                       Context&);
+
+  Graph graph_;
+  bool share_gathers_ = true;
+  absl::flat_hash_map<std::tuple<ValueId, RegionId, ShardingId>, ShardingId> sources_;
+  absl::flat_hash_map<OpId, std::vector<std::pair<ValueId, ShardingId>>> hoisted_;
+};
+
+// `choices` must be those of the simplified program.
+absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& options,
+                              Choices& choices, Resharder& resharder, Context& context);
+
+}  // namespace shardc

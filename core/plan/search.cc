@@ -1,0 +1,266 @@
+#include "core/plan/search.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
+#include "core/base/status_macros.h"
+#include "core/builder/fingerprint.h"
+#include "core/plan/mover.h"
+
+namespace shardc {
+namespace {
+
+// How far a plan may exceed the baseline.
+constexpr double kMostFlops = 1.05;
+constexpr double kMostElements = 1.25;
+constexpr double kMostMemory = 1.25;
+
+// One pass over everything that costs. Early ones charge much for extra work, so that the
+// allowance goes to the moves that make best use of it.
+struct Round {
+  int32_t reach;
+  double work_price;  // The share of the present cost that a whole allowance of work is worth.
+};
+constexpr auto kRounds = std::to_array<Round>(
+    {{16, 0.5}, {512, 0.5}, {512, 0.1}, {512, 0.02}, {512, 0.02}, {512, 0.02}});
+
+constexpr int64_t kBaseSteps = 2'000'000;
+constexpr int64_t kStepsPerNode = 100;
+
+// The start of a move.
+struct Seed {
+  double cost;  // Of what it is meant to save.
+  NodeId node;
+  ValueId value;  // Invalid if the cost is the node's own.
+};
+
+// A hash of each node's surroundings, which is equal in the layers of a model.
+IdVector<NodeId, uint64_t> Surroundings(const Graph& graph) {
+  constexpr int kRadius = 6;
+  IdVector<NodeId, uint64_t> hashes;
+  for (const Node& node : graph.nodes) hashes.Add(Fingerprint(node.choice.index()));
+  for (int round = 0; round < kRadius; ++round) {
+    IdVector<NodeId, uint64_t> next = hashes;
+    for (const SlotId id : graph.use_list) {
+      const Slot& use = graph.slots[id];
+      const Slot& definition = graph.slots[graph.definitions[use.value]];
+      const NodeId producer = definition.node;
+      // A fixed node may span all layers, as the one for the arguments does.
+      const auto hash = [&](const Slot& slot) {
+        return graph.nodes[slot.node].choice.valid() ? hashes[slot.node] : slot.sharding.index();
+      };
+      next[use.node] += Fingerprint(hash(definition), 0);
+      next[producer] += Fingerprint(hash(use), 1);
+    }
+    hashes = std::move(next);
+  }
+  return hashes;
+}
+
+class Searcher {
+ public:
+  Searcher(Costs& costs, double memory_price, Context& context)
+      : costs_(costs),
+        graph_(costs.graph()),
+        context_(context),
+        mover_(costs),
+        memory_price_(memory_price),
+        surroundings_(Surroundings(graph_)),
+        baseline_flops_(costs.flops()),
+        baseline_elements_(costs.elements()),
+        most_memory_(kMostMemory * costs.PeakMemory()),
+        most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size()) {}
+
+  absl::Status Run() {
+    double last_price = 0;
+    bool improved = true;
+    for (const auto [reach, price] : kRounds) {
+      if (!improved && price == last_price && reach == reach_) break;
+      reach_ = reach;
+      last_price = price;
+      SetPrices(price);
+      const double before = costs_.Total();
+      failures_.clear();
+      for (const Seed& seed : Seeds()) {
+        if (mover_.steps() > most_steps_) break;
+        RETURN_IF_ERROR(seed.value.valid() ? TryValue(seed.value) : TryNode(seed.node));
+      }
+      CheckMemory();
+      improved = costs_.Total() < before * (1 - 1e-3);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  // Prices never rise, so the cost never does, and the bytes stay below the baseline's.
+  void SetPrices(double share) {
+    costs_.SetPrices({costs_.prices().flop, costs_.prices().element, memory_price_});
+    worth_ = std::min(worth_, share * costs_.Total());
+    costs_.SetPrices({.flop = worth_ / std::max((kMostFlops - 1) * baseline_flops_, 1.0),
+                      .element = worth_ / std::max((kMostElements - 1) * baseline_elements_, 1.0),
+                      .memory_byte = memory_price_});
+  }
+
+  // The dearest first.
+  std::vector<Seed> Seeds() const {
+    std::vector<Seed> seeds;
+    for (const ValueId value : graph_.definitions.ids()) {
+      if (costs_.OfValue(value) > 0) seeds.push_back({costs_.OfValue(value), NodeId(), value});
+    }
+    for (const NodeId id : graph_.nodes.ids()) {
+      const Node& node = graph_.nodes[id];
+      const double bytes = node.choice.valid() ? costs_.choices()[node.choice].bytes : 0;
+      if (bytes > 0) seeds.push_back({bytes * node.weight, id, ValueId()});
+    }
+    absl::c_stable_sort(seeds, [](const Seed& a, const Seed& b) { return a.cost > b.cost; });
+    return seeds;
+  }
+
+  absl::Status TryNode(NodeId node) {
+    TryEach(node, costs_.choices().Unwindowed(graph_.nodes[node].choice), ValueId());
+    return Poll();
+  }
+
+  // For each copy: the producer makes it, or its users take the value as it is or as another copy.
+  absl::Status TryValue(ValueId value) {
+    const SlotId definition = graph_.definitions[value];
+    const absl::Span<const Demand> present = costs_.demands(value).subspan(0, kSourcesTried);
+    const std::vector<Demand> demands(present.begin(), present.end());
+    for (const Demand& demand : demands) {
+      if (costs_.OfReshard(value, demand.site, costs_.produced(value), demand.sharding) == 0)
+        continue;
+      bool moved = TryAdopting(definition, demand.sharding);
+      const SlotId use = FirstUse(value, demand);
+      moved = moved || !use.valid() || TryAdopting(use, costs_.produced(value));
+      for (const Demand& other : demands) {
+        if (other.sharding != costs_.produced(value))
+          moved = moved || TryAdopting(use, other.sharding);
+      }
+      RETURN_IF_ERROR(Poll());
+    }
+    if (memory_price_ > 0) TrySplittingFurther(graph_.slots[definition]);
+    return Poll();
+  }
+
+  void TrySplittingFurther(const Slot& definition) {
+    const MeshSpan meshes = graph_.program->meshes();
+    if (!graph_.nodes[definition.node].choice.valid() || meshes.empty()) return;
+    const int mesh = graph_.program->tables()[definition.sharding].mesh().value_or(0);
+    for (const AxisRef axis :
+         Without(AllAxes(meshes, mesh), graph_.scopes[definition.site].manual)) {
+      TryEach(definition.node, costs_.choices().Adding(graph_.nodes[definition.node].choice, axis),
+              definition.value);
+    }
+  }
+
+  SlotId FirstUse(ValueId value, const Demand& demand) const {
+    for (const SlotId id : graph_.uses(value)) {
+      if (graph_.slots[id].sharding == demand.sharding && graph_.slots[id].site == demand.site)
+        return id;
+    }
+    return {};
+  }
+
+  bool TryAdopting(SlotId id, ShardingId sharding) {
+    const Slot& slot = graph_.slots[id];
+    const Node& node = graph_.nodes[slot.node];
+    if (!node.choice.valid() || slot.sharding == sharding) return false;
+    return TryEach(
+        slot.node,
+        costs_.choices().Adopting(node.choice, id.index() - node.slots[0].index(), sharding),
+        slot.value);
+  }
+
+  // Makes the best of the moves that start with one of these choices, if it is a gain.
+  bool TryEach(NodeId node, const ChoiceList& choices, ValueId value) {
+    // A move that failed in a few layers is not tried in the rest.
+    constexpr int kTries = 3;
+    std::vector<Change> best;
+    uint64_t best_key = 0;
+    double least = -kLeastGain;
+    for (const ChoiceId choice : choices) {
+      const uint64_t key = KeyOf(node, choice);
+      if (failures_[key] >= kTries) continue;
+      ++failures_[key];
+      std::vector<Change> changes = mover_.Propose(node, choice, value, reach_);
+      double rise = 0;
+      for (const Change& change : changes) rise += costs_.Switch(change.node, change.after);
+      const bool allowed = costs_.flops() <= kMostFlops * baseline_flops_ &&
+                           costs_.elements() <= kMostElements * baseline_elements_;
+      Undo(changes);
+      if (!allowed || rise >= least) continue;
+      least = rise;
+      best = std::move(changes);
+      best_key = key;
+    }
+    if (best.empty()) return false;
+    --failures_[best_key];
+    for (const Change& change : best) costs_.Switch(change.node, change.after);
+    unchecked_.push_back({best_key, std::move(best)});
+    // Finding the peak takes a pass over the graph, so a large one is checked after many moves.
+    if (std::ssize(unchecked_) > graph_.nodes.size() / 2000) CheckMemory();
+    return true;
+  }
+
+  uint64_t KeyOf(NodeId node, ChoiceId choice) const {
+    uint64_t key =
+        Fingerprint(surroundings_[node], graph_.nodes[node].choice.index(), choice.index());
+    for (const SlotId id : graph_.nodes[node].slots) {
+      const Slot& slot = graph_.slots[id];
+      if (!slot.free) key = Fingerprint(key, std::bit_cast<uint64_t>(costs_.OfValue(slot.value)));
+    }
+    return key;
+  }
+
+  void Undo(const std::vector<Change>& changes) {
+    for (const Change& change : changes) costs_.Switch(change.node, change.before);
+  }
+
+  // Takes back the moves since the last check if they need too much memory.
+  void CheckMemory() {
+    if (!unchecked_.empty() && costs_.PeakMemory() > most_memory_) {
+      for (auto move = unchecked_.rbegin(); move != unchecked_.rend(); ++move) {
+        Undo(move->second);
+        ++failures_[move->first];
+      }
+    }
+    unchecked_.clear();
+  }
+
+  absl::Status Poll() {
+    return context_.Poll(1 + mover_.steps() - std::exchange(polled_steps_, mover_.steps()));
+  }
+
+  // Less than one collective, and more than rounding errors.
+  static constexpr double kLeastGain = 1.0 / 128;
+
+  Costs& costs_;
+  const Graph& graph_;
+  Context& context_;
+  Mover mover_;
+  const double memory_price_;
+  const IdVector<NodeId, uint64_t> surroundings_;
+  const double baseline_flops_;
+  const double baseline_elements_;
+  const double most_memory_;
+  const int64_t most_steps_;
+  int64_t polled_steps_ = 0;
+  int32_t reach_ = 0;
+  double worth_ = MinCut::kForbidden;
+  absl::flat_hash_map<uint64_t, int> failures_;
+  std::vector<std::pair<uint64_t, std::vector<Change>>> unchecked_;
+};
+
+}  // namespace
+
+absl::Status Search(Costs& costs, double memory_price, Context& context) {
+  if (memory_price == 0 && costs.Total() == 0) return absl::OkStatus();
+  return Searcher(costs, memory_price, context).Run();
+}
+
+}  // namespace shardc

@@ -1,0 +1,14 @@
+// Improves a plan by moves, for as long as they help and its budget of steps lasts.
+#pragma once
+
+#include "absl/status/status.h"
+#include "core/base/context.h"
+#include "core/plan/costs.h"
+
+namespace shardc {
+
+// Takes the baseline, and never raises its cost. The result has at most 5% more flops, and 25% more
+// elements computed and peak memory. With a `memory_price`, each byte of each tile costs that much.
+absl::Status Search(Costs& costs, double memory_price, Context& context);
+
+}  // namespace shardc

@@ -1,0 +1,18 @@
+load("//bazel:cc.bzl", "shardc_library")
+
+package(default_visibility = ["//core:compiler"])
+
+shardc_library(
+    name = "simplify",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//core/builder",
+        "//core/ir:literal",
+        "//core/ops",
+        "//core/propagate",
+    ],
+)

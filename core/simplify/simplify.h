@@ -1,0 +1,30 @@
+// Puts a program in the form that the planner works on.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/context.h"
+#include "core/ir/program.h"
+#include "core/propagate/propagate.h"
+
+namespace shardc {
+
+// A program that computes the same results, and in which:
+//  - nothing is dead or computed twice, and what does not change in a loop stands before it;
+//  - each user has its own copy of a broadcast, so that only the small operand is ever moved;
+//  - the only Shardy ops are manual regions, and constraints that fix their propagated sharding;
+//  - some ops that have no good local form are written as ones that do: see rewrites.h.
+struct Simplified {
+  std::shared_ptr<Program> program;
+  Propagation shardings;
+  // Whether a value follows from constants and scalars by cheap ops. It is then never moved, but
+  // computed in each layout that is asked for.
+  IdVector<ValueId, char> recomputed;
+};
+
+absl::StatusOr<Simplified> Simplify(const Program& program, const Propagation& propagation,
+                                    Context& context);
+
+}  // namespace shardc
