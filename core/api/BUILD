@@ -19,6 +19,7 @@ shardc_library(
         "//core/ir:parse_type",
         "//core/ops",
         "//core/ops/types:validate",
+        "//core/partition",
         "//core/propagate",
         "//core/read",
         "//core/read:decode",

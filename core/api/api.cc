@@ -16,6 +16,7 @@
 #include "core/base/status_macros.h"
 #include "core/check/check.h"
 #include "core/ops/types/validate.h"
+#include "core/partition/partition.h"
 #include "core/propagate/propagate.h"
 #include "core/reshard/resharder.h"
 #include "core/schedule/digest.h"

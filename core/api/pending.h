@@ -10,14 +10,6 @@
 
 namespace shardc {
 
-// To be replaced by core/partition/partition.h, in request.h and api.cc.
-struct PartitionOptions {
-  bool search = true;
-  int64_t memory_limit_bytes = 0;
-};
-absl::StatusOr<DeviceProgram> Partition(const Program& program, const Propagation& propagation,
-                                        const PartitionOptions& options, Context& context);
-
 // To be replaced by core/export/stablehlo.h, in api.cc.
 absl::StatusOr<std::string> ExportStableHlo(const DeviceProgram& plan, Context& context);
 

@@ -3,9 +3,9 @@
 
 #include "absl/status/statusor.h"
 #include "core/annotate/annotate.h"
-#include "core/api/pending.h"
 #include "core/base/context.h"
 #include "core/ir/program.h"
+#include "core/partition/partition.h"
 #include "core/verify/verify.h"
 #include "shardc/v1/service.pb.h"
 
