@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -9,5 +9,40 @@ shardc_library(
     deps = [
         "//core/ir",
         "//core/ops",
+    ],
+)
+
+shardc_library(
+    name = "export",
+    srcs = [
+        "collectives.cc",
+        "collectives.h",
+        "op_writer.cc",
+        "op_writer.h",
+        "spelling.cc",
+        "spelling.h",
+        "stablehlo.cc",
+    ],
+    hdrs = ["stablehlo.h"],
+    deps = [
+        "//core/builder",
+        "//core/device",
+        "//core/ir:literal",
+        "//core/ops",
+        "//core/reshard",
+        "//core/schedule:replica_groups",
+        "//core/syntax",
+    ],
+)
+
+shardc_test(
+    name = "export_test",
+    srcs = ["export_test.cc"],
+    data = ["//core/read:testdata"],
+    deps = [
+        ":export",
+        ":print",
+        "//core/ops/types:validate",
+        "//core/read",
     ],
 )

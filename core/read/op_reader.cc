@@ -12,6 +12,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/read/limit_errors.h"
+#include "core/syntax/attribute_syntax.h"
 
 namespace shardc {
 namespace {
@@ -302,6 +303,7 @@ void OpReader::Build(Statement& op, RegionId region) {
   const OpAttributes& attributes = attributes_.Read(*op.form, op.head, op.tail);
   if (!cursor_.ok()) return;
   op.attributes = attributes.id;
+  if (op.result_types.leaves.empty()) PinToDevice(op, attributes.result_shardings);
   OpBuilder builder(text_.program, region, op.location);
   if (attributes.applies != OpKind::kUnknown && !op.operands.empty()) {
     op.regions.push_back(
@@ -315,6 +317,16 @@ void OpReader::Build(Statement& op, RegionId region) {
   CheckTypes(op, "result", *results, op.result_types);
   AnnotateResults(op, attributes.result_shardings, first_new, builder, *results);
   NameResults(op, first_new, *results);
+}
+
+// An op with no results, such as the callback of jax.debug.print, may name the device it runs on.
+void OpReader::PinToDevice(Statement& op, absl::Span<const AnnotationId> annotations) {
+  if (annotations.size() != 1) return;
+  Tables& tables = text_.program.tables();
+  if (const Mesh& mesh = tables.meshes()[tables[annotations[0]].mesh]; mesh.maximal()) {
+    op.attributes =
+        tables.Intern(Attributes(tables[op.attributes]).SetInt(kOnlyDevice, mesh.device_ids[0]));
+  }
 }
 
 void OpReader::AnnotateArguments(const Statement& op, absl::Span<const AnnotationId> annotations) {
@@ -338,7 +350,6 @@ void OpReader::AnnotateResults(const Statement& op, absl::Span<const AnnotationI
   const OpKind kind = op.form->kind;
   const bool required = kind == OpKind::kManualComputation || kind == OpKind::kReshard ||
                         kind == OpKind::kShardingConstraint;
-  // An op with no results may still name the device that it runs on.
   if (!cursor_.ok() || results.empty() || (annotations.empty() && !required)) return;
   if (annotations.size() != results.size()) {
     return cursor_.Fail(op.start,

@@ -8,14 +8,16 @@ shardc_library(
         "construct.cc",
         "construct.h",
         "meshes.cc",
-        "meshes.h",
         "problem.cc",
         "problem.h",
         "resharder.cc",
         "search.cc",
         "search.h",
     ],
-    hdrs = ["resharder.h"],
+    hdrs = [
+        "meshes.h",
+        "resharder.h",
+    ],
     deps = ["//core/ir"],
 )
 

@@ -71,4 +71,7 @@ inline constexpr ConvolutionLayout kConvolutionLayouts[] = {
 inline constexpr std::string_view kOperandNesting = "operand_nesting";
 inline constexpr std::string_view kResultNesting = "result_nesting";
 
+// An op with no results that is sharded on a maximal mesh has the id of its device in this one.
+inline constexpr std::string_view kOnlyDevice = "only_device";
+
 }  // namespace shardc

@@ -1,0 +1,30 @@
+// Types and attributes as MLIR text.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/program.h"
+
+namespace shardc {
+
+// "tensor<4x8xf32>" or "!stablehlo.token".
+std::string SpellType(const Type& type);
+
+// In quotes, with escapes.
+std::string SpellString(std::string_view text);
+
+struct SpelledAttribute {
+  std::string name;
+  std::string value;  // Empty for a unit attribute.
+};
+
+// The op's attributes in the generic form, except for its channel and for those that describe the
+// program before it was partitioned.
+std::vector<SpelledAttribute> SpellAttributes(const OpView& op);
+
+// The same for an argument or a result of the program.
+std::vector<SpelledAttribute> SpellAttributes(const Port& port, const Tables& tables);
+
+}  // namespace shardc
