@@ -16,6 +16,7 @@ shardc_library(
         "//core/annotate",
         "//core/base",
         "//core/check",
+        "//core/export",
         "//core/ir:parse_type",
         "//core/ops",
         "//core/ops/types:validate",
