@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_binary", "shardc_library")
+load("//bazel:cc.bzl", "shardc_binary", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -45,5 +45,16 @@ shardc_binary(
     deps = [
         ":client",
         ":flags",
+    ],
+)
+
+shardc_test(
+    name = "client_test",
+    size = "small",
+    srcs = ["client_test.cc"],
+    deps = [
+        ":client",
+        ":program_builder",
+        "//server",
     ],
 )

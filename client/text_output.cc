@@ -127,7 +127,7 @@ std::string Tensors(std::string_view title, const List<v1::Tensor>& tensors, boo
                         SpecOf(tensors[i].sharding(), several_meshes));
   }));
   const std::string rest = fold ? CutShort(groups) : "";
-  Table table({">#", "name", ">like it", "type", "spec", "per device"});
+  Table table({">#", "name", ">count", "type", "spec", "per device"});
   for (const Group& group : groups) {
     const v1::Tensor& tensor = tensors[group.first];
     table.Add({absl::StrCat(group.first),
@@ -167,7 +167,8 @@ std::string Why(const v1::Collective& collective) {
     case v1::REASON_OPERAND_LAYOUT:
       return absl::StrCat("operand ", collective.index(), " of ", op);
     case v1::REASON_CONSTRAINT:
-      return absl::StrCat("sharding given to ", op);
+      return collective.op().starts_with("sdy.") ? std::string(op)
+                                                 : absl::StrCat("sharding given to ", op);
     case v1::REASON_RESULT_LAYOUT:
       return "layout of a result";
     case v1::REASON_OWN_EXCHANGE:

@@ -65,7 +65,7 @@ absl::Status WriteExports(const v1::CompileRequest& request, const DeviceProgram
     response.set_stablehlo(ValidUtf8(text));
   }
   if (Wants(request, v1::PART_SHARD)) {
-    return Unsupported("UNSUPPORTED_EXPORT", "the plan cannot be written in the shard dialect",
+    return Unsupported("NOT_EXPORTABLE", "the plan cannot be written in the shard dialect",
                        "ask for StableHLO");
   }
   return absl::OkStatus();
