@@ -90,7 +90,8 @@ ValueId Builder::Add(OpKind kind, ValueSpan operands, TypeId type, AttributesId 
     const OpView op = program_.op(known);
     if (op.kind() == kind && op.parent() == region_ && op.attributes_id() == attributes &&
         op.operands() == operands && program_.value(op.result()).type == type &&
-        (!combiner || RegionCombiner(program_, op.region()) == combiner)) {
+        (!combiner || RegionCombiner(program_, op.region()) == combiner) &&
+        !forgotten_.contains(op.result())) {
       return op.result();
     }
   }

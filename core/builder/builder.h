@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "core/ir/program.h"
@@ -38,6 +39,9 @@ class Builder {
               std::optional<Combiner> combiner = std::nullopt);
   ValueId Add(OpKind kind, ValueSpan operands, const Type& type, const Attributes& attributes = {},
               std::optional<Combiner> combiner = std::nullopt);
+
+  // Keeps Add() from giving this value again.
+  void Forget(ValueId value) { forgotten_.insert(value); }
 
   // A copy of another program's region. `captured` gives the values that it uses from outside.
   RegionId CopyRegion(const Program& from, RegionId region,
@@ -87,6 +91,7 @@ class Builder {
   RegionId region_;
   Location location_;
   absl::flat_hash_map<uint64_t, OpId> by_fingerprint_;
+  absl::flat_hash_set<ValueId> forgotten_;
 };
 
 // i32, unless the program has a dimension so long that sums of positions would overflow it.

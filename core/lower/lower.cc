@@ -66,6 +66,8 @@ class Lowerer {
   TileId AddTile(ValueId local, ValueId global, ShardingId sharding, bool keep = true) {
     const TileId tile = device_.tiles.Add({local, global, sharding});
     links_.Add({newest_[global], region_});
+    // Padding may hold anything, so nothing else may count on what happens to be there.
+    if (!tables_[sharding].Divides(source_.type(global).dims)) b_.Forget(local);
     if (keep) newest_[global] = tile;
     return tile;
   }
