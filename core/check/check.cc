@@ -354,6 +354,24 @@ class Checker {
                    "a value does not have the sharding that was asked for");
   }
 
+  // An open dimension of an argument or a result need keep only its whole axes that divide it.
+  absl::Status CheckPort(TileId id, AnnotationId written) const {
+    if (!written.valid() || tables_[written].IsClosed()) return CheckAnnotation(id, written);
+    Annotation least = tables_[written];
+    for (size_t d = 0; d < least.dims.size(); ++d) {
+      if (!least.dims[d].open) continue;
+      const int64_t size = global_type(id).dims[d];
+      AxisList kept;
+      for (const AxisRef axis : Joined(least.dims[d].axes)) {
+        const bool divides = size == kDynamic || size % (GroupSize(kept) * axis.size) == 0;
+        if (!divides || axis != WholeAxis(tables_.meshes(), axis.mesh, axis.axis)) break;
+        kept.push_back(axis);
+      }
+      least.dims[d].axes = kept;
+    }
+    return CheckAnnotation(id, source_.tables().Intern(least));
+  }
+
   absl::Status CheckBoundary() const {
     const Scope& main = scopes_[source_.interface().main];
     RETURN_IF_ERROR(Require(main.leave != nullptr &&
@@ -362,11 +380,10 @@ class Checker {
                                 std::ranges::equal(main.leave->operands, device_.results),
                             "the program does not take and give the tiles that it promises"));
     for (const TileId argument : device_.arguments) {
-      RETURN_IF_ERROR(CheckAnnotation(argument, source_.value(tile(argument).global).annotation));
+      RETURN_IF_ERROR(CheckPort(argument, source_.value(tile(argument).global).annotation));
     }
     for (size_t i = 0; i < device_.results.size(); ++i) {
-      RETURN_IF_ERROR(
-          CheckAnnotation(device_.results[i], source_.interface().results[i].annotation));
+      RETURN_IF_ERROR(CheckPort(device_.results[i], source_.interface().results[i].annotation));
     }
     return absl::OkStatus();
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/propagate/build_graph.h"
 #include "core/propagate/constraints.h"
@@ -131,6 +132,34 @@ class Collector {
   IdVector<State, ShardingId> reduced_;
 };
 
+void WarnIfTrimmed(const Tables& tables, const Port& port, AnnotationId written, ShardingId given,
+                   Context& context) {
+  if (!written.valid()) return;
+  for (size_t d = 0; d < tables[written].dims.size(); ++d) {
+    const AxisList lost = Without(tables[written].dims[d].axes, tables[given].dims()[d]);
+    if (GroupSize(lost) == 1) continue;
+    context.Warn({.code = "OPEN_DIMENSION_TRIMMED",
+                  .cause = absl::StrCat("open dimension ", d, " loses `",
+                                        AxisNames(tables.meshes(), Joined(lost)),
+                                        "`, because JAX takes only whole axes that divide it"),
+                  .fix = "close the dimension to keep its axes",
+                  .place = PlaceOf(port.location)});
+  }
+}
+
+void WarnOfTrimmedPorts(const Program& program, const Propagation& propagation, Context& context) {
+  const Program::Interface& ports = program.interface();
+  for (size_t i = 0; i < ports.arguments.size(); ++i) {
+    const ValueId argument = program.main().arguments[i];
+    WarnIfTrimmed(program.tables(), ports.arguments[i], program.value(argument).annotation,
+                  propagation.values[argument], context);
+  }
+  for (size_t i = 0; i < ports.results.size(); ++i) {
+    WarnIfTrimmed(program.tables(), ports.results[i], ports.results[i].annotation,
+                  propagation.results[i], context);
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) {
@@ -140,7 +169,9 @@ absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) 
   graph.SortLinks();
   RETURN_IF_ERROR(Solve(program, graph, context));
   TrimManualBorders(program, graph);
-  return Collector(program, graph).Collect();
+  Propagation propagation = Collector(program, graph).Collect();
+  WarnOfTrimmedPorts(program, propagation, context);
+  return propagation;
 }
 
 }  // namespace shardc

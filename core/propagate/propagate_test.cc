@@ -25,7 +25,7 @@ std::string Module(std::string_view function) {
                                                      {"S<", "sdy.sharding = #sdy.sharding<@m, "}}));
 }
 
-// "arguments -> results".
+// "arguments -> results", then the codes of the warnings.
 absl::StatusOr<std::string> Boundary(std::string_view function, Context context = Context(),
                                      Dialect dialect = Dialect::kStableHlo) {
   const std::string text = Module(function);
@@ -39,8 +39,11 @@ absl::StatusOr<std::string> Boundary(std::string_view function, Context context 
   std::vector<ShardingId> arguments;
   for (const ValueId value : program.main().arguments)
     arguments.push_back(propagation.values[value]);
+  std::string warnings;
+  for (const Diagnostic& warning : context.warnings())
+    absl::StrAppend(&warnings, " ", warning.code);
   return absl::StrCat(absl::StrJoin(arguments, " ", print), " -> ",
-                      absl::StrJoin(propagation.results, " ", print));
+                      absl::StrJoin(propagation.results, " ", print), warnings);
 }
 
 std::string Outcome(const absl::StatusOr<std::string>& boundary) {
@@ -78,6 +81,9 @@ constexpr Case kCases[] = {
     {"an uneven split stays only where it is written",
      R"((%a: tensor<6xf32> {S<[{"y"}]>}) -> tensor<6xf32> { return %a : tensor<6xf32> })",
      "P('y') -> P(None)"},
+    {"an open dimension loses even a sub-axis that is written",
+     R"((%a: T {S<[{"x", "y":(1)2, ?}, {}]>}) -> T { return %a : T })",
+     "P('x', None) -> P('x', None) OPEN_DIMENSION_TRIMMED"},
     {"a replicated axis is refused",
      R"((%a: T {S<[{"x"}, {"y"}]>}) -> (T {S<[{?}, {?}], replicated={"x"}>}) { return %a : T })",
      "P('x', 'y') -> P(None, 'y')"},
