@@ -18,6 +18,7 @@ _LIBRARIES = {
         "absl_str_format",
         "absl_strings",
     ],
+    "absl_flags": ["absl_flags", "absl_flags_parse", "absl_flags_usage"],
     "benchmark": ["benchmark"],
     "crypto": ["libcrypto"],
     "deflate": ["libdeflate"],

@@ -1,0 +1,12 @@
+load("//bazel:cc.bzl", "shardc_binary")
+
+shardc_binary(
+    name = "interpret",
+    testonly = True,
+    srcs = ["interpret.cc"],
+    deps = [
+        "//core/ops/types:validate",
+        "//core/read",
+        "//core/verify",
+    ],
+)

@@ -1,0 +1,73 @@
+load("//bazel:cc.bzl", "shardc_binary", "shardc_library", "shardc_test")
+
+shardc_library(
+    name = "generator",
+    testonly = True,
+    srcs = [
+        "generator.cc",
+        "moves.cc",
+        "recipe.cc",
+        "sums.cc",
+        "writer.cc",
+        "writer.h",
+    ],
+    hdrs = [
+        "generator.h",
+        "recipe.h",
+    ],
+    headers = "gtest",
+    deps = [
+        "//core/base:random",
+        "//core/ir:literal",
+        "//core/ops/eval",
+        "//core/verify",
+    ],
+)
+
+shardc_library(
+    name = "trial",
+    testonly = True,
+    srcs = [
+        "damage.cc",
+        "trial.cc",
+    ],
+    hdrs = [
+        "damage.h",
+        "trial.h",
+    ],
+    headers = "gtest",
+    visibility = ["//core:compiler"],
+    deps = [
+        "//core/base:random",
+        "//core/check",
+        "//core/export",
+        "//core/ir:literal",
+        "//core/ops/types:validate",
+        "//core/partition",
+        "//core/propagate",
+        "//core/read",
+        "//core/verify",
+    ],
+)
+
+shardc_binary(
+    name = "random",
+    testonly = True,
+    srcs = ["main.cc"],
+    headers = "gtest",
+    deps = [
+        ":generator",
+        ":trial",
+        "//core/export:print",
+        "@prefix//:absl_flags",
+    ],
+)
+
+shardc_test(
+    name = "random_test",
+    srcs = ["random_test.cc"],
+    deps = [
+        ":generator",
+        ":trial",
+    ],
+)

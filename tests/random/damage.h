@@ -1,0 +1,30 @@
+// Damages right plans on purpose, to show that the checks can fail.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shardc {
+
+struct DamageTally {
+  int tried = 0;
+  int caught_by_check = 0;
+  int caught_by_verify = 0;  // With its default seed.
+  int caught_by_either = 0;
+  int caught_by_more_seeds = 0;     // Of the rest, by Verify with other seeds and ranges.
+  std::vector<uint64_t> survivors;  // The seeds of their programs.
+};
+// By kind of damage.
+using DamageReport = std::map<std::string, DamageTally>;
+
+// Does each kind of damage that the program's plan has a place for, one at a time. Every damaged
+// plan is still well typed. Does nothing unless the plan passes as it is.
+void DamagePlan(std::string_view text, uint64_t seed, DamageReport& report);
+
+// A table, and the first few survivors of each kind.
+std::string FormatReport(const DamageReport& report, int survivors);
+
+}  // namespace shardc

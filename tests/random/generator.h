@@ -1,0 +1,21 @@
+// Random programs with meshes and shardings, as StableHLO text.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "tests/random/recipe.h"
+
+namespace shardc {
+
+enum class Audience : uint8_t {
+  kShardc,
+  // Only what tests/tools/judge.py takes, and only ops whose results XLA defines as we do: one
+  // mesh, arguments and results that divide evenly, and no pending reductions.
+  kJudge,
+};
+
+Recipe RandomRecipe(uint64_t seed, Audience audience);
+std::string ProgramText(Recipe recipe, Audience audience);
+
+}  // namespace shardc
