@@ -48,8 +48,10 @@ Combiner Spelled(Combiner combiner, ElementType element) {
 // Whether XLA's back ends run an all-reduce of this kind.
 bool XlaReduces(Combiner combiner, ElementType element) {
   if (element == ElementType::kI1) return combiner != Combiner::kXor;
-  if (ClassOf(element) == ElementClass::kComplex) return combiner == Combiner::kSum;
-  return combiner != Combiner::kAnd && combiner != Combiner::kOr && combiner != Combiner::kXor;
+  if (combiner == Combiner::kMax || combiner == Combiner::kMin) {
+    return ClassOf(element) != ElementClass::kComplex;
+  }
+  return combiner == Combiner::kSum || combiner == Combiner::kProduct;
 }
 
 // Any positive id asks for a collective over partitions. The writer makes ids unique.

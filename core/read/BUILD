@@ -71,6 +71,26 @@ shardc_library(
 )
 
 shardc_library(
+    name = "hlo_import",
+    srcs = [
+        "hlo_import.cc",
+        "hlo_sharding.cc",
+        "hlo_sharding.h",
+        "manual_regions.cc",
+        "manual_regions.h",
+    ],
+    hdrs = ["hlo_import.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":limit_errors",
+        ":mlir_text",
+        ":op_builder",
+        "//core/ir",
+        "//core/syntax",
+    ],
+)
+
+shardc_library(
     name = "stablehlo",
     srcs = [
         "attribute_reader.cc",
@@ -90,6 +110,7 @@ shardc_library(
     hdrs = ["stablehlo.h"],
     visibility = ["//visibility:private"],
     deps = [
+        ":hlo_import",
         ":inline",
         ":limit_errors",
         ":mlir_text",
@@ -115,4 +136,17 @@ shardc_library(
 filegroup(
     name = "testdata",
     srcs = glob(["testdata/*"]),
+)
+
+shardc_test(
+    name = "read_test",
+    srcs = ["read_test.cc"],
+    data = [":testdata"],
+    deps = [
+        ":op_builder",
+        ":read",
+        "//core/export:print",
+        "//core/ops/types:validate",
+        "@prefix//:deflate",
+    ],
 )

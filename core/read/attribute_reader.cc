@@ -35,6 +35,8 @@ bool IsIntegerParameter(const OpForm& form, std::string_view name) {
       return name == "index";
     case Expansion::kBroadcast:
       return name == "broadcast_sizes";
+    case Expansion::kKeep:
+      return name == "dimension";
     default:
       return false;
   }
@@ -51,7 +53,8 @@ std::string_view GenericName(std::string_view keyword) {
 
 const OpAttributes& AttributeReader::Read(const OpForm& form, std::string_view head,
                                           std::string_view tail) {
-  if (head.empty() && tail.empty() && form.known()) return none_;
+  const bool kept = !form.known() || form.expansion == Expansion::kKeep;
+  if (head.empty() && tail.empty() && !kept) return none_;
   const auto [entry, is_new] = known_.try_emplace(Spelling(&form, head, tail), nullptr);
   if (!is_new) return *entry->second;
 
@@ -63,13 +66,14 @@ const OpAttributes& AttributeReader::Read(const OpForm& form, std::string_view h
   cursor_.Within(tail, [&] { ReadClauses(); });
   if (form.kind == OpKind::kManualComputation)
     cursor_.Within(manual_axes_, [&] { ReadManualAxes(); });
-  if (!form.known()) attributes_.SetText("op_name", AttributeKind::kString, form.name);
+  if (kept) attributes_.SetText("op_name", AttributeKind::kString, form.name);
   read_.back().id = text_.program.tables().Intern(attributes_);
   return read_.back();
 }
 
 void AttributeReader::ReadClauses() {
-  while (!cursor_.AtEnd()) {
+  constexpr int kMostClauses = 16;
+  for (int count = 0; count < kMostClauses && !cursor_.AtEnd(); ++count) {
     ReadClause();
     cursor_.Consume(',');
   }

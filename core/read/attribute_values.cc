@@ -46,6 +46,26 @@ std::string_view ReadLiteral(Cursor& cursor) {
   return literal;
 }
 
+// A constant whose contents were left out of the text gets a word in place of its literal.
+void ReadConstant(const AttributeSyntax& syntax, MlirText& text, Attributes& attributes) {
+  Cursor& cursor = text.cursor;
+  if (cursor.ConsumeWord("dense_resource")) {
+    cursor.Expect('<');
+    const std::string_view digits =
+        cursor.Resource(cursor.Peek() == '"' ? cursor.String() : cursor.SkipUntil(""));
+    cursor.Expect('>');
+    if (digits.empty()) {
+      attributes.SetText(syntax.name, AttributeKind::kWord, "elided");
+    } else {
+      attributes.SetText(syntax.name, AttributeKind::kLiteral,
+                         text.program.tables().Keep(absl::StrCat("\"0x", digits, "\"")));
+    }
+  } else {
+    attributes.SetText(syntax.name, AttributeKind::kLiteral, ReadLiteral(cursor));
+  }
+  if (cursor.Consume(':')) text.types.Read();
+}
+
 Integers ReadDense(MlirText& text) {
   Cursor& cursor = text.cursor;
   const char* where = cursor.Here();
@@ -201,8 +221,8 @@ void ReadAttributeValue(const AttributeSyntax& syntax, MlirText& text, Attribute
                          Unescape(cursor.String(), text.program.tables()));
       break;
     case AttributeForm::kLiteral:
-      attributes.SetText(syntax.name, AttributeKind::kLiteral, ReadLiteral(cursor));
-      if (cursor.Consume(':')) text.types.Read();
+      ReadConstant(syntax, text, attributes);
+
       break;
     case AttributeForm::kFields:
       if (syntax.words.back() == kIndexVectorDim) attributes.SetInt(kIndexVectorDim, 0);

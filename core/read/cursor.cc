@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -237,7 +238,10 @@ void Cursor::List(char open, char close, absl::FunctionRef<void()> read_item) {
 }
 
 void Cursor::Dictionary(OnEntry on_entry) {
+  constexpr int kMostEntries = 1000;  // Attributes keeps its entries in a sorted list.
+  int count = 0;
   List('{', '}', [&] {
+    if (++count > kMostEntries) Expected("fewer attributes");
     const std::string_view name = Peek() == '"' ? String() : Word();
     if (name.empty()) Expected("the name of an attribute");
     std::string_view value(Here(), 0);
@@ -278,10 +282,45 @@ void Cursor::DefineAlias(std::string_view name, std::string_view text) {
   aliases_[name] = meaning;
 }
 
-std::string_view Cursor::Resolve(std::string_view text) const {
+std::string_view Cursor::Resolve(std::string_view text) {
   if (aliases_.empty() || !(text.starts_with('#') || text.starts_with('!'))) return text;
   const auto found = aliases_.find(text);
-  return found == aliases_.end() ? text : found->second;
+  return found == aliases_.end() ? text : Expand(text, found->second);
+}
+
+std::string_view Cursor::Resource(std::string_view name) {
+  if (!std::exchange(resources_read_, true)) ReadResources();
+  const auto found = aliases_.find(name);
+  return found == aliases_.end() ? std::string_view() : Expand(name, found->second);
+}
+
+// `{-# dialect_resources: { builtin: { name: "0x04000000..." } } #-}`
+void Cursor::ReadResources() {
+  constexpr size_t kPrefix = 10;  // "0x", and four bytes that give the alignment.
+  const size_t start = text_.rfind("{-#");
+  if (start == std::string_view::npos) return;
+  Cursor section(text_.substr(start));
+  while (!section.AtEnd()) {
+    const std::string_view name = section.Peek() == '"' ? section.String() : section.Word();
+    if (name.empty()) {
+      if (!section.AtEnd()) ++section.next_;
+    } else if (section.Consume(':') && section.LooksAt("\"0x")) {
+      const std::string_view blob = section.String();
+      aliases_[name] = blob.substr(std::min(kPrefix, blob.size()));
+    }
+  }
+}
+
+std::string_view Cursor::Expand(std::string_view name, std::string_view meaning) {
+  constexpr int64_t kGrowth = 16;
+  constexpr int64_t kAllowance = int64_t{16} << 20;
+  expanded_bytes_ += std::ssize(meaning);
+  if (expanded_bytes_ <= kAllowance + kGrowth * std::ssize(text_)) return meaning;
+  Fail(name.data(),
+       OverLimit("ALIASES_TOO_LARGE",
+                 absl::StrCat("aliases make the text over ", kGrowth, " times as long"),
+                 "use a long alias less often"));
+  return name;
 }
 
 std::string_view Unescape(std::string_view text, Tables& tables) {

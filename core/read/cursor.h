@@ -90,10 +90,15 @@ class Cursor {
   // `#name = text` or `!name = text`.
   void DefineAlias(std::string_view name, std::string_view text);
   // What `text` stands for if it is an alias, or else itself.
-  std::string_view Resolve(std::string_view text) const;
+  std::string_view Resolve(std::string_view text);
+  // The hexadecimal digits of a `dense_resource`, from the end of the text. Empty if it is absent.
+  std::string_view Resource(std::string_view name);
 
  private:
   void SkipBlanks();
+  void ReadResources();
+  // Gives `meaning`, unless short names have stood for unreasonably much text.
+  std::string_view Expand(std::string_view name, std::string_view meaning);
   // Each takes the position of the opening quote or slash, and gives the one after the end.
   const char* EndOfString(const char* quote);
   const char* EndOfComment(const char* slash) const;
@@ -102,7 +107,9 @@ class Cursor {
   const char* next_;
   const char* end_;
   absl::Status status_;
-  absl::flat_hash_map<std::string_view, std::string_view> aliases_;
+  absl::flat_hash_map<std::string_view, std::string_view> aliases_;  // And resources.
+  int64_t expanded_bytes_ = 0;
+  bool resources_read_ = false;
   // Lines have been counted up to `counted_`.
   const char* counted_;
   const char* line_start_;

@@ -76,6 +76,8 @@ class Expander {
         return If();
       case Expansion::kIndexSelect:
         return IndexSelect();
+      case Expansion::kKeep:
+        return Keep();
       case Expansion::kShardyCollective:
         return Add(OpKind::kReshard, op_.operands, Attributes());
       case Expansion::kTupleElement:
@@ -89,7 +91,14 @@ class Expander {
   Results Plain() {
     const OpKind kind = op_.form->kind;
     if (kind == OpKind::kCustomCall) return CustomCall();
-    if (kind == OpKind::kUnknown) return WithNesting();
+    if (kind == OpKind::kUnknown) return WithNesting(attributes_);
+    if (const Attribute* value = kind == OpKind::kConstant ? attributes_.Find("value") : nullptr;
+        value != nullptr && value->kind == AttributeKind::kWord) {
+      // It can be planned for, but nothing may take it for a known value.
+      return Add(
+          OpKind::kCustomCall, op_.operands,
+          Attributes().SetText("call_target_name", AttributeKind::kString, "elided_constant"));
+    }
     if (kind == OpKind::kSort && !op_.operands.empty()) {
       const int64_t dimension = attributes_.Int("dimension", -1);
       const int rank = operand(0).rank();
@@ -108,7 +117,7 @@ class Expander {
     if (absl::ConsumePrefix(&target, "mhlo.")) {
       if (auto results = StandIn(target, attributes_.Text("mhlo.attributes"))) return *results;
     }
-    return WithNesting();
+    return WithNesting(attributes_);
   }
 
   Results Composite() {
@@ -133,8 +142,7 @@ class Expander {
   }
 
   // For an op that is exported as it was written.
-  Results WithNesting() {
-    Attributes marked = attributes_;
+  Results WithNesting(Attributes marked) {
     if (op_.operand_types.HasTuples()) {
       marked.SetText(kOperandNesting, AttributeKind::kString, op_.operand_types.nesting);
     }
@@ -142,6 +150,20 @@ class Expander {
       marked.SetText(kResultNesting, AttributeKind::kString, op_.result_types.nesting);
     }
     return Add(op_.form->kind, op_.operands, marked, op_.regions);
+  }
+
+  // The generic form, in which it is exported, must say where the carries of a scan begin.
+  Results Keep() {
+    if (op_.carry_count < 0) return WithNesting(attributes_);
+    const auto segments = [&](size_t count) {
+      return absl::StrCat("array<i32: ", static_cast<int>(count) - op_.carry_count, ", ",
+                          op_.carry_count, ">");
+    };
+    return WithNesting(
+        Attributes(attributes_)
+            .SetText("operandSegmentSizes", AttributeKind::kRaw, segments(op_.operands.size()))
+            .SetText("resultSegmentSizes", AttributeKind::kRaw,
+                     segments(op_.result_types.leaves.size())));
   }
 
   Results Call() {

@@ -18,6 +18,7 @@ struct WrittenOp {
   TypeList result_types;
   absl::InlinedVector<RegionId, 2> regions;
   AttributesId attributes = Tables::kNoAttributes;
+  int carry_count = -1;  // Of a chlo.scan in pretty form: its last operands and results.
 };
 
 // Adds the op, or the ops that express it, and gives the values that its results stand for. They

@@ -18,9 +18,6 @@
 namespace shardc {
 namespace {
 
-// One op may have any number of operands and results, so those are limited too.
-constexpr int64_t kValuesPerOp = 16;
-
 // What a region amounts to once its calls are inlined.
 struct Extent {
   int64_t ops = 0;

@@ -1,12 +1,17 @@
 // The errors of a program that is past one of the Limits.
 #pragma once
 
+#include <cstdint>
+
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/context.h"
 #include "core/base/diagnostic.h"
 
 namespace shardc {
+
+// One op may have any number of operands and results, so Limits::max_ops bounds those too.
+inline constexpr int64_t kValuesPerOp = 16;
 
 inline absl::Status NestedTooDeeply(const Limits& limits) {
   return OverLimit("NESTING_TOO_DEEP",

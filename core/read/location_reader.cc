@@ -15,6 +15,8 @@ namespace {
 enum class Owner : uint8_t { kUnknown, kJax, kLibrary, kUser };
 
 Owner OwnerOf(std::string_view file) {
+  constexpr size_t kLongestPath = 4096;
+  file = file.substr(0, kLongestPath);
   const auto has = [&](std::string_view part) { return absl::StrContains(file, part); };
   if (file.empty()) return Owner::kUnknown;
   if (has("jax/_src/") || has("jax/experimental/") || has("jax\\_src\\")) return Owner::kJax;

@@ -33,8 +33,10 @@ constexpr OpForm kOtherForms[] = {
     {"stablehlo.tuple", OpKind::kUnknown, Expansion::kForward},
     {"stablehlo.unary_einsum", OpKind::kUnknown, Expansion::kEinsum},
 
+    {"chlo._asin_acos_kernel", OpKind::kUnknown, Expansion::kKeep},
     {"chlo.constant", OpKind::kConstant},
     {"chlo.constant_like", OpKind::kUnknown, Expansion::kConstantLike},
+    {"chlo.scan", OpKind::kUnknown, Expansion::kKeep},
     {"chlo.tan", OpKind::kTan},
 
     {"sdy.all_gather", OpKind::kReshard, Expansion::kShardyCollective},

@@ -24,6 +24,7 @@ enum class Expansion : uint8_t {
   kForward,  // The results are the operands, as in a tuple.
   kIf,
   kIndexSelect,
+  kKeep,  // As an OpKind::kUnknown, although its pretty form can be read.
   kReturn,
   kShardyCollective,
   kTupleElement,

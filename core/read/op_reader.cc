@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/read/limit_errors.h"
@@ -98,7 +99,9 @@ bool OpReader::ReadOp(RegionId region) {
   op.location = cursor_.LocationOf(op.start);
   if (const absl::Status status = text_.context.Poll(); !status.ok())
     cursor_.Fail(op.start, status);
-  if (text_.program.op_ids().size() > text_.context.limits().max_ops) {
+  const Program& program = text_.program;
+  if (std::max<int64_t>(program.op_ids().size(), program.use_count() / kValuesPerOp) >
+      text_.context.limits().max_ops) {
     cursor_.Fail(op.start, TooManyOps(text_.context.limits()));
   }
   ReadResultNames(op);
@@ -162,6 +165,8 @@ void OpReader::ReadPretty(Statement& op) {
     ReadWhile(op);
   } else if (op.form->kind == OpKind::kReduce) {
     ReadReduce(op);
+  } else if (name == "chlo.scan") {
+    ReadScan(op);
   } else if (IsIsolated(*op.form)) {
     ReadShardyRegionOp(op);
   } else if (op.form->kind != OpKind::kOptimizationBarrier || !cursor_.Consume("()")) {
@@ -266,6 +271,19 @@ void OpReader::ReadReduce(Statement& op) {
   }
   parameters.insert(parameters.end(), seconds.begin(), seconds.end());
   op.regions.push_back(ReadRegion(std::move(parameters), /*isolated=*/false).id);
+}
+
+// `(inputs) inits(carries) dimension=0 attributes {...} {...} : types`
+void OpReader::ReadScan(Statement& op) {
+  cursor_.List('(', ')', [&] { text_.values.ReadUse(op.operands); });
+  const size_t input_count = op.operands.size();
+  cursor_.Expect("inits");
+  cursor_.List('(', ')', [&] { text_.values.ReadUse(op.operands); });
+  op.carry_count = static_cast<int>(op.operands.size() - input_count);
+  op.head = cursor_.SkipUntil("{");
+  if (absl::ConsumeSuffix(&op.head, "attributes")) op.tail = cursor_.SkipGroup();
+  op.regions.push_back(ReadRegion({}, /*isolated=*/false).id);
+  ReadPrettyTypes(op);
 }
 
 // `<"name">(operands) clauses (parameters) {...} {attributes} : types`

@@ -71,6 +71,7 @@ class OpReader {
   void ReadReturn(Statement& op);
   void ReadWhile(Statement& op);
   void ReadReduce(Statement& op);
+  void ReadScan(Statement& op);
   void ReadShardyRegionOp(Statement& op);
 
   void CheckTypes(const Statement& op, std::string_view role, ValueSpan values,

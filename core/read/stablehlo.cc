@@ -12,6 +12,7 @@
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
 #include "core/read/function_table.h"
+#include "core/read/hlo_import.h"
 #include "core/read/inline.h"
 #include "core/read/limit_errors.h"
 #include "core/read/mlir_text.h"
@@ -58,6 +59,7 @@ class ModuleReader {
   }
 
   absl::Span<const Function> functions() const { return functions_.all(); }
+  int64_t partition_count() const { return partition_count_; }
 
  private:
   // The ops of a module, or of a file that leaves the module out.
@@ -87,7 +89,7 @@ class ModuleReader {
 
   void ReadPrettyModule(int depth) {
     if (cursor_.Peek() == '@') cursor_.Symbol();
-    if (cursor_.ConsumeWord("attributes")) cursor_.SkipGroup();
+    if (cursor_.ConsumeWord("attributes")) ReadModuleAttributes();
     cursor_.Expect('{');
     ReadItems(depth + 1);
     cursor_.Expect('}');
@@ -95,14 +97,24 @@ class ModuleReader {
 
   void ReadGenericModule(int depth) {
     cursor_.SkipGroup();
-    if (cursor_.Peek() == '<') cursor_.SkipGroup();
+    ReadModuleAttributes();
     cursor_.Expect('(');
     cursor_.Expect('{');
     ReadItems(depth + 1);
     cursor_.Expect('}');
     cursor_.Expect(')');
-    if (cursor_.Peek() == '{') cursor_.SkipGroup();
+    ReadModuleAttributes();
     cursor_.SkipEmptySignature();
+  }
+
+  void ReadModuleAttributes() {
+    cursor_.AttributeDictionaries([&](std::string_view name, std::string_view value) {
+      if (name != "mhlo.num_partitions") return;
+      cursor_.Within(value, [&] {
+        partition_count_ = cursor_.Integer();
+        cursor_.SkipToEnd();
+      });
+    });
   }
 
   WrittenFunction ReadPrettyFunction() {
@@ -287,6 +299,7 @@ class ModuleReader {
   FunctionTable functions_;
   OpReader ops_;
   std::vector<Program::Interface> entries_;  // The functions that could be the entry.
+  int64_t partition_count_ = 1;
 };
 
 }  // namespace
@@ -298,7 +311,8 @@ absl::StatusOr<Program> ReadStableHlo(std::string_view text, std::shared_ptr<Tab
   program.Reserve(static_cast<int32_t>(std::min(std::ssize(text) / kBytesPerOp, kMostReserved)));
   ModuleReader reader(text, program, context);
   RETURN_IF_ERROR(reader.Read());
-  return Inline(std::move(program), reader.functions(), context);
+  ASSIGN_OR_RETURN(Program inlined, Inline(std::move(program), reader.functions(), context));
+  return ImportHloShardings(std::move(inlined), reader.partition_count(), context);
 }
 
 }  // namespace shardc

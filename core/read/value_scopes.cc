@@ -8,6 +8,12 @@
 #include "core/base/diagnostic.h"
 
 namespace shardc {
+namespace {
+
+// One short name of a tuple can stand for many values.
+constexpr size_t kMostOperands = 1 << 24;
+
+}  // namespace
 
 void ValueScopes::InScope(bool isolated, absl::FunctionRef<void()> read) {
   const size_t definition_count = definitions_.size();
@@ -70,6 +76,8 @@ void ValueScopes::ReadUse(ValueList& values) {
              index < 0 || index >= definition.item_count) {
     fail(absl::StrCat(" has no result #", index),
          absl::StrCat("use a number from 0 to ", definition.item_count - 1));
+  } else if (values.size() > kMostOperands) {
+    cursor_.Expected("fewer operands");
   } else {
     const int64_t item = definition.first_item + index;
     for (int32_t i = item_starts_[item]; i < item_starts_[item + 1]; ++i) {

@@ -31,6 +31,7 @@ module @every_op attributes {mhlo.num_partitions = 4 : i32, mhlo.num_replicas = 
     %16 = chlo.broadcast_select %15, %m, %14 : (tensor<4x8xi1>, tensor<4x8xf32>, tensor<8xf32>) -> tensor<4x8xf32>
     %17 = stablehlo.constant {sdy.sharding = #sdy.sharding_per_value<[<@mesh, [{"x"}]>]>} dense<(1.000000e+00,2.000000e+00)> : tensor<2xcomplex<f32>>
     %18 = stablehlo.clamp %m, %0, %2 : tensor<4x8xf32>
+    %kernel = chlo._asin_acos_kernel %1 : tensor<4x8xcomplex<f32>> -> tensor<4x8xcomplex<f32>>
     %19 = chlo.is_inf %m : tensor<4x8xf32> -> tensor<4x8xi1>
     return
   }
@@ -106,6 +107,10 @@ module @every_op attributes {mhlo.num_partitions = 4 : i32, mhlo.num_replicas = 
       %c = stablehlo.compare LT, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
       stablehlo.return %c : tensor<i1>
     }) : (tensor<4x8xf32>) -> tensor<4x8xf32>
+    %scan:2 = chlo.scan(%m) inits(%0) dimension=1 attributes {is_reverse = true} {
+    ^bb0(%a: tensor<4xf32>, %b: tensor<4xf32>):
+      stablehlo.return %b, %a : tensor<4xf32>, tensor<4xf32>
+    } : (tensor<4x8xf32>, tensor<4xf32>) -> (tensor<4x8xf32>, tensor<4xf32>)
     %values, %indices = chlo.top_k(%m, k = 2) : tensor<4x8xf32> -> (tensor<4x2xf32>, tensor<4x2xi32>)
     %6:2 = stablehlo.custom_call @mhlo.topk(%m) {mhlo.attributes = {k = 3 : i64, largest = true}, mhlo.version = 1 : i64} : (tensor<4x8xf32>) -> (tensor<4x3xf32>, tensor<4x3xi32>)
     return

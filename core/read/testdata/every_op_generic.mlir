@@ -1,121 +1,127 @@
+// every_op.mlir, as jaxlib prints it in the generic form.
 "builtin.module"() <{sym_name = "every_op"}> ({
   "sdy.mesh"() <{mesh = #sdy.mesh<["x"=2, "y"=2]>, sym_name = "mesh"}> : () -> ()
   "func.func"() <{arg_attrs = [{jax.buffer_donor = true, sdy.sharding = #sdy.sharding<@mesh, [{"x"}, {?}]>}, {}, {}], function_type = (tensor<4x8xf32>, tensor<i32>, !stablehlo.token) -> tensor<4x8xf32>, res_attrs = [{jax.result_info = "out", mhlo.memory_kind = "device"}], sym_name = "main", sym_visibility = "public"}> ({
-  ^bb0(%arg39: tensor<4x8xf32>, %arg40: tensor<i32>, %arg41: !stablehlo.token):
-    "func.call"(%arg39) <{callee = @elementwise}> : (tensor<4x8xf32>) -> ()
-    "func.call"(%arg39, %arg40) <{callee = @shapes}> : (tensor<4x8xf32>, tensor<i32>) -> ()
-    "func.call"(%arg39) <{callee = @contractions}> : (tensor<4x8xf32>) -> ()
-    "func.call"(%arg39) <{callee = @windows}> : (tensor<4x8xf32>) -> ()
-    "func.call"(%arg39) <{callee = @routines}> : (tensor<4x8xf32>) -> ()
-    "func.call"(%arg39, %arg40) <{callee = @dynamic}> : (tensor<4x8xf32>, tensor<i32>) -> ()
-    "func.call"(%arg39, %arg40) <{callee = @control}> : (tensor<4x8xf32>, tensor<i32>) -> ()
-    "func.call"(%arg39, %arg41) <{callee = @effects}> : (tensor<4x8xf32>, !stablehlo.token) -> ()
-    %127 = "func.call"(%arg39) <{callee = @shardy}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
-    "func.return"(%127) : (tensor<4x8xf32>) -> ()
+  ^bb0(%arg41: tensor<4x8xf32>, %arg42: tensor<i32>, %arg43: !stablehlo.token):
+    "func.call"(%arg41) <{callee = @elementwise}> : (tensor<4x8xf32>) -> ()
+    "func.call"(%arg41, %arg42) <{callee = @shapes}> : (tensor<4x8xf32>, tensor<i32>) -> ()
+    "func.call"(%arg41) <{callee = @contractions}> : (tensor<4x8xf32>) -> ()
+    "func.call"(%arg41) <{callee = @windows}> : (tensor<4x8xf32>) -> ()
+    "func.call"(%arg41) <{callee = @routines}> : (tensor<4x8xf32>) -> ()
+    "func.call"(%arg41, %arg42) <{callee = @dynamic}> : (tensor<4x8xf32>, tensor<i32>) -> ()
+    "func.call"(%arg41, %arg42) <{callee = @control}> : (tensor<4x8xf32>, tensor<i32>) -> ()
+    "func.call"(%arg41, %arg43) <{callee = @effects}> : (tensor<4x8xf32>, !stablehlo.token) -> ()
+    %129 = "func.call"(%arg41) <{callee = @shardy}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
+    "func.return"(%129) : (tensor<4x8xf32>) -> ()
   }) : () -> ()
   "func.func"() <{function_type = (tensor<4x8xf32>) -> (), sym_name = "elementwise", sym_visibility = "private"}> ({
-  ^bb0(%arg38: tensor<4x8xf32>):
-    %109 = "stablehlo.add"(%arg38, %arg38) {mhlo.frontend_attributes = {a = "b"}} : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
-    %110 = "stablehlo.complex"(%arg38, %arg38) : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xcomplex<f32>>
-    %111 = "stablehlo.abs"(%110) : (tensor<4x8xcomplex<f32>>) -> tensor<4x8xf32>
-    %112 = "stablehlo.compare"(%arg38, %109) <{compare_type = #stablehlo<comparison_type TOTALORDER>, comparison_direction = #stablehlo<comparison_direction LT>}> : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xi1>
-    %113 = "stablehlo.select"(%112, %arg38, %109) : (tensor<4x8xi1>, tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
-    %114 = "stablehlo.reduce_precision"(%arg38) <{exponent_bits = 5 : i32, mantissa_bits = 10 : i32}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
-    %115 = "stablehlo.exponential"(%arg38) <{result_accuracy = #stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<HIGHEST>>}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
-    %116 = "chlo.tan"(%arg38) : (tensor<4x8xf32>) -> tensor<4x8xf32>
-    %117 = "chlo.zeta"(%arg38, %arg38) : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
-    %118 = "chlo.constant"() <{value = dense<[1.000000e+00, 2.000000e+00, 3.000000e+00, 4.000000e+00]> : tensor<4xf32>}> : () -> tensor<4xf32>
-    %119 = "chlo.broadcast_add"(%arg38, %118) <{broadcast_dimensions = array<i64: 0>}> : (tensor<4x8xf32>, tensor<4xf32>) -> tensor<4x8xf32>
-    %120 = "chlo.constant_like"(%arg38) <{value = 2.500000e+00 : f32}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
-    %121 = "sdy.constant"() <{value = dense<1.000000e+00> : tensor<8xf32>}> : () -> tensor<8xf32>
-    %122 = "chlo.broadcast_compare"(%arg38, %121) <{comparison_direction = #chlo<comparison_direction GE>}> : (tensor<4x8xf32>, tensor<8xf32>) -> tensor<4x8xi1>
-    %123 = "chlo.broadcast_select"(%122, %arg38, %121) : (tensor<4x8xi1>, tensor<4x8xf32>, tensor<8xf32>) -> tensor<4x8xf32>
-    %124 = "stablehlo.constant"() <{value = dense<(1.000000e+00,2.000000e+00)> : tensor<2xcomplex<f32>>}> {sdy.sharding = #sdy.sharding_per_value<[<@mesh, [{"x"}]>]>} : () -> tensor<2xcomplex<f32>>
-    %125 = "stablehlo.clamp"(%arg38, %109, %111) : (tensor<4x8xf32>, tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
-    %126 = "chlo.is_inf"(%arg38) : (tensor<4x8xf32>) -> tensor<4x8xi1>
+  ^bb0(%arg40: tensor<4x8xf32>):
+    %110 = "stablehlo.add"(%arg40, %arg40) {mhlo.frontend_attributes = {a = "b"}} : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
+    %111 = "stablehlo.complex"(%arg40, %arg40) : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xcomplex<f32>>
+    %112 = "stablehlo.abs"(%111) : (tensor<4x8xcomplex<f32>>) -> tensor<4x8xf32>
+    %113 = "stablehlo.compare"(%arg40, %110) <{compare_type = #stablehlo<comparison_type TOTALORDER>, comparison_direction = #stablehlo<comparison_direction LT>}> : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xi1>
+    %114 = "stablehlo.select"(%113, %arg40, %110) : (tensor<4x8xi1>, tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
+    %115 = "stablehlo.reduce_precision"(%arg40) <{exponent_bits = 5 : i32, mantissa_bits = 10 : i32}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
+    %116 = "stablehlo.exponential"(%arg40) <{result_accuracy = #stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<HIGHEST>>}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
+    %117 = "chlo.tan"(%arg40) : (tensor<4x8xf32>) -> tensor<4x8xf32>
+    %118 = "chlo.zeta"(%arg40, %arg40) : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
+    %119 = "chlo.constant"() <{value = dense<[1.000000e+00, 2.000000e+00, 3.000000e+00, 4.000000e+00]> : tensor<4xf32>}> : () -> tensor<4xf32>
+    %120 = "chlo.broadcast_add"(%arg40, %119) <{broadcast_dimensions = array<i64: 0>}> : (tensor<4x8xf32>, tensor<4xf32>) -> tensor<4x8xf32>
+    %121 = "chlo.constant_like"(%arg40) <{value = 2.500000e+00 : f32}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
+    %122 = "sdy.constant"() <{value = dense<1.000000e+00> : tensor<8xf32>}> : () -> tensor<8xf32>
+    %123 = "chlo.broadcast_compare"(%arg40, %122) <{comparison_direction = #chlo<comparison_direction GE>}> : (tensor<4x8xf32>, tensor<8xf32>) -> tensor<4x8xi1>
+    %124 = "chlo.broadcast_select"(%123, %arg40, %122) : (tensor<4x8xi1>, tensor<4x8xf32>, tensor<8xf32>) -> tensor<4x8xf32>
+    %125 = "stablehlo.constant"() <{value = dense<(1.000000e+00,2.000000e+00)> : tensor<2xcomplex<f32>>}> {sdy.sharding = #sdy.sharding_per_value<[<@mesh, [{"x"}]>]>} : () -> tensor<2xcomplex<f32>>
+    %126 = "stablehlo.clamp"(%arg40, %110, %112) : (tensor<4x8xf32>, tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
+    %127 = "chlo._asin_acos_kernel"(%111) : (tensor<4x8xcomplex<f32>>) -> tensor<4x8xcomplex<f32>>
+    %128 = "chlo.is_inf"(%arg40) : (tensor<4x8xf32>) -> tensor<4x8xi1>
     "func.return"() : () -> ()
   }) : () -> ()
   "func.func"() <{function_type = (tensor<4x8xf32>, tensor<i32>) -> (), sym_name = "shapes", sym_visibility = "private"}> ({
-  ^bb0(%arg34: tensor<4x8xf32>, %arg35: tensor<i32>):
-    %92 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
-    %93 = "stablehlo.iota"() <{iota_dimension = 0 : i64}> : () -> tensor<3x1xi32>
-    %94 = "stablehlo.get_dimension_size"(%arg34) <{dimension = 1 : i64}> : (tensor<4x8xf32>) -> tensor<i32>
-    %95 = "stablehlo.broadcast"(%arg34) <{broadcast_sizes = array<i64: 2>}> : (tensor<4x8xf32>) -> tensor<2x4x8xf32>
-    %96 = "stablehlo.broadcast_in_dim"(%92) <{broadcast_dimensions = array<i64>}> : (tensor<f32>) -> tensor<3x8xf32>
-    %97 = "stablehlo.concatenate"(%arg34, %96) <{dimension = 0 : i64}> : (tensor<4x8xf32>, tensor<3x8xf32>) -> tensor<7x8xf32>
-    %98 = "stablehlo.pad"(%arg34, %92) <{edge_padding_high = array<i64: 0, 2>, edge_padding_low = array<i64: 1, -2>, interior_padding = array<i64: 0, 0>}> : (tensor<4x8xf32>, tensor<f32>) -> tensor<5x8xf32>
-    %99 = "stablehlo.reverse"(%arg34) <{dimensions = array<i64: 1>}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
-    %100 = "stablehlo.slice"(%arg34) <{limit_indices = array<i64: 4, 8>, start_indices = array<i64: 1, 0>, strides = array<i64: 2, 1>}> : (tensor<4x8xf32>) -> tensor<2x8xf32>
-    %101 = "stablehlo.transpose"(%arg34) <{permutation = array<i64: 1, 0>}> : (tensor<4x8xf32>) -> tensor<8x4xf32>
-    %102 = "stablehlo.dynamic_slice"(%arg34, %arg35, %arg35) <{slice_sizes = array<i64: 2, 2>}> : (tensor<4x8xf32>, tensor<i32>, tensor<i32>) -> tensor<2x2xf32>
-    %103 = "stablehlo.dynamic_update_slice"(%arg34, %102, %arg35, %arg35) : (tensor<4x8xf32>, tensor<2x2xf32>, tensor<i32>, tensor<i32>) -> tensor<4x8xf32>
-    %104 = "stablehlo.gather"(%arg34, %93) <{dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, indices_are_sorted = false, slice_sizes = array<i64: 1, 8>}> : (tensor<4x8xf32>, tensor<3x1xi32>) -> tensor<3x8xf32>
-    %105 = "stablehlo.scatter"(%arg34, %93, %104) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>, unique_indices = true}> ({
-    ^bb0(%arg36: tensor<f32>, %arg37: tensor<f32>):
-      "stablehlo.return"(%arg37) : (tensor<f32>) -> ()
+  ^bb0(%arg36: tensor<4x8xf32>, %arg37: tensor<i32>):
+    %93 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
+    %94 = "stablehlo.iota"() <{iota_dimension = 0 : i64}> : () -> tensor<3x1xi32>
+    %95 = "stablehlo.get_dimension_size"(%arg36) <{dimension = 1 : i64}> : (tensor<4x8xf32>) -> tensor<i32>
+    %96 = "stablehlo.broadcast"(%arg36) <{broadcast_sizes = array<i64: 2>}> : (tensor<4x8xf32>) -> tensor<2x4x8xf32>
+    %97 = "stablehlo.broadcast_in_dim"(%93) <{broadcast_dimensions = array<i64>}> : (tensor<f32>) -> tensor<3x8xf32>
+    %98 = "stablehlo.concatenate"(%arg36, %97) <{dimension = 0 : i64}> : (tensor<4x8xf32>, tensor<3x8xf32>) -> tensor<7x8xf32>
+    %99 = "stablehlo.pad"(%arg36, %93) <{edge_padding_high = array<i64: 0, 2>, edge_padding_low = array<i64: 1, -2>, interior_padding = array<i64: 0, 0>}> : (tensor<4x8xf32>, tensor<f32>) -> tensor<5x8xf32>
+    %100 = "stablehlo.reverse"(%arg36) <{dimensions = array<i64: 1>}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
+    %101 = "stablehlo.slice"(%arg36) <{limit_indices = array<i64: 4, 8>, start_indices = array<i64: 1, 0>, strides = array<i64: 2, 1>}> : (tensor<4x8xf32>) -> tensor<2x8xf32>
+    %102 = "stablehlo.transpose"(%arg36) <{permutation = array<i64: 1, 0>}> : (tensor<4x8xf32>) -> tensor<8x4xf32>
+    %103 = "stablehlo.dynamic_slice"(%arg36, %arg37, %arg37) <{slice_sizes = array<i64: 2, 2>}> : (tensor<4x8xf32>, tensor<i32>, tensor<i32>) -> tensor<2x2xf32>
+    %104 = "stablehlo.dynamic_update_slice"(%arg36, %103, %arg37, %arg37) : (tensor<4x8xf32>, tensor<2x2xf32>, tensor<i32>, tensor<i32>) -> tensor<4x8xf32>
+    %105 = "stablehlo.gather"(%arg36, %94) <{dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, indices_are_sorted = false, slice_sizes = array<i64: 1, 8>}> : (tensor<4x8xf32>, tensor<3x1xi32>) -> tensor<3x8xf32>
+    %106 = "stablehlo.scatter"(%arg36, %94, %105) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>, unique_indices = true}> ({
+    ^bb0(%arg38: tensor<f32>, %arg39: tensor<f32>):
+      "stablehlo.return"(%arg39) : (tensor<f32>) -> ()
     }) : (tensor<4x8xf32>, tensor<3x1xi32>, tensor<3x8xf32>) -> tensor<4x8xf32>
-    %106 = "stablehlo.torch_index_select"(%arg34, %93) <{batch_dims = 0 : i64, dim = 1 : i64}> : (tensor<4x8xf32>, tensor<3x1xi32>) -> tensor<4x3x1xf32>
-    %107 = "stablehlo.bitcast_convert"(%arg34) : (tensor<4x8xf32>) -> tensor<4x8x4xui8>
-    %108 = "stablehlo.slice"(%92) <{limit_indices = array<i64>, start_indices = array<i64>, strides = array<i64>}> : (tensor<f32>) -> tensor<f32>
+    %107 = "stablehlo.torch_index_select"(%arg36, %94) <{batch_dims = 0 : i64, dim = 1 : i64}> : (tensor<4x8xf32>, tensor<3x1xi32>) -> tensor<4x3x1xf32>
+    %108 = "stablehlo.bitcast_convert"(%arg36) : (tensor<4x8xf32>) -> tensor<4x8x4xui8>
+    %109 = "stablehlo.slice"(%93) <{limit_indices = array<i64>, start_indices = array<i64>, strides = array<i64>}> : (tensor<f32>) -> tensor<f32>
     "func.return"() : () -> ()
   }) : () -> ()
   "func.func"() <{function_type = (tensor<4x8xf32>) -> (), sym_name = "contractions", sym_visibility = "private"}> ({
-  ^bb0(%arg33: tensor<4x8xf32>):
-    %78 = "stablehlo.reshape"(%arg33) : (tensor<4x8xf32>) -> tensor<8x4xf32>
-    %79 = "stablehlo.dot_general"(%arg33, %arg33) <{dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = [0], rhs_batching_dimensions = [0], lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [1]>, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision HIGHEST>]}> : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4xf32>
-    %80 = "stablehlo.dot_general"(%arg33, %78) <{algorithm = #stablehlo.dot_algorithm<lhs_precision_type = f32, rhs_precision_type = f32, accumulation_type = f32, lhs_component_count = 1, rhs_component_count = 1, num_primitive_operations = 1, allow_imprecise_accumulation = false>, dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]}> : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
-    %81 = "stablehlo.dot"(%arg33, %78) <{precision_config = [#stablehlo<precision HIGH>, #stablehlo<precision HIGH>]}> : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
-    %82 = "stablehlo.einsum"(%arg33, %78) <{einsum_config = "ij,jk->ki"}> : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
-    %83 = "stablehlo.unary_einsum"(%arg33) <{einsum_config = "ij->j"}> : (tensor<4x8xf32>) -> tensor<8xf32>
-    %84 = "stablehlo.reshape"(%arg33) : (tensor<4x8xf32>) -> tensor<1x8x4xf32>
-    %85 = "stablehlo.reshape"(%arg33) : (tensor<4x8xf32>) -> tensor<4x4x2xf32>
-    %86 = "stablehlo.convolution"(%84, %85) <{batch_group_count = 1 : i64, dimension_numbers = #stablehlo.conv<[b, 0, f]x[o, i, 0]->[b, f, 0]>, feature_group_count = 1 : i64, lhs_dilation = array<i64: 1>, padding = dense<1> : tensor<1x2xi64>, rhs_dilation = array<i64: 1>, window_reversal = array<i1: true>, window_strides = array<i64: 2>}> : (tensor<1x8x4xf32>, tensor<4x4x2xf32>) -> tensor<1x4x5xf32>
-    %87 = "stablehlo.constant"() <{value = dense<2> : tensor<2xi32>}> : () -> tensor<2xi32>
-    %88 = "stablehlo.reshape"(%arg33) : (tensor<4x8xf32>) -> tensor<2x8x2xf32>
-    %89 = "chlo.ragged_dot"(%arg33, %88, %87) <{precision_config = [#chlo<precision HIGH>, #chlo<precision DEFAULT>], ragged_dot_dimension_numbers = #chlo.ragged_dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [1], lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>}> : (tensor<4x8xf32>, tensor<2x8x2xf32>, tensor<2xi32>) -> tensor<4x2xf32>
-    %90 = "stablehlo.constant"() <{value = dense<1> : tensor<1x2xi64>}> : () -> tensor<1x2xi64>
-    %91 = "stablehlo.dynamic_conv"(%84, %85, %90) <{batch_group_count = 1 : i64, dimension_numbers = #stablehlo.conv<[b, 0, f]x[o, i, 0]->[b, f, 0]>, feature_group_count = 1 : i64}> : (tensor<1x8x4xf32>, tensor<4x4x2xf32>, tensor<1x2xi64>) -> tensor<1x4x9xf32>
+  ^bb0(%arg35: tensor<4x8xf32>):
+    %79 = "stablehlo.reshape"(%arg35) : (tensor<4x8xf32>) -> tensor<8x4xf32>
+    %80 = "stablehlo.dot_general"(%arg35, %arg35) <{dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = [0], rhs_batching_dimensions = [0], lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [1]>, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision HIGHEST>]}> : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4xf32>
+    %81 = "stablehlo.dot_general"(%arg35, %79) <{algorithm = #stablehlo.dot_algorithm<lhs_precision_type = f32, rhs_precision_type = f32, accumulation_type = f32, lhs_component_count = 1, rhs_component_count = 1, num_primitive_operations = 1, allow_imprecise_accumulation = false>, dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]}> : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
+    %82 = "stablehlo.dot"(%arg35, %79) <{precision_config = [#stablehlo<precision HIGH>, #stablehlo<precision HIGH>]}> : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
+    %83 = "stablehlo.einsum"(%arg35, %79) <{einsum_config = "ij,jk->ki"}> : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
+    %84 = "stablehlo.unary_einsum"(%arg35) <{einsum_config = "ij->j"}> : (tensor<4x8xf32>) -> tensor<8xf32>
+    %85 = "stablehlo.reshape"(%arg35) : (tensor<4x8xf32>) -> tensor<1x8x4xf32>
+    %86 = "stablehlo.reshape"(%arg35) : (tensor<4x8xf32>) -> tensor<4x4x2xf32>
+    %87 = "stablehlo.convolution"(%85, %86) <{batch_group_count = 1 : i64, dimension_numbers = #stablehlo.conv<[b, 0, f]x[o, i, 0]->[b, f, 0]>, feature_group_count = 1 : i64, lhs_dilation = array<i64: 1>, padding = dense<1> : tensor<1x2xi64>, rhs_dilation = array<i64: 1>, window_reversal = array<i1: true>, window_strides = array<i64: 2>}> : (tensor<1x8x4xf32>, tensor<4x4x2xf32>) -> tensor<1x4x5xf32>
+    %88 = "stablehlo.constant"() <{value = dense<2> : tensor<2xi32>}> : () -> tensor<2xi32>
+    %89 = "stablehlo.reshape"(%arg35) : (tensor<4x8xf32>) -> tensor<2x8x2xf32>
+    %90 = "chlo.ragged_dot"(%arg35, %89, %88) <{precision_config = [#chlo<precision HIGH>, #chlo<precision DEFAULT>], ragged_dot_dimension_numbers = #chlo.ragged_dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [1], lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>}> : (tensor<4x8xf32>, tensor<2x8x2xf32>, tensor<2xi32>) -> tensor<4x2xf32>
+    %91 = "stablehlo.constant"() <{value = dense<1> : tensor<1x2xi64>}> : () -> tensor<1x2xi64>
+    %92 = "stablehlo.dynamic_conv"(%85, %86, %91) <{batch_group_count = 1 : i64, dimension_numbers = #stablehlo.conv<[b, 0, f]x[o, i, 0]->[b, f, 0]>, feature_group_count = 1 : i64}> : (tensor<1x8x4xf32>, tensor<4x4x2xf32>, tensor<1x2xi64>) -> tensor<1x4x9xf32>
     "func.return"() : () -> ()
   }) : () -> ()
   "func.func"() <{function_type = (tensor<4x8xf32>) -> (), sym_name = "windows", sym_visibility = "private"}> ({
   ^bb0(%arg17: tensor<4x8xf32>):
     %62 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
     %63 = "stablehlo.reduce"(%arg17, %62) <{dimensions = array<i64: 1>}> ({
-    ^bb0(%arg31: tensor<f32>, %arg32: tensor<f32>):
-      %77 = "stablehlo.add"(%arg31, %arg32) : (tensor<f32>, tensor<f32>) -> tensor<f32>
-      "stablehlo.return"(%77) : (tensor<f32>) -> ()
+    ^bb0(%arg33: tensor<f32>, %arg34: tensor<f32>):
+      %78 = "stablehlo.add"(%arg33, %arg34) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+      "stablehlo.return"(%78) : (tensor<f32>) -> ()
     }) : (tensor<4x8xf32>, tensor<f32>) -> tensor<4xf32>
     %64:2 = "stablehlo.reduce"(%arg17, %arg17, %62, %62) <{dimensions = array<i64: 0>}> ({
-    ^bb0(%arg27: tensor<f32>, %arg28: tensor<f32>, %arg29: tensor<f32>, %arg30: tensor<f32>):
-      %75 = "stablehlo.maximum"(%arg27, %arg29) : (tensor<f32>, tensor<f32>) -> tensor<f32>
-      %76 = "stablehlo.minimum"(%arg28, %arg30) : (tensor<f32>, tensor<f32>) -> tensor<f32>
-      "stablehlo.return"(%75, %76) : (tensor<f32>, tensor<f32>) -> ()
+    ^bb0(%arg29: tensor<f32>, %arg30: tensor<f32>, %arg31: tensor<f32>, %arg32: tensor<f32>):
+      %76 = "stablehlo.maximum"(%arg29, %arg31) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+      %77 = "stablehlo.minimum"(%arg30, %arg32) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+      "stablehlo.return"(%76, %77) : (tensor<f32>, tensor<f32>) -> ()
     }) : (tensor<4x8xf32>, tensor<4x8xf32>, tensor<f32>, tensor<f32>) -> (tensor<8xf32>, tensor<8xf32>)
     %65 = "stablehlo.reduce_window"(%arg17, %62) <{base_dilations = array<i64: 1, 1>, padding = dense<1> : tensor<2x2xi64>, window_dimensions = array<i64: 3, 3>, window_strides = array<i64: 1, 1>}> ({
-    ^bb0(%arg25: tensor<f32>, %arg26: tensor<f32>):
-      %74 = "stablehlo.add"(%arg25, %arg26) : (tensor<f32>, tensor<f32>) -> tensor<f32>
-      "stablehlo.return"(%74) : (tensor<f32>) -> ()
+    ^bb0(%arg27: tensor<f32>, %arg28: tensor<f32>):
+      %75 = "stablehlo.add"(%arg27, %arg28) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+      "stablehlo.return"(%75) : (tensor<f32>) -> ()
     }) : (tensor<4x8xf32>, tensor<f32>) -> tensor<4x8xf32>
     %66 = "stablehlo.select_and_scatter"(%arg17, %arg17, %62) <{padding = dense<0> : tensor<2x2xi64>, window_dimensions = array<i64: 1, 1>}> ({
-    ^bb0(%arg23: tensor<f32>, %arg24: tensor<f32>):
-      %73 = "stablehlo.compare"(%arg23, %arg24) <{comparison_direction = #stablehlo<comparison_direction GE>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      "stablehlo.return"(%73) : (tensor<i1>) -> ()
+    ^bb0(%arg25: tensor<f32>, %arg26: tensor<f32>):
+      %74 = "stablehlo.compare"(%arg25, %arg26) <{comparison_direction = #stablehlo<comparison_direction GE>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      "stablehlo.return"(%74) : (tensor<i1>) -> ()
     }, {
-    ^bb0(%arg21: tensor<f32>, %arg22: tensor<f32>):
-      %72 = "stablehlo.add"(%arg21, %arg22) : (tensor<f32>, tensor<f32>) -> tensor<f32>
-      "stablehlo.return"(%72) : (tensor<f32>) -> ()
+    ^bb0(%arg23: tensor<f32>, %arg24: tensor<f32>):
+      %73 = "stablehlo.add"(%arg23, %arg24) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+      "stablehlo.return"(%73) : (tensor<f32>) -> ()
     }) : (tensor<4x8xf32>, tensor<4x8xf32>, tensor<f32>) -> tensor<4x8xf32>
     %67 = "stablehlo.map"(%arg17) <{dimensions = array<i64: 0, 1>}> ({
-    ^bb0(%arg20: tensor<f32>):
-      "stablehlo.return"(%arg20) : (tensor<f32>) -> ()
+    ^bb0(%arg22: tensor<f32>):
+      "stablehlo.return"(%arg22) : (tensor<f32>) -> ()
     }) : (tensor<4x8xf32>) -> tensor<4x8xf32>
     %68 = "stablehlo.sort"(%arg17) <{is_stable = true}> ({
-    ^bb0(%arg18: tensor<f32>, %arg19: tensor<f32>):
-      %71 = "stablehlo.compare"(%arg18, %arg19) <{comparison_direction = #stablehlo<comparison_direction LT>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
-      "stablehlo.return"(%71) : (tensor<i1>) -> ()
+    ^bb0(%arg20: tensor<f32>, %arg21: tensor<f32>):
+      %72 = "stablehlo.compare"(%arg20, %arg21) <{comparison_direction = #stablehlo<comparison_direction LT>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      "stablehlo.return"(%72) : (tensor<i1>) -> ()
     }) : (tensor<4x8xf32>) -> tensor<4x8xf32>
-    %69:2 = "chlo.top_k"(%arg17) <{k = 2 : i64}> : (tensor<4x8xf32>) -> (tensor<4x2xf32>, tensor<4x2xi32>)
-    %70:2 = "stablehlo.custom_call"(%arg17) <{call_target_name = "mhlo.topk"}> {mhlo.attributes = {k = 3 : i64, largest = true}, mhlo.version = 1 : i64} : (tensor<4x8xf32>) -> (tensor<4x3xf32>, tensor<4x3xi32>)
+    %69:2 = "chlo.scan"(%arg17, %63) <{dimension = 1 : i64, is_reverse = true, operandSegmentSizes = array<i32: 1, 1>, resultSegmentSizes = array<i32: 1, 1>}> ({
+    ^bb0(%arg18: tensor<4xf32>, %arg19: tensor<4xf32>):
+      "stablehlo.return"(%arg19, %arg18) : (tensor<4xf32>, tensor<4xf32>) -> ()
+    }) : (tensor<4x8xf32>, tensor<4xf32>) -> (tensor<4x8xf32>, tensor<4xf32>)
+    %70:2 = "chlo.top_k"(%arg17) <{k = 2 : i64}> : (tensor<4x8xf32>) -> (tensor<4x2xf32>, tensor<4x2xi32>)
+    %71:2 = "stablehlo.custom_call"(%arg17) <{call_target_name = "mhlo.topk"}> {mhlo.attributes = {k = 3 : i64, largest = true}, mhlo.version = 1 : i64} : (tensor<4x8xf32>) -> (tensor<4x3xf32>, tensor<4x3xi32>)
     "func.return"() : () -> ()
   }) : () -> ()
   "func.func"() <{function_type = (tensor<4x8xf32>) -> (), sym_name = "routines", sym_visibility = "private"}> ({
