@@ -258,4 +258,19 @@ int64_t Flops(const OpView& op) {
   return SaturatingMultiply(SaturatingMultiply(2, depth), op.result_type().ElementCount());
 }
 
+bool ComputesElements(const OpView& op) {
+  switch (op.kind()) {
+    case OpKind::kBroadcastInDim:
+    case OpKind::kConstant:
+    case OpKind::kEmpty:
+    case OpKind::kOptimizationBarrier:
+    case OpKind::kReshape:
+    case OpKind::kSlice:
+    case OpKind::kTranspose:
+      return false;
+    default:
+      return Depth(op) == 0;
+  }
+}
+
 }  // namespace shardc

@@ -16,4 +16,8 @@ std::optional<int64_t> TripCount(const OpView& loop);
 // ops. It saturates, and counts a dynamic dimension as 1.
 int64_t Flops(const OpView& op);
 
+// Whether the elements of its results count as computed. Those of dots and convolutions count as
+// flops instead, and those of ops that only name or rearrange a tensor are fused into their users.
+bool ComputesElements(const OpView& op);
+
 }  // namespace shardc

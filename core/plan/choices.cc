@@ -110,8 +110,9 @@ void Choices::Measure(const Space& space, Choice& choice) const {
   const auto operand_tile = [&](int i) {
     return op.operand_type(i).Tile(tables[choice.shardings[i]]);
   };
-  for (const TypeId tile : choice.result_tiles)
-    choice.elements += static_cast<double>(tables[tile].ElementCount());
+  for (const TypeId tile : choice.result_tiles) {
+    if (ComputesElements(op)) choice.elements += static_cast<double>(tables[tile].ElementCount());
+  }
   if (op.kind() == OpKind::kReduce)
     choice.elements += static_cast<double>(operand_tile(0).ElementCount());
   if (Flops(op) == 0 && !space.layouts.SplitsWindows(choice.layout)) return;

@@ -20,14 +20,14 @@ constexpr double kMostFlops = 1.05;
 constexpr double kMostElements = 1.25;
 constexpr double kMostMemory = 1.25;
 
-// One pass over everything that costs. Early ones charge much for extra work, so that the
-// allowance goes to the moves that make best use of it.
-struct Round {
-  int32_t reach;
-  double work_price;  // The share of the present cost that a whole allowance of work is worth.
-};
-constexpr auto kRounds = std::to_array<Round>(
-    {{16, 0.5}, {512, 0.5}, {512, 0.1}, {512, 0.02}, {512, 0.02}, {512, 0.02}});
+// Each pass tries every seed. The first has short moves, which find most of the gain cheaply.
+constexpr int32_t kShortReach = 8;
+constexpr int32_t kLongReach = 192;
+constexpr int kMostPasses = 6;
+// A seed with less than this share of the cost gets only short moves.
+constexpr double kSmallShare = 1.0 / 256;
+// The share of the cost that it takes to pay for a whole allowance of extra work.
+constexpr double kWorkPrice = 0.02;
 
 constexpr int64_t kBaseSteps = 2'000'000;
 constexpr int64_t kStepsPerNode = 100;
@@ -36,7 +36,8 @@ constexpr int64_t kStepsPerNode = 100;
 struct Seed {
   double cost;  // Of what it is meant to save.
   NodeId node;
-  ValueId value;  // Invalid if the cost is the node's own.
+  ValueId value;        // Invalid if the cost is the node's own.
+  int32_t repeats = 1;  // How many seeds have the same cost, as those in equal layers do.
 };
 
 // A hash of each node's surroundings, which is equal in the layers of a model.
@@ -77,30 +78,27 @@ class Searcher {
         most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size()) {}
 
   absl::Status Run() {
-    double last_price = 0;
-    bool improved = true;
-    for (const auto [reach, price] : kRounds) {
-      if (!improved && price == last_price && reach == reach_) break;
-      reach_ = reach;
-      last_price = price;
-      SetPrices(price);
+    for (int pass = 0; pass < kMostPasses; ++pass) {
+      SetPrices();
       const double before = costs_.Total();
-      failures_.clear();
       for (const Seed& seed : Seeds()) {
         if (mover_.steps() > most_steps_) break;
+        reach_ =
+            pass == 0 || seed.cost < kSmallShare * before / seed.repeats ? kShortReach : kLongReach;
         RETURN_IF_ERROR(seed.value.valid() ? TryValue(seed.value) : TryNode(seed.node));
       }
       CheckMemory();
-      improved = costs_.Total() < before * (1 - 1e-3);
+      if (pass > 0 && costs_.Total() > before * (1 - kSmallShare)) break;
+      failures_.clear();
     }
     return absl::OkStatus();
   }
 
  private:
   // Prices never rise, so the cost never does, and the bytes stay below the baseline's.
-  void SetPrices(double share) {
+  void SetPrices() {
     costs_.SetPrices({costs_.prices().flop, costs_.prices().element, memory_price_});
-    worth_ = std::min(worth_, share * costs_.Total());
+    worth_ = std::min(worth_, kWorkPrice * costs_.Total());
     costs_.SetPrices({.flop = worth_ / std::max((kMostFlops - 1) * baseline_flops_, 1.0),
                       .element = worth_ / std::max((kMostElements - 1) * baseline_elements_, 1.0),
                       .memory_byte = memory_price_});
@@ -118,6 +116,12 @@ class Searcher {
       if (bytes > 0) seeds.push_back({bytes * node.weight, id, ValueId()});
     }
     absl::c_stable_sort(seeds, [](const Seed& a, const Seed& b) { return a.cost > b.cost; });
+    for (auto run = seeds.begin(); run != seeds.end();) {
+      const auto end =
+          std::find_if(run, seeds.end(), [&](const Seed& s) { return s.cost != run->cost; });
+      for (const auto repeats = static_cast<int32_t>(end - run); run != end; ++run)
+        run->repeats = repeats;
+    }
     return seeds;
   }
 
@@ -179,7 +183,7 @@ class Searcher {
   // Makes the best of the moves that start with one of these choices, if it is a gain.
   bool TryEach(NodeId node, const ChoiceList& choices, ValueId value) {
     // A move that failed in a few layers is not tried in the rest.
-    constexpr int kTries = 3;
+    constexpr int kTries = 2;
     std::vector<Change> best;
     uint64_t best_key = 0;
     double least = -kLeastGain;
@@ -209,7 +213,7 @@ class Searcher {
 
   uint64_t KeyOf(NodeId node, ChoiceId choice) const {
     uint64_t key =
-        Fingerprint(surroundings_[node], graph_.nodes[node].choice.index(), choice.index());
+        Fingerprint(reach_, surroundings_[node], graph_.nodes[node].choice.index(), choice.index());
     for (const SlotId id : graph_.nodes[node].slots) {
       const Slot& slot = graph_.slots[id];
       if (!slot.free) key = Fingerprint(key, std::bit_cast<uint64_t>(costs_.OfValue(slot.value)));

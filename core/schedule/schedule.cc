@@ -166,9 +166,7 @@ class Scheduler {
   void VisitLocal(const OpView& op, const Nest& nest, Totals& totals) {
     Waits::Set waits;
     for (const ValueId operand : op.operands()) waits = waits_.Union(waits, waits_[operand]);
-    const bool computes = op.kind() != OpKind::kConstant && op.kind() != OpKind::kEmpty &&
-                          op.kind() != OpKind::kReshape &&
-                          op.kind() != OpKind::kOptimizationBarrier;
+    const bool computes = ComputesElements(op);
     for (const ValueId result : op.results()) {
       waits_[result] = waits;
       const Type& type = program_.type(result);
