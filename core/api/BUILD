@@ -17,6 +17,7 @@ shardc_library(
         "//core/base",
         "//core/check",
         "//core/export",
+        "//core/export:shard",
         "//core/ir:parse_type",
         "//core/ops",
         "//core/ops/types:validate",

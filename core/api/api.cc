@@ -14,6 +14,7 @@
 #include "core/api/typed.h"
 #include "core/base/status_macros.h"
 #include "core/check/check.h"
+#include "core/export/shard.h"
 #include "core/export/stablehlo.h"
 #include "core/ops/types/validate.h"
 #include "core/partition/partition.h"
@@ -65,8 +66,8 @@ absl::Status WriteExports(const v1::CompileRequest& request, const DeviceProgram
     response.set_stablehlo(ValidUtf8(text));
   }
   if (Wants(request, v1::PART_SHARD)) {
-    return Unsupported("NOT_EXPORTABLE", "the plan cannot be written in the shard dialect",
-                       "ask for StableHLO");
+    ASSIGN_OR_RETURN(const std::string text, ExportShard(device, context));
+    response.set_shard(ValidUtf8(text));
   }
   return absl::OkStatus();
 }

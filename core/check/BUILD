@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -15,5 +15,20 @@ shardc_library(
         "//core/device",
         "//core/ir:literal",
         "//core/ops",
+    ],
+)
+
+shardc_test(
+    name = "check_test",
+    srcs = ["check_test.cc"],
+    data = [
+        "//tests/corpus",
+        "//tests/hard_cases",
+    ],
+    deps = [
+        ":check",
+        "//core/reshard",
+        "//core/sharding:spec",
+        "//core/testing:plan_text",
     ],
 )

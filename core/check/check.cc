@@ -174,16 +174,21 @@ class Checker {
                    "a local type is not the tile of its global type");
   }
 
-  // If an op of this kind that only pads or crops high ends makes `value`, steps back over it.
-  void SkipEdgeOp(OpKind kind, ValueId start, ValueId& value) const {
-    const OpId id = local_.value(value).op;
-    if (value == start || !id.valid() || local_.op(id).kind() != kind) return;
-    const Attributes& attributes = local_.op(id).attributes();
-    if (AllAre(attributes.Ints("start_indices"), 0) && AllAre(attributes.Ints("strides"), 1) &&
-        AllAre(attributes.Ints("edge_padding_low"), 0) &&
-        AllAre(attributes.Ints("interior_padding"), 0)) {
-      value = local_.op(id).operand(0);
+  // Steps back from `value` over ops of this kind that only pad or crop high ends, but not past
+  // `start`.
+  ValueId BeforeEdgeOps(OpKind kind, ValueId start, ValueId value) const {
+    while (value != start && local_.value(value).op.valid()) {
+      const OpView op = local_.op(local_.value(value).op);
+      const Attributes& attributes = op.attributes();
+      if (op.kind() != kind || !AllAre(attributes.Ints("start_indices"), 0) ||
+          !AllAre(attributes.Ints("strides"), 1) ||
+          !AllAre(attributes.Ints("edge_padding_low"), 0) ||
+          !AllAre(attributes.Ints("interior_padding"), 0)) {
+        break;
+      }
+      value = op.operand(0);
     }
+    return value;
   }
 
   absl::Status CheckReshardStep(const Step& step) {
@@ -194,16 +199,15 @@ class Checker {
     const Tile& to = tile(step.results[0]);
     const Type& global = global_type(step.results[0]);
     if (global.Bytes() == 0) return absl::OkStatus();
-    ValueId value = to.local;
-    SkipEdgeOp(kSlice, from.local, value);
+    ValueId value = BeforeEdgeOps(kSlice, from.local, to.local);
     const OpId maker = local_.value(value).op;
     const bool moves = value != from.local && maker.valid() &&
                        local_.op(maker).kind() == kCollective &&
                        local_.op(maker).operand_count() == 1;
     if (moves) value = local_.op(maker).operand(0);
     const TypeId operand = local_.value(value).type;
-    SkipEdgeOp(kPad, from.local, value);
-    RETURN_IF_ERROR(Require(value == from.local, "its ops are not a pad, a collective and a crop"));
+    RETURN_IF_ERROR(Require(BeforeEdgeOps(kPad, from.local, value) == from.local,
+                            "its ops are not a pad, a collective and a crop"));
     if (!IsNew({kReshardKey, source_.value(to.global).type.index(), from.sharding.index(),
                 to.sharding.index(), operand.index(),
                 moves ? local_.op(maker).attributes_id().index() : -1,
@@ -244,7 +248,8 @@ class Checker {
         break;
     }
     ASSIGN_OR_RETURN(const LocalNeeds needs, NeedsOf(step, op));
-    return needs.own_form ? absl::OkStatus() : CheckPlainOps(step, op, needs.masks);
+    return needs.own_form || op.kind() == kCollective ? absl::OkStatus()
+                                                      : CheckPlainOps(step, op, needs.masks);
   }
 
   // Every device may hold the constant as its part of a reduction only if that leaves it as it is.

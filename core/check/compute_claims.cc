@@ -33,8 +33,8 @@ class FactorAxes {
     AxisList taken = windowed_;
     for (size_t f = 0; f < axes_.size(); ++f) {
       const AxisList axes = axes_[f].value_or(AxisList());
-      if (axes.empty()) continue;
       const Factor& factor = rule_.factors[f];
+      if (axes.empty() || factor.kind == FactorKind::kWindowed) continue;
       const bool even = factor.size == kDynamic || factor.size % GroupSize(axes) == 0;
       RETURN_IF_ERROR(
           Require(factor.kind != FactorKind::kWhole, "a factor that must be whole is split"));
@@ -56,8 +56,9 @@ class FactorAxes {
  private:
   absl::Status Assign(int32_t factor, const AxisList& axes) {
     if (rule_.factors[factor].kind == FactorKind::kWindowed) {
+      // A local form may take or give some tensors whole along it.
+      if (axes.empty()) return absl::OkStatus();
       AddToSet(windowed_, axes);
-      return absl::OkStatus();
     }
     const bool agrees = axes_[factor].value_or(axes) == axes;
     axes_[factor] = axes;

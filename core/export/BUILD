@@ -46,3 +46,21 @@ shardc_test(
         "//core/read",
     ],
 )
+
+shardc_library(
+    name = "shard",
+    srcs = [
+        "shard.cc",
+        "shard_collectives.cc",
+        "shard_pointwise.cc",
+        "shard_pointwise.h",
+        "shard_writer.cc",
+        "shard_writer.h",
+    ],
+    hdrs = ["shard.h"],
+    deps = [
+        "//core/device",
+        "//core/ir:literal",
+        "//core/ops",
+    ],
+)

@@ -130,6 +130,7 @@ shardc_library(
         ":decode",
         ":stablehlo",
         "//core/ir",
+        "//core/read/shard",
     ],
 )
 

@@ -15,6 +15,7 @@ class OpBuilder {
       : program_(program), region_(region), location_(location) {}
 
   Program& program() const { return program_; }
+  void set_location(const Location& location) { location_ = location; }
   const Type& type(ValueId value) const { return program_.type(value); }
 
   // `op` gets the builder's location.

@@ -7,6 +7,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/read/decode.h"
+#include "core/read/shard/reader.h"
 #include "core/read/stablehlo.h"
 
 namespace shardc {
@@ -21,6 +22,7 @@ absl::StatusOr<Program> ReadText(std::string_view bytes, Context& context) {
   } else {
     text = tables->Adopt(std::move(storage));
   }
+  if (IsShardDialect(text)) return ReadShardDialect(text, std::move(tables), context);
   return ReadStableHlo(text, std::move(tables), context);
 }
 

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -31,5 +31,15 @@ shardc_library(
         "//core/ops:cost",
         "//core/reshard",
         "@prefix//:crypto",
+    ],
+)
+
+shardc_test(
+    name = "schedule_test",
+    srcs = ["schedule_test.cc"],
+    deps = [
+        ":schedule",
+        "//core/sharding:spec",
+        "//core/testing:plan_text",
     ],
 )

@@ -1,7 +1,13 @@
 // The time to plan one reshard, with nothing remembered from earlier ones.
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
+#include <cstdint>
+#include <ctime>
+#include <random>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "core/ir/parse_type.h"
 #include "core/reshard/resharder.h"
@@ -40,6 +46,48 @@ BENCHMARK_CAPTURE(Reshard, six_axes_shuffle_all, kSixAxes, "8192x8192x8192xbf16"
                   "P(('a','b'),('c','d'),('e','f'))", "P(('f','c'),('e','a'),('d','b'))");
 BENCHMARK_CAPTURE(Reshard, six_axes_reduce, kSixAxes, "8192x8192xbf16",
                   "P(('a','c'),'e',unreduced={'b','d'})", "P(('b','e'),('f','a'))");
+
+// Seeded pairs of shardings in which each axis has any role, one pair per iteration.
+void RandomPairs(benchmark::State& state, std::string_view mesh, bool estimate) {
+  Tables tables;
+  tables.meshes().push_back(ParseMesh(mesh, {}).value());
+  const TypeId type = tables.Intern(ParseType("8192x8192x8192xi8", {}).value());
+  std::seed_seq seed = {1};
+  std::mt19937 random(seed);
+  const auto random_sharding = [&](bool pending) {
+    AxisList axes = AllAxes(tables.meshes(), 0);
+    std::ranges::shuffle(axes, random);
+    std::vector<AxisList> roles(4);
+    for (const AxisRef axis : axes) roles[random() % roles.size()].push_back(axis);
+    return tables.Intern(Sharding(absl::MakeSpan(roles).first(3), pending ? roles[3] : AxisList()));
+  };
+  std::vector<std::pair<ShardingId, ShardingId>> pairs;
+  for (int64_t i = 0; i < state.max_iterations; ++i) {
+    const ShardingId from = random_sharding(i % 4 == 0);
+    pairs.emplace_back(from, random_sharding(false));
+  }
+  std::clock_t slowest = 0;
+  for (auto _ : state) {
+    const auto [from, to] = pairs.back();
+    pairs.pop_back();
+    Context context;
+    Resharder resharder(tables, context);
+    if (estimate) {
+      benchmark::DoNotOptimize(resharder.EstimateBytes(type, from, to, {}));
+      continue;
+    }
+    const std::clock_t start = std::clock();
+    benchmark::DoNotOptimize(&resharder.Plan(type, from, to, {}));
+    slowest = std::max(slowest, std::clock() - start);
+  }
+  if (!estimate) state.counters["slowest_ms"] = 1e3 * static_cast<double>(slowest) / CLOCKS_PER_SEC;
+}
+
+BENCHMARK_CAPTURE(RandomPairs, estimate_three_axes, "a=2,b=128,c=8", true)->Iterations(10'000);
+BENCHMARK_CAPTURE(RandomPairs, three_axes, "a=2,b=128,c=8", false)->Iterations(500);
+BENCHMARK_CAPTURE(RandomPairs, 32_devices, "a=2,b=4,c=4", false)->Iterations(500);
+BENCHMARK_CAPTURE(RandomPairs, six_axes, kSixAxes, false)->Iterations(500);
+BENCHMARK_CAPTURE(RandomPairs, twelve_axes, "2x2x2x2x2x2x2x2x2x2x2x4", false)->Iterations(500);
 
 }  // namespace
 }  // namespace shardc

@@ -1,0 +1,25 @@
+// Reads MLIR's mesh and shard dialects, and the tosa, linalg, tensor, arith and math ops that are
+// used with them.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/base/context.h"
+#include "core/ir/program.h"
+
+namespace shardc {
+
+// Whether the first op of the text that is not `builtin` or `func` is of those dialects.
+bool IsShardDialect(std::string_view text);
+
+// `tables` must have adopted or borrowed `text`. The entry is @main, or else the only public
+// function that no other calls.
+//
+// A program with explicit collectives is already what one device runs. It becomes a manual region
+// over all axes, and each argument and result has the devices' tiles stacked along dimension 0.
+absl::StatusOr<Program> ReadShardDialect(std::string_view text, std::shared_ptr<Tables> tables,
+                                         Context& context);
+
+}  // namespace shardc
