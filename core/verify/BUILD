@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library", "shardc_test")
+load("//bazel:cc.bzl", "shardc_library")
 
 package(default_visibility = ["//core:compiler"])
 

@@ -31,7 +31,7 @@ def _interpret(program: Program, types: list[modules.TensorType]) -> list[numeri
     tensors = []
     for type_ in types:
         own, words = np.split(words, [math.prod(type_.shape)])
-        values = own if type_.dtype.kind in "iub" else own.view(np.float64)
+        values: numerics.Array = own if type_.dtype.kind in "iub" else own.view(np.float64)
         if type_.dtype.kind == "c":
             values = own.view(np.complex128)
         tensors.append(values[:, 0].astype(type_.dtype).reshape(type_.shape))
