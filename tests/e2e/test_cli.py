@@ -81,6 +81,14 @@ def test_a_request_file_is_known_by_its_content(shardc, tmp_path, form, pack):
     assert shardc.compile(path)["plan_digest"] == shardc.compile(MODEL)["plan_digest"]
 
 
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests" / "mlir_mesh").glob("*.mlir")), ids=lambda path: path.stem
+)
+def test_a_program_of_the_mesh_dialect_converts(shardc, path):
+    converted = shardc.compile("-", stdin=shardc.output("convert", path))
+    assert converted["plan_digest"] == shardc.compile(path)["plan_digest"]
+
+
 def test_overrides_and_padding(shardc):
     flags = ["--mesh", "X=3,Y=2", "--arg", "*=P()", "--result", "0=X,Y"]
     plan = shardc.compile(EXAMPLES / "matmul.json", *flags)
