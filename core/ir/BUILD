@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -47,4 +47,10 @@ shardc_library(
         "//core/base",
         "//core/sharding",
     ],
+)
+
+shardc_test(
+    name = "literal_test",
+    srcs = ["literal_test.cc"],
+    deps = [":literal"],
 )

@@ -39,3 +39,15 @@ shardc_library(
         "//core/ops/types:shapes",
     ],
 )
+
+shardc_test(
+    name = "verify_test",
+    srcs = ["verify_test.cc"],
+    deps = [
+        ":verify",
+        "//core/ops/types:validate",
+        "//core/partition",
+        "//core/propagate",
+        "//core/read",
+    ],
+)

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -33,5 +33,15 @@ shardc_library(
         "//core/ir",
         "//core/ir:literal",
         "//core/ops",
+    ],
+)
+
+shardc_test(
+    name = "validate_test",
+    srcs = ["validate_test.cc"],
+    data = ["//core/read:testdata"],
+    deps = [
+        ":validate",
+        "//core/read",
     ],
 )

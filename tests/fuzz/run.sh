@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# run.sh WORK SECONDS [FUZZERS]: what `./dev fuzz` does once the binaries are built.
+# Each fuzzer keeps its corpus in WORK/NAME, and leaves an input that fails as WORK/NAME-crash-*.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+work=$1 seconds=$2
+shift 2
+if (($# == 0)); then set -- stablehlo shard typed specs; fi
+
+seed_stablehlo() {
+  bazel-bin/tests/random/random --write --count 300 --out "$1"
+  cp tests/hard_cases/*.mlir tests/corpus/{edge,seed}_*.mlir core/read/testdata/*.mlir "$1"
+}
+
+seed_shard() { cp tests/mlir_mesh/*.mlir core/read/shard/testdata/*.mlir "$1"; }
+
+seed_typed() {
+  local file
+  seed_stablehlo "$1"
+  seed_shard "$1"
+  for file in "$1"/*.mlir; do
+    bazel-bin/client/shardc convert "$file" --format binary >"$file.pb" 2>/dev/null || rm "$file.pb"
+    rm "$file"
+  done
+  cp examples/*.json "$1"
+}
+
+seed_specs() { cp tests/fuzz/specs/* "$1"; }
+
+status=0
+for name in "$@"; do
+  if ! declare -F "seed_$name" >/dev/null; then
+    echo "unknown fuzzer '$name'; choose stablehlo, shard, typed or specs" >&2
+    exit 2
+  fi
+  rm -rf "${work:?}/$name.seeds"
+  mkdir -p "$work/$name" "$work/$name.seeds"
+  "seed_$name" "$work/$name.seeds"
+  options=(-max_len=20000)
+  if [[ $name == specs ]]; then options=(--specs -max_len=400); fi
+  echo "== $name"
+  # The prebuilt protobuf does not keep ASan's marks on its containers up to date.
+  ASAN_OPTIONS=detect_container_overflow=0 "$work/fuzz" "${options[@]}" -max_total_time="$seconds" \
+    -timeout=30 -verbosity=0 -print_final_stats=1 -artifact_prefix="$work/$name-" \
+    "$work/$name" "$work/$name.seeds" || status=1
+done
+exit "$status"

@@ -1,0 +1,86 @@
+#include "tests/fuzz/targets.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_split.h"
+#include "core/api/api.h"
+#include "core/base/status_macros.h"
+
+namespace shardc {
+namespace {
+
+constexpr Limits kLimits = {.max_request_bytes = 1 << 20,
+                            .max_ops = 10'000,
+                            .max_devices = 4096,
+                            .max_verify_bytes = 16 << 20,
+                            .max_verify_work = 1'000'000};
+
+// Stands in for a deadline, so that only work that never polls can time out.
+template <typename Response, typename Request>
+absl::Status Call(api::Method<Request, Response>* method, const Request& request,
+                  Response& response) {
+  constexpr int kMostPolls = 200;
+  int polls = 0;
+  Context context(kLimits, [&polls] {
+    return ++polls > kMostPolls ? absl::DeadlineExceededError("out of polls") : absl::OkStatus();
+  });
+  return method(request, context, response);
+}
+
+absl::Status Export(v1::CompileRequest request, v1::Part part) {
+  request.add_parts(part);
+  v1::CompileResponse response;
+  return Call(api::Compile, request, response);
+}
+
+absl::Status Convert(const v1::CompileRequest& compile) {
+  v1::ConvertRequest request;
+  *request.mutable_program() = compile.program();
+  *request.mutable_overrides() = compile.overrides();
+  v1::ConvertResponse response;
+  return Call(api::Convert, request, response);
+}
+
+absl::Status Verify(const v1::CompileRequest& compile) {
+  v1::VerifyRequest request;
+  *request.mutable_program() = compile.program();
+  *request.mutable_overrides() = compile.overrides();
+  *request.mutable_options() = compile.options();
+  request.set_dynamic_size(24);
+  v1::VerifyResponse response;
+  RETURN_IF_ERROR(Call(api::Verify, request, response));
+  if (response.verdict() != v1::VERDICT_MISMATCH) return absl::OkStatus();
+  return absl::InternalError(response.reason().cause());
+}
+
+}  // namespace
+
+absl::Status FuzzFile(std::string_view bytes) {
+  ASSIGN_OR_RETURN(const v1::CompileRequest request,
+                   api::ReadRequestFile(std::string(bytes), kLimits));
+  v1::CompileResponse response;
+  RETURN_IF_ERROR(Call(api::Compile, request, response));
+  // A program that compiles may still be past what one of these can do.
+  for (const absl::Status& status :
+       {Export(request, v1::PART_STABLEHLO), Export(request, v1::PART_SHARD),
+        Export(request, v1::PART_VALUES), Convert(request), Verify(request)}) {
+    if (absl::IsInternal(status)) return status;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FuzzSpecs(std::string_view bytes) {
+  std::vector<std::string> lines = absl::StrSplit(bytes, absl::MaxSplits('\n', 3));
+  lines.resize(4);
+  v1::PlanReshardRequest request;
+  request.mutable_mesh()->set_spec(lines[0]);
+  request.set_type(lines[1]);
+  request.mutable_source()->set_spec(lines[2]);
+  request.mutable_target()->set_spec(lines[3]);
+  v1::PlanReshardResponse response;
+  return Call(api::PlanReshard, request, response);
+}
+
+}  // namespace shardc

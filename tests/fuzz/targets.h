@@ -1,0 +1,19 @@
+// What the fuzzers do with an input. Any input may be refused, but none may be our fault.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace shardc {
+
+// Each gives the API's own error, and an internal one for a wrong plan.
+
+// Takes a file as the command would: a program in any dialect, or a typed request in any encoding.
+// Compiles it, exports it, converts it, and verifies it if it is small.
+absl::Status FuzzFile(std::string_view bytes);
+
+// Takes four lines: a mesh, a type and two specs. Plans the reshard.
+absl::Status FuzzSpecs(std::string_view bytes);
+
+}  // namespace shardc
