@@ -51,7 +51,7 @@ absl::Status Verify(const v1::CompileRequest& compile) {
   request.set_dynamic_size(24);
   v1::VerifyResponse response;
   RETURN_IF_ERROR(Call(api::Verify, request, response));
-  if (response.verdict() != v1::VERDICT_MISMATCH) return absl::OkStatus();
+  if (response.verdict() != v1::VERDICT_FAILED) return absl::OkStatus();
   return absl::InternalError(response.reason().cause());
 }
 

@@ -90,7 +90,6 @@ constexpr Refusal kRefusals[] = {
     {R"(%0 = sdy.manual_computation(%v) in_shardings=[<@mesh, [{"x"}]>] out_shardings=[<@mesh, [{}]>] manual_axes={"x"} (%a: $V) { sdy.return %a : $V } : ($V) -> $V)", "which should be 4xf32"},
     {R"(sdy.manual_computation(%n) in_shardings=[<@mesh, [{"x"}, {}]>] out_shardings=[] manual_axes={"x"} (%a: $N) { sdy.return } : ($N) -> ())", "do not divide dimension 0"},
     {R"(sdy.manual_computation(%v) in_shardings=[<@mesh, [{"y", "x"}]>] out_shardings=[] manual_axes={"x"} (%a: tensor<4xf32>) { sdy.return } : ($V) -> ())", "a free axis before a manual one"},
-    {R"(sdy.manual_computation(%s) in_shardings=[<@mesh, []>] out_shardings=[] manual_axes={"x"} (%a: $S) { %0 = stablehlo.abs %v : $V sdy.return } : ($S) -> ())", "from outside it"},
     {R"(sdy.manual_computation(%v) in_shardings=[<@mesh, [{}]>] out_shardings=[] manual_axes={"x"} (%a: $V) { %0 = sdy.sharding_constraint %a <@mesh, [{"x"}]> : $V sdy.return } : ($V) -> ())", "where `x` is manual"},
     {R"(sdy.manual_computation(%s) in_shardings=[<@mesh, []>] out_shardings=[] manual_axes={"x"} (%a: $S) { sdy.manual_computation(%a) in_shardings=[<@mesh, []>] out_shardings=[] manual_axes={"x"} (%b: $S) { sdy.return } : ($S) -> () sdy.return } : ($S) -> ())", "lies in one that is manual over `x`"},
 };
@@ -114,6 +113,20 @@ TEST(Validate, LetsADynamicDimensionAgreeWithAnySize) {
   EXPECT_EQ(Validated(Module(R"(%0 = "stablehlo.abs"(%m) : ($M) -> tensor<?x8xf32>
                                 %1 = "stablehlo.add"(%0, %m) : (tensor<?x8xf32>, $M) -> $M)")),
             absl::OkStatus());
+}
+
+// The reader refuses these itself, so they are made by editing a program.
+TEST(Validate, RefusesUsesOfValuesThatAreOutOfSight) {
+  const std::string text = Module(R"(
+      sdy.manual_computation(%s) in_shardings=[<@mesh, []>] out_shardings=[] manual_axes={"x"}
+          (%a: $S) { %0 = stablehlo.abs %a : $S sdy.return } : ($S) -> ())");
+  Context context;
+  Program program = ReadText(text, context).value();
+  const OpView inner = program.op(program.op(program.main().ops[0]).region().ops[0]);
+  program.SetOperand(inner.id(), 0, program.main().arguments[2]);
+  EXPECT_THAT(Validate(program, context).message(), HasSubstr("from outside it"));
+  program.SetOperand(inner.id(), 0, inner.result());
+  EXPECT_THAT(Validate(program, context).message(), HasSubstr("where it is not defined"));
 }
 
 TEST(Validate, LimitsTheRank) {
