@@ -140,12 +140,13 @@ TEST(Check, CatchesDamage) {
   }
 }
 
-TEST(Check, AgreesWithTheResharderAndTellsLayoutsApart) {
+// Each step of a random reshard passes, and would not with another result.
+void ExpectAgreement(const std::vector<std::string>& meshes, const Dims& even, int count) {
   Tables tables;
   Context context;
-  for (const char* mesh : {"x=12,y=2", "a=4,b=6", "p=2,q=12"})
-    tables.meshes().push_back(*ParseMesh(mesh, {}));
-  for (int id = 0; id < 24; ++id) tables.meshes()[2].device_ids.push_back(id ^ 1);
+  for (const std::string& mesh : meshes) tables.meshes().push_back(*ParseMesh(mesh, {}));
+  Mesh& reordered = tables.meshes()[2];
+  for (int id = 0; id < reordered.DeviceCount(); ++id) reordered.device_ids.push_back(id ^ 1);
   std::mt19937 random(1);
   const auto random_sharding = [&](int mesh) {
     std::vector<AxisList> roles(5);
@@ -159,8 +160,8 @@ TEST(Check, AgreesWithTheResharderAndTellsLayoutsApart) {
     return tables.Intern(Sharding(absl::MakeSpan(roles).first(3), roles[3]));
   };
   Resharder resharder(tables, context);
-  for (int i = 0; i < 600; ++i) {
-    const Type type = {.dims = i % 2 ? Dims{24, 12, 6} : Dims{10, 24, kDynamic}};
+  for (int i = 0; i < count; ++i) {
+    const Type type = {.dims = i % 2 ? even : Dims{10, 24, kDynamic}};
     ShardingId at = random_sharding(i % 3);
     const ShardingId to = random_sharding(i % 5 == 0 ? random() % 3 : i % 3);
     for (const ReshardStep& step : resharder.Plan(tables.Intern(type), at, to, {}).steps) {
@@ -177,6 +178,11 @@ TEST(Check, AgreesWithTheResharderAndTellsLayoutsApart) {
     }
     EXPECT_EQ(at, to);
   }
+}
+
+TEST(Check, AgreesWithTheResharderAndTellsLayoutsApart) {
+  ExpectAgreement({"x=12,y=2", "a=4,b=6", "p=2,q=12"}, {24, 12, 6}, 600);
+  ExpectAgreement({"x=12,y=8,z=4,w=6", "a=48,b=48", "p=2,q=1152"}, {2304, 2304, 48}, 300);
 }
 
 TEST(Check, JudgesLayoutsByTheRule) {

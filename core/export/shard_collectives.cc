@@ -75,17 +75,22 @@ std::string Reduction(Combiner combiner) {
                       CombinerName(combiner));
 }
 
+// Makes `number` a number with one more digit, which has this base.
+void AppendDigit(Writer& w, std::optional<Named>& number, int64_t base, const Named& digit) {
+  number = number.has_value()
+               ? w.Apply("arith.addi", {w.Apply("arith.muli", {*number, w.Index(base)}), digit})
+               : digit;
+}
+
 Named DeviceIndex(Writer& w, AxisSpan axes) {
-  const Type index = {.element = ElementType::kIndex};
-  std::optional<Named> sum;
+  std::optional<Named> index;
   for (const AxisRef axis : axes) {
     const std::string on = Grid(w, axis.mesh, {axis}).On({axis}, "axes");
-    const Named digit = w.Add(absl::StrCat("shard.process_multi_index ", on, " :"), index, true);
-    sum = sum.has_value()
-              ? w.Apply("arith.addi", {w.Apply("arith.muli", {*sum, w.Index(axis.size)}), digit})
-              : digit;
+    AppendDigit(w, index, axis.size,
+                w.Add(absl::StrCat("shard.process_multi_index ", on, " :"),
+                      {.element = ElementType::kIndex}, true));
   }
-  return sum.has_value() ? *sum : w.Index(0);
+  return index.has_value() ? *index : w.Index(0);
 }
 
 // `x` on the devices where `index` compares so with 0, and `literal` elsewhere.
@@ -181,25 +186,28 @@ absl::StatusOr<Named> AllToAll(Writer& w, const Grid& grid, const Collective& co
   return AllToAllByPieces(w, grid, collective, x);
 }
 
-// The coordinates, along the mesh's axes `whole`, of the device of this one's group that has
-// `index` over `theirs`.
-std::string Partner(Writer& w, AxisSpan whole, const Named& index, AxisSpan theirs) {
+// The coordinate along `part` of the device of this one's group that has `index` over `axes`.
+Named DigitOf(Writer& w, Named index, AxisSpan axes, AxisRef part) {
+  const auto* place = std::ranges::find(axes, part);
+  if (place == axes.end()) return DeviceIndex(w, {part});
+  const int64_t stride = GroupSize(axes.subspan(place - axes.begin() + 1));
+  if (stride > 1) index = w.Apply("arith.divui", {index, w.Index(stride)});
+  return place == axes.begin() ? index : w.Apply("arith.remui", {index, w.Index(part.size)});
+}
+
+// That device's coordinates along the mesh's axes `whole`.
+std::string Partner(Writer& w, AxisSpan whole, const Named& index, AxisSpan axes) {
+  AxisList parts = Without(whole, axes);
+  parts.insert(parts.end(), axes.begin(), axes.end());
+  std::ranges::sort(parts);
   std::vector<std::string> coordinates;
   for (const AxisRef axis : whole) {
-    Named coordinate = w.Index(0);
-    const auto add = [&](const Named& digit, AxisRef part) {
-      coordinate =
-          w.Apply("arith.addi",
-                  {coordinate, w.Apply("arith.muli", {digit, w.Index(axis.size / part.end())})});
-    };
-    for (const AxisRef part : Without({axis}, theirs)) add(DeviceIndex(w, {part}), part);
-    for (size_t i = 0; i < theirs.size(); ++i) {
-      if (theirs[i].axis != axis.axis) continue;
-      const Named shifted =
-          w.Apply("arith.divui", {index, w.Index(GroupSize(theirs.subspan(i + 1)))});
-      add(w.Apply("arith.remui", {shifted, w.Index(theirs[i].size)}), theirs[i]);
+    std::optional<Named> coordinate;
+    for (const AxisRef part : parts) {
+      if (part.axis == axis.axis)
+        AppendDigit(w, coordinate, part.size, DigitOf(w, index, axes, part));
     }
-    coordinates.push_back(coordinate.name);
+    coordinates.push_back(coordinate.value_or(index).name);
   }
   return absl::StrJoin(coordinates, ", ");
 }

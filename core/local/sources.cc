@@ -49,7 +49,9 @@ Values EmitEmpty(Builder& b, const LocalOp& local) {
   for (int64_t d = 0; d < local.result_type().rank(); ++d) {
     if (local.result_type().dims[d] != kDynamic) continue;
     if (const int64_t count = GroupSize(local.ResultAxes(d)); count > 1) {
-      *size = b.Binary(OpKind::kDivide, *size, b.Integer(count, b.type(*size).element));
+      const ElementType element = b.type(*size).element;
+      const ValueId rounded_up = b.Binary(OpKind::kAdd, *size, b.Integer(count - 1, element));
+      *size = b.Binary(OpKind::kDivide, rounded_up, b.Integer(count, element));
     }
     ++size;
   }

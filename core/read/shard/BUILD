@@ -35,6 +35,7 @@ shardc_test(
         "//core/export:shard",
         "//core/schedule",
         "//core/testing:plan_text",
+        "//core/verify",
         "@prefix//:protobuf",
     ],
 )

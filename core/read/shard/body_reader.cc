@@ -40,7 +40,7 @@ BodyReader::BodyReader(MlirText& text, std::string_view whole, FunctionTable& fu
       handle_region_(program_.AddRegion()) {}
 
 bool BodyReader::IsCalled(int32_t function) const {
-  return std::ranges::count(called_, function) > 0;
+  return function < std::ssize(called_) && called_[function] != 0;
 }
 
 std::vector<Port> BodyReader::ReadArguments(RegionId region) {
@@ -396,13 +396,15 @@ ValueList BodyReader::Annotate(WrittenOp& op) {
 }
 
 ValueList BodyReader::Call(WrittenOp& op) {
-  called_.push_back(functions_.IndexOf(op.Text("@")));
+  const int32_t callee = functions_.IndexOf(op.Text("@"));
+  called_.resize(functions_.all().size());
+  called_[callee] = 1;
   ValueList results;
   for (const ValueId result :
        op.b.Add({.kind = OpKind::kCall,
                  .operands = op.operands,
                  .result_types = op.types,
-                 .attributes = op.tables().Intern(Attributes().SetInt(kCallee, called_.back()))})) {
+                 .attributes = op.tables().Intern(Attributes().SetInt(kCallee, callee))})) {
     results.push_back(result);
   }
   return results;

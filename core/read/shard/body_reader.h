@@ -59,7 +59,7 @@ class BodyReader {
   Cursor& cursor_;
   Program& program_;
   FunctionTable& functions_;
-  std::vector<int32_t> called_;
+  std::vector<char> called_;  // By function.
   // Its arguments stand for `handles_`, so that those have names as other values do.
   RegionId handle_region_;
   std::vector<Handle> handles_;

@@ -15,6 +15,8 @@ namespace {
 
 using enum OpKind;
 
+constexpr size_t kMostLoops = 64;
+
 // For each operand and each of its dimensions, a loop, or -1 for the index 0.
 using Maps = std::vector<Dims>;
 
@@ -32,6 +34,7 @@ void ReadMap(const WrittenOp& op, Nest& nest) {
     cursor.Expect("affine_map");
     cursor.Expect('<');
     cursor.List('(', ')', [&] { loops.push_back(cursor.Word()); });
+    if (loops.size() > kMostLoops) op.Decline("has too many loops", "merge some of them");
     cursor.Expect("->");
     Dims& map = nest.maps.emplace_back();
     cursor.List('(', ')', [&] {

@@ -19,6 +19,7 @@
 #include "core/check/check.h"
 #include "core/schedule/schedule.h"
 #include "core/testing/plan_text.h"
+#include "core/verify/verify.h"
 
 namespace shardc {
 namespace {
@@ -89,12 +90,27 @@ TEST(ShardDialect, MeetsEveryExpectation) {
   }
 }
 
-// Each program's export, with MLIR's separator between them.
-std::string AllExports() {
+std::set<std::string> AllPrograms() {
   std::set<std::string> paths = ProgramsIn("tests/mlir_mesh");
   paths.merge(ProgramsIn("core/read/shard/testdata"));
+  return paths;
+}
+
+TEST(ShardDialect, PlansComputeWhatTheProgramsDo) {
+  for (const std::string& path : AllPrograms()) {
+    const std::string text = FileText(path);
+    Context context;
+    const absl::StatusOr<Verdict> verdict =
+        Verify(*ReadText(text, context), *PlanText(text), {.dynamic_size = 6}, context);
+    ASSERT_EQ(verdict.status(), absl::OkStatus()) << path;
+    EXPECT_NE(verdict->outcome, Outcome::kMismatch) << path << ": " << verdict->reason.cause;
+  }
+}
+
+// Each program's export, with MLIR's separator between them.
+std::string AllExports() {
   std::vector<std::string> exports;
-  for (const std::string& path : paths) {
+  for (const std::string& path : AllPrograms()) {
     const std::string text = FileText(path);
     const absl::StatusOr<DeviceProgram> plan = PlanText(text);
     Context context;
