@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
