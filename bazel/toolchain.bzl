@@ -16,6 +16,10 @@ _COMPILE_FLAGS = [
 
 _LINK_FLAGS = ["-fuse-ld=lld", "-Wl,--as-needed"]
 
+# Not the whole prefix: conda's Bazel builds inside it, and a header under one of these folders is
+# taken never to change, so an edit to one of ours would rebuild nothing.
+_SYSTEM_HEADERS = ["include", "lib", "x86_64-conda-linux-gnu"]
+
 def _flags(name, actions, flags):
     return feature(
         name = name,
@@ -34,7 +38,10 @@ def _config_impl(ctx):
         target_libc = "glibc",
         target_system_name = "local",
         # Precompiled headers have /dev/null as their source file.
-        cxx_builtin_include_directories = [ctx.attr.prefix, "/dev/null"],
+        cxx_builtin_include_directories = ["/dev/null"] + [
+            ctx.attr.prefix + "/" + folder
+            for folder in _SYSTEM_HEADERS
+        ],
         tool_paths = [tool_path(name, ctx.attr.prefix + "/bin/" + tools[name]) for name in tools],
         features = [
             _flags("default_compile_flags", [ACTION_NAMES.cpp_compile], _COMPILE_FLAGS),
