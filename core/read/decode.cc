@@ -117,6 +117,12 @@ std::string Utf16ToUtf8(std::string_view bytes, int high) {
   return text;
 }
 
+// As old Macs did. Binary data, which must stay as it is, has other control characters too.
+bool EndsLinesWithReturns(std::string_view bytes) {
+  const auto is_text = [](char c) { return !absl::ascii_iscntrl(c) || c == '\r' || c == '\t'; };
+  return std::ranges::all_of(bytes, is_text) && absl::StrContains(bytes, '\r');
+}
+
 constexpr std::string_view kPrintIt = "save the text of jax.jit(f).lower(*args).as_text()";
 constexpr std::string_view kUnpackIt = "unpack it, or compress the text with gzip";
 
@@ -164,6 +170,11 @@ absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, const Limits
     bytes = storage;
   }
   if (std::ssize(bytes) > limits.max_request_bytes) return TooLarge(limits);
+  if (EndsLinesWithReturns(bytes)) {
+    storage = std::string(bytes);
+    std::ranges::replace(storage, '\r', '\n');
+    bytes = storage;
+  }
   if (!absl::ConsumePrefix(&bytes, kUtf8Mark) || storage.empty()) return bytes;
   storage.erase(0, kUtf8Mark.size());
   return std::string_view(storage);

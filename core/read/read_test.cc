@@ -149,6 +149,7 @@ TEST(ReadTest, RefusesWithPlaceAndCause) {
       {Module("", "func.func @main() { return }"), "5:11 REDEFINED_SYMBOL"},
       {"func.func @f() { return } func.func @g() { return }", "0:0 NO_ENTRY_FUNCTION"},
       {"module {\n  func.func @main(", "2:19 SYNTAX_ERROR: expected a type, but the text ends"},
+      {"module {\r  what", "2:3 SYNTAX_ERROR"},
       {" \n", "0:0 EMPTY_PROGRAM"},
       {"ML\xEFR\x0D", "0:0 NOT_MLIR_TEXT: the program is MLIR bytecode"},
       {"HloModule jit_f, entry", "0:0 NOT_MLIR_TEXT: the program is HLO text"},
