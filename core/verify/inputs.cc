@@ -149,6 +149,9 @@ absl::StatusOr<std::vector<Lanes>> RandomArguments(const Program& program, const
     RETURN_IF_ERROR(budget.CanHold(type));
     RETURN_IF_ERROR(budget.Spend(type.ElementCount()));
     ValueRange range = IsInexact(type.element) ? kFloatRange : kIntegerRange;
+    if (type.element == ElementType::kIndex) {
+      range.min = range.max = static_cast<double>(options.dynamic_size.value_or(devices.count()));
+    }
     if (i < options.arguments.size()) range = options.arguments[i].range.value_or(range);
     Random random(seeds.Next());
     Tensor tensor(type);

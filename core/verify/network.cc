@@ -31,14 +31,6 @@ absl::Status Deadlock(int waiting, int absent) {
                       "make the devices of a group take the same branches and iterations");
 }
 
-absl::Status CheckDivides(const Tensor& whole, int64_t dim, int64_t count) {
-  if (whole.dims()[dim] % count == 0) return absl::OkStatus();
-  return Inconclusive("UNEVEN_DYNAMIC_SIZE",
-                      absl::StrCat("dimension ", dim, " of ", FormatType(whole.type),
-                                   " cannot be cut into ", count, " equal pieces"),
-                      "bind dynamic dimensions to sizes that their axes divide");
-}
-
 Element CombinerElement(Combiner combiner, ElementType element) {
   // In the order of Combiner.
   static constexpr std::array<ElementFunction*, 7> kFunctions = {
@@ -73,6 +65,14 @@ class UserGroups {
 };
 
 }  // namespace
+
+absl::Status CheckDivides(const Tensor& whole, int64_t dim, int64_t count) {
+  if (whole.dims()[dim] % count == 0) return absl::OkStatus();
+  return Inconclusive(kUnevenSize,
+                      absl::StrCat("dimension ", dim, " of ", FormatType(whole.type),
+                                   " cannot be cut into ", count, " equal pieces"),
+                      "bind dynamic dimensions to sizes that their axes divide");
+}
 
 Network::Network(const Devices& devices, const DeviceSet& active, Budget& budget)
     : devices_(devices), active_(active), is_active_(devices.count()), budget_(budget) {

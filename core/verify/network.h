@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -12,6 +13,10 @@
 #include "core/verify/devices.h"
 
 namespace shardc {
+
+// A plan takes a dynamic dimension to divide, so a run in which one does not is inconclusive.
+inline constexpr std::string_view kUnevenSize = "UNEVEN_DYNAMIC_SIZE";
+absl::Status CheckDivides(const Tensor& whole, int64_t dim, int64_t count);
 
 // Serves one op, which the `active` devices run together. It is an error (a deadlock) if one of
 // them needs a device that does not. Devices that get the same data share one tensor.

@@ -22,6 +22,7 @@
 #include "core/verify/inputs.h"
 #include "core/verify/interpreter.h"
 #include "core/verify/lifetimes.h"
+#include "core/verify/network.h"
 
 namespace shardc {
 namespace {
@@ -67,10 +68,14 @@ double Jittered(double value, uint64_t salt) {
   return std::bit_cast<double>(bits ^ (Random(bits + salt).Next() & kLastBits));
 }
 
+std::string DescribeElement(const Difference& difference) {
+  return absl::StrCat("on device ", difference.device, ", element [",
+                      absl::StrJoin(difference.index, ", "), "] is ", difference.actual,
+                      " but should be ", difference.expected);
+}
+
 std::string Describe(const Difference& difference) {
-  const std::string element = absl::StrCat(
-      "on device ", difference.device, ", element [", absl::StrJoin(difference.index, ", "),
-      "] is ", difference.actual, " but should be ", difference.expected);
+  const std::string element = DescribeElement(difference);
   if (difference.op.empty())
     return absl::StrCat("result ", difference.result, " is wrong: ", element);
   return absl::StrCat("result ", difference.result, " is wrong, first at `", difference.op, "`",
@@ -120,11 +125,17 @@ class Verifier {
     }
     if (verdict.difference.has_value()) return Explain(verdict);
     RETURN_IF_ERROR(doubt);
+    if (options_.check_every_tile) return CheckEveryTile(verdict);
     verdict.outcome = Outcome::kPassed;
     return absl::OkStatus();
   }
 
  private:
+  struct WrongTile {
+    ValueId global;
+    Difference difference;
+  };
+
   absl::StatusOr<Values> RunWhole(const Program& program, Observer observer) {
     return Interpret(program, devices_, arguments_, {options_.max_loop_steps, std::move(observer)},
                      budget_);
@@ -237,55 +248,82 @@ class Verifier {
   absl::Status Explain(Verdict& verdict) {
     Difference& difference = *verdict.difference;
     Place place = ResultPlace(difference.result);
-    const absl::Status search = FindFirstWrongTile(difference, place);
-    if (!search.ok() && !IsAboutTheRun(search)) return search;
+    absl::StatusOr<std::optional<WrongTile>> search = FindFirstWrongTile();
+    if (!search.ok() &&
+        (!IsAboutTheRun(search.status()) || ToDiagnostic(search.status()).code == kUnevenSize)) {
+      verdict.difference.reset();
+      return std::move(search).status();
+    }
+    if (search.ok() && search->has_value()) {
+      (*search)->difference.result = difference.result;
+      difference = (*search)->difference;
+      Blame((*search)->global, difference, place);
+    }
     verdict.outcome = Outcome::kMismatch;
     verdict.reason = WrongPlan(Describe(difference), place);
     return absl::OkStatus();
   }
 
+  // For a plan whose results are right.
+  absl::Status CheckEveryTile(Verdict& verdict) {
+    ASSIGN_OR_RETURN(std::optional<WrongTile> wrong, FindFirstWrongTile());
+    verdict.outcome = wrong.has_value() ? Outcome::kMismatch : Outcome::kPassed;
+    if (!wrong.has_value()) return absl::OkStatus();
+    Place place;
+    Blame(wrong->global, wrong->difference, place);
+    verdict.reason =
+        WrongPlan(absl::StrCat("the results are right, but a tile of `", wrong->difference.op,
+                               "` is not: ", DescribeElement(wrong->difference)),
+                  place);
+    return absl::OkStatus();
+  }
+
   // Records every value of the source, then runs the plan again and checks each claim as it comes.
-  absl::Status FindFirstWrongTile(Difference& difference, Place& place) {
+  absl::StatusOr<std::optional<WrongTile>> FindFirstWrongTile() {
     const Program& source = *plan_.source;
     IdVector<ValueId, Values> history(source.value_ids().size());
-    RETURN_IF_ERROR(RunWhole(source, [&](ValueId value, const DeviceSet&, Lanes& lanes) {
-                      history[value].push_back(lanes);
-                      return absl::OkStatus();
-                    }).status());
+    const auto record = [&](ValueId value, const DeviceSet&, Lanes& lanes) {
+      history[value].push_back(lanes);
+      return absl::OkStatus();
+    };
+    RETURN_IF_ERROR(RunWhole(source, record).status());
+
     IdVector<ValueId, int64_t> runs(plan_.program.value_ids().size());
-    return RunPlan([&](ValueId value, const DeviceSet& active, Lanes& lanes) -> absl::Status {
-             const int64_t run = runs[value]++;
-             for (const TileId id : claims_[value]) {
-               const Tile& tile = plan_.tiles[id];
-               // Later runs line up only if both values stand in the same loops.
-               const bool aligned =
-                   run == 0 || LoopDepth(plan_.program, value) == LoopDepth(source, tile.global);
-               if (!aligned || run >= std::ssize(history[tile.global])) continue;
-               ASSIGN_OR_RETURN(const std::optional<Difference> found,
-                                CheckClaim(id, history[tile.global][run], lanes, active));
-               if (!found.has_value()) continue;
-               const int result = difference.result;
-               (difference = *found).result = result;
-               Blame(tile.global, difference, place);
-               return Inconclusive("WRONG_PLAN", "the search has ended", "");
-             }
-             return absl::OkStatus();
-           })
-        .status();
+    std::optional<WrongTile> wrong;
+    const auto check = [&](ValueId value, const DeviceSet& active, Lanes& lanes) -> absl::Status {
+      const int64_t run = runs[value]++;
+      for (const TileId id : claims_[value]) {
+        const ValueId global = plan_.tiles[id].global;
+        // Later runs line up only if both values stand in the same loops.
+        const bool aligned =
+            run == 0 || LoopDepth(plan_.program, value) == LoopDepth(source, global);
+        if (wrong.has_value() || !aligned || run >= std::ssize(history[global])) continue;
+        ASSIGN_OR_RETURN(wrong, CheckClaim(id, history[global][run], lanes, active));
+      }
+      return absl::OkStatus();
+    };
+    const absl::Status status = RunPlan(check).status();
+    if (!wrong.has_value()) RETURN_IF_ERROR(status);
+    return wrong;
   }
 
   // Values on the way may be all noise, so they are allowed some whatever their size.
-  absl::StatusOr<std::optional<Difference>> CheckClaim(TileId id, const Lanes& wholes,
-                                                       const Lanes& tiles,
-                                                       const DeviceSet& active) {
+  absl::StatusOr<std::optional<WrongTile>> CheckClaim(TileId id, const Lanes& wholes,
+                                                      const Lanes& tiles, const DeviceSet& active) {
     constexpr double kLeastScale = 1e-6;
     if (wholes[active.front()] == nullptr) return std::nullopt;
+    const ValueId global = plan_.tiles[id].global;
     const Tensor& whole = *wholes[active.front()];
+    for (int d = 0; d < whole.rank(); ++d) {
+      if (plan_.source->type(global).dims[d] != kDynamic) continue;
+      RETURN_IF_ERROR(CheckDivides(whole, d, CountAlong(ShardingOf(id).dim(d))));
+    }
     const double allowed =
         ToleranceOf(whole.type.element) * std::max(ScaleOf(whole, arguments_), kLeastScale);
-    ASSIGN_OR_RETURN(Comparison comparison, CompareTiles(wholes, tiles, ShardingOf(id), allowed,
-                                                         devices_, active, budget_));
-    return std::move(comparison.first);
+    ASSIGN_OR_RETURN(const Comparison comparison, CompareTiles(wholes, tiles, ShardingOf(id),
+                                                               allowed, devices_, active, budget_));
+    if (!comparison.first.has_value()) return std::nullopt;
+    return WrongTile{global, *comparison.first};
   }
 
   // A region's argument is put down to the op that holds the region.

@@ -21,7 +21,8 @@ struct ValueRange {
 };
 
 struct ArgumentOptions {
-  // Of its random values. Without one, floats lie in [-1, 1] and integers in [0, 7].
+  // Of its random values. Without one, floats lie in [-1, 1] and integers in [0, 7]. An `index` is
+  // taken for a size: it is `dynamic_size`, or else the number of devices.
   std::optional<ValueRange> range;
   // Its whole shape, if it has dynamic dimensions.
   std::optional<Dims> shape;
@@ -33,6 +34,9 @@ struct VerifyOptions {
   // The size of each dynamic dimension of an argument that is given no shape.
   std::optional<int64_t> dynamic_size;
   int64_t max_loop_steps = 100'000;  // Iterations of all loops together, in one run.
+  // Whether a wrong tile of any value is a mismatch, even if no result shows it. The run then holds
+  // every value at once.
+  bool check_every_tile = false;
 };
 
 enum class Outcome : uint8_t { kPassed, kMismatch, kInconclusive };
@@ -52,7 +56,7 @@ struct Verdict {
   Outcome outcome = Outcome::kInconclusive;
   // Why it did not pass, in full, with the place of the op at fault. Empty if it passed.
   Diagnostic reason;
-  // With a mismatch, unless the plan could not run to its end.
+  // With a mismatch, unless the plan could not run to its end or its results are right.
   std::optional<Difference> difference;
   int64_t devices = 0;
   int64_t elements_compared = 0;  // Copies included.

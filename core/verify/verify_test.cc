@@ -188,6 +188,15 @@ TEST(Verify, PoisonsPadding) {
   EXPECT_EQ(planned.Run().outcome, Outcome::kMismatch);
 }
 
+TEST(Verify, CanCheckTilesThatNoResultShows) {
+  Planned planned(
+      kRows, "tensor<3xi1>",
+      absl::StrCat(kSum, "%r = stablehlo.is_finite %sum : (tensor<3xf32>) -> tensor<3xi1>"));
+  planned.DropReduction();
+  EXPECT_EQ(planned.Run().outcome, Outcome::kPassed);
+  EXPECT_EQ(planned.Run({.check_every_tile = true}).outcome, Outcome::kMismatch);
+}
+
 TEST(Verify, SeesAWrongGradientInATinyUpdate) {
   Planned planned(kRows, kRow,
                   absl::StrCat(kSum, R"(%rate = stablehlo.constant dense<1.0e-9> : tensor<3xf32>

@@ -42,6 +42,7 @@ shardc_library(
         "//core/check",
         "//core/export",
         "//core/ir:literal",
+        "//core/ops",
         "//core/ops/types:validate",
         "//core/partition",
         "//core/propagate",

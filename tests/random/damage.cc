@@ -15,13 +15,14 @@
 #include "core/base/random.h"
 #include "core/check/check.h"
 #include "core/ir/literal.h"
+#include "core/ops/table.h"
 #include "core/verify/verify.h"
 #include "tests/random/trial.h"
 
 namespace shardc {
 namespace {
 
-constexpr uint64_t kMoreSeeds = 24;
+constexpr uint64_t kSeeds = 24;
 
 // An op of a plan, and the kind of the source op whose step it belongs to.
 struct Site {
@@ -181,8 +182,9 @@ std::vector<Site> SitesOf(const DeviceProgram& plan, Random& random) {
   return sites;
 }
 
-Outcome OutcomeOf(const Program& program, const DeviceProgram& plan, uint64_t seed) {
-  VerifyOptions options{.seed = seed};
+Outcome OutcomeOf(const Program& program, const DeviceProgram& plan, uint64_t seed,
+                  bool every_tile = false) {
+  VerifyOptions options{.seed = seed, .check_every_tile = every_tile};
   // Indices reach the far end of every dimension only with a wider range.
   if (seed % 2 == 1) options.arguments.assign(plan.arguments.size(), {.range = ValueRange{-4, 20}});
   Context context;
@@ -190,8 +192,15 @@ Outcome OutcomeOf(const Program& program, const DeviceProgram& plan, uint64_t se
   return verdict.ok() ? verdict->outcome : Outcome::kInconclusive;
 }
 
-void Tally(const Program& program, const DeviceProgram& damaged, uint64_t seed,
-           DamageTally& tally) {
+bool SomeSeedFails(const Program& program, const DeviceProgram& plan, bool every_tile) {
+  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
+    if (OutcomeOf(program, plan, seed, every_tile) == Outcome::kMismatch) return true;
+  }
+  return false;
+}
+
+// Gives whether the damage was caught.
+bool Tally(const Program& program, const DeviceProgram& damaged, DamageTally& tally) {
   Context context;
   const bool by_check = !CheckLayouts(damaged, context).ok();
   const bool by_verify = OutcomeOf(program, damaged, 0) == Outcome::kMismatch;
@@ -200,14 +209,14 @@ void Tally(const Program& program, const DeviceProgram& damaged, uint64_t seed,
   tally.caught_by_verify += by_verify ? 1 : 0;
   if (by_check || by_verify) {
     ++tally.caught_by_either;
-    return;
-  }
-  for (uint64_t other = 1; other <= kMoreSeeds; ++other) {
-    if (OutcomeOf(program, damaged, other) != Outcome::kMismatch) continue;
+  } else if (SomeSeedFails(program, damaged, /*every_tile=*/false)) {
     ++tally.caught_by_more_seeds;
-    return;
+  } else if (SomeSeedFails(program, damaged, /*every_tile=*/true)) {
+    ++tally.caught_in_a_tile;
+  } else {
+    return false;
   }
-  tally.survivors.push_back(seed);
+  return true;
 }
 
 }  // namespace
@@ -222,24 +231,31 @@ void DamagePlan(std::string_view text, uint64_t seed, DamageReport& report) {
   const std::vector<Site> sites = SitesOf(plan, random);
   for (const auto& [name, damage] : kDamages) {
     DeviceProgram damaged = plan;
-    if (std::ranges::any_of(sites,
-                            [&](const Site& site) { return damage(site, damaged.program); })) {
-      Tally(*program, damaged, seed, report[std::string(name)]);
-    }
+    const auto site = std::ranges::find_if(
+        sites, [&](const Site& each) { return damage(each, damaged.program); });
+    if (site == sites.end()) continue;
+    DamageTally& tally = report[std::string(name)];
+    if (Tally(*program, damaged, tally)) continue;
+    tally.survivors[std::string(site->serves ? Info(*site->serves).name : "a reshard")].push_back(
+        seed);
   }
 }
 
-std::string FormatReport(const DamageReport& report, int survivors) {
-  std::string text = absl::StrFormat("%-22s %6s %6s %6s %6s %10s %9s\n", "damage", "tried", "check",
-                                     "verify", "either", "more seeds", "survivors");
+std::string FormatReport(const DamageReport& report) {
+  constexpr size_t kShown = 6;
+  std::string table = "damage                  tried  check verify either  seeds  tiles\n";
+  std::string survivors;
   for (const auto& [name, tally] : report) {
-    absl::StrAppendFormat(
-        &text, "%-22s %6d %6d %6d %6d %10d %9d  %s\n", name, tally.tried, tally.caught_by_check,
-        tally.caught_by_verify, tally.caught_by_either, tally.caught_by_more_seeds,
-        tally.survivors.size(),
-        absl::StrJoin(absl::MakeSpan(tally.survivors).subspan(0, survivors), " "));
+    absl::StrAppendFormat(&table, "%-22s %6d %6d %6d %6d %6d %6d\n", name, tally.tried,
+                          tally.caught_by_check, tally.caught_by_verify, tally.caught_by_either,
+                          tally.caught_by_more_seeds, tally.caught_in_a_tile);
+    for (const auto& [op, seeds] : tally.survivors) {
+      absl::StrAppendFormat(&survivors, "%4d survive \"%s\" in %s, such as seeds %s\n",
+                            seeds.size(), name, op,
+                            absl::StrJoin(absl::MakeSpan(seeds).subspan(0, kShown), " "));
+    }
   }
-  return text;
+  return table + survivors;
 }
 
 }  // namespace shardc

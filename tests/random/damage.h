@@ -14,8 +14,11 @@ struct DamageTally {
   int caught_by_check = 0;
   int caught_by_verify = 0;  // With its default seed.
   int caught_by_either = 0;
-  int caught_by_more_seeds = 0;     // Of the rest, by Verify with other seeds and ranges.
-  std::vector<uint64_t> survivors;  // The seeds of their programs.
+  // Of the rest, by Verify with other seeds and ranges, and then by its check of every tile.
+  int caught_by_more_seeds = 0;
+  int caught_in_a_tile = 0;
+  // The seeds of the programs whose tiles all stayed right, by the op that the damaged step serves.
+  std::map<std::string, std::vector<uint64_t>> survivors;
 };
 // By kind of damage.
 using DamageReport = std::map<std::string, DamageTally>;
@@ -24,7 +27,7 @@ using DamageReport = std::map<std::string, DamageTally>;
 // plan is still well typed. Does nothing unless the plan passes as it is.
 void DamagePlan(std::string_view text, uint64_t seed, DamageReport& report);
 
-// A table, and the first few survivors of each kind.
-std::string FormatReport(const DamageReport& report, int survivors);
+// A table, and the survivors.
+std::string FormatReport(const DamageReport& report);
 
 }  // namespace shardc

@@ -127,7 +127,7 @@ int RunDamage(uint64_t first, uint64_t count) {
   for (uint64_t seed = first; seed < first + count; ++seed) {
     DamagePlan(ProgramText(RandomRecipe(seed, ChosenAudience()), ChosenAudience()), seed, report);
   }
-  absl::PrintF("%s", FormatReport(report, absl::GetFlag(FLAGS_shrink)));
+  absl::PrintF("%s", FormatReport(report));
   return 0;
 }
 

@@ -35,8 +35,9 @@ absl::StatusOr<T> In(std::string_view stage, absl::StatusOr<T> result) {
 }
 
 absl::StatusOr<Verdict> VerifyStage(std::string_view stage, const Program& program,
-                                    const DeviceProgram& plan, Context& context) {
-  ASSIGN_OR_RETURN(Verdict verdict, In(stage, Verify(program, plan, {}, context)));
+                                    const DeviceProgram& plan, const VerifyOptions& options,
+                                    Context& context) {
+  ASSIGN_OR_RETURN(Verdict verdict, In(stage, Verify(program, plan, options, context)));
   if (verdict.outcome != Outcome::kMismatch) return verdict;
   const Diagnostic& reason = verdict.reason;
   return In(stage, At(reason.place, InvalidInput(reason.code, reason.cause, "")));
@@ -61,7 +62,7 @@ absl::Status CheckExport(const Program& program, const DeviceProgram& plan, Cont
   ASSIGN_OR_RETURN(const Program exported, In("export read", ReadText(*text, context)));
   RETURN_IF_ERROR(In("export validate", Validate(exported, context)));
   if (!KeepsBoundary(program, plan)) return absl::OkStatus();
-  return VerifyStage("export verify", exported, plan, context).status();
+  return VerifyStage("export verify", exported, plan, {}, context).status();
 }
 
 absl::StatusOr<Verdict> CompileAndVerify(std::string_view text) {
@@ -69,7 +70,8 @@ absl::StatusOr<Verdict> CompileAndVerify(std::string_view text) {
   ASSIGN_OR_RETURN(const Compiled compiled, CompileText(text, context));
   const auto& [program, plan] = compiled;
   RETURN_IF_ERROR(In("plan validate", Validate(plan.program, context)));
-  ASSIGN_OR_RETURN(Verdict verdict, VerifyStage("verify", *program, plan, context));
+  ASSIGN_OR_RETURN(Verdict verdict,
+                   VerifyStage("verify", *program, plan, {.check_every_tile = true}, context));
   RETURN_IF_ERROR(In("check", CheckLayouts(plan, context)));
   if (verdict.outcome == Outcome::kPassed) RETURN_IF_ERROR(CheckExport(*program, plan, context));
   return verdict;
