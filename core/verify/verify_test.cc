@@ -140,21 +140,24 @@ struct Planned {
     return Verify(program, plan, options, context).value();
   }
 
-  OpView Find(OpKind kind, int skipped = 0) const {
+  // Gives the first select its data in place of its fill.
+  void DropMask() {
     for (const OpId id : plan.program.op_ids()) {
-      if (plan.program.op(id).kind() == kind && skipped-- == 0) return plan.program.op(id);
+      const OpView op = plan.program.op(id);
+      if (op.kind() == OpKind::kSelect) return plan.program.SetOperand(id, 2, op.operand(1));
     }
-    ADD_FAILURE() << "the plan has no such op";
-    return plan.program.op(OpId(0));
+    ADD_FAILURE() << "the plan has no mask";
   }
 
   void DropReduction() {
-    for (int i = 0;; ++i) {
-      const OpView op = Find(OpKind::kCollective, i);
-      if (op.collective().kind != CollectiveKind::kAllReduce) continue;
-      return plan.program.SetAttributes(
-          op.id(), program.tables().CollectiveAttributes({.kind = CollectiveKind::kAllReduce}));
+    for (const OpId id : plan.program.op_ids()) {
+      if (plan.program.op(id).kind() != OpKind::kCollective) continue;
+      Collective collective = plan.program.op(id).collective();
+      if (collective.kind < CollectiveKind::kReduceScatter) continue;
+      collective.kind = CollectiveKind::kSlice;
+      return plan.program.SetAttributes(id, program.tables().CollectiveAttributes(collective));
     }
+    ADD_FAILURE() << "the plan has no reduction";
   }
 
   Program program;
@@ -183,8 +186,7 @@ TEST(Verify, PassesARightPlanAndNamesTheFirstWrongOp) {
 
 TEST(Verify, PoisonsPadding) {
   Planned planned(kRows, kRow, absl::StrCat(kSum, "%r = stablehlo.negate %sum : tensor<3xf32>"));
-  const OpView mask = planned.Find(OpKind::kSelect);
-  planned.plan.program.SetOperand(mask.id(), 2, mask.operand(1));
+  planned.DropMask();
   EXPECT_EQ(planned.Run().outcome, Outcome::kMismatch);
 }
 
