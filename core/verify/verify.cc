@@ -310,7 +310,7 @@ class Verifier {
   // Values on the way may be all noise, so they are allowed some whatever their size.
   absl::StatusOr<std::optional<WrongTile>> CheckClaim(TileId id, const Lanes& wholes,
                                                       const Lanes& tiles, const DeviceSet& active) {
-    constexpr double kLeastScale = 1e-6;
+    constexpr double kLeastAllowed = 1e-12;
     if (wholes[active.front()] == nullptr) return std::nullopt;
     const ValueId global = plan_.tiles[id].global;
     const Tensor& whole = *wholes[active.front()];
@@ -319,7 +319,7 @@ class Verifier {
       RETURN_IF_ERROR(CheckDivides(whole, d, CountAlong(ShardingOf(id).dim(d))));
     }
     const double allowed =
-        ToleranceOf(whole.type.element) * std::max(ScaleOf(whole, arguments_), kLeastScale);
+        std::max(ToleranceOf(whole.type.element) * ScaleOf(whole, arguments_), kLeastAllowed);
     ASSIGN_OR_RETURN(const Comparison comparison, CompareTiles(wholes, tiles, ShardingOf(id),
                                                                allowed, devices_, active, budget_));
     if (!comparison.first.has_value()) return std::nullopt;

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # run.sh WORK SECONDS [FUZZERS]: what `./dev fuzz` does once the binaries are built.
 # Each fuzzer keeps its corpus in WORK/NAME, and leaves an input that fails as WORK/NAME-crash-*.
+# shellcheck disable=SC2329  # The seed_ functions are called by name.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 work=$1 seconds=$2
