@@ -11,3 +11,18 @@ shardc_binary(
         "@prefix//:benchmark",
     ],
 )
+
+shardc_binary(
+    name = "stages_benchmark",
+    testonly = True,
+    srcs = ["stages_benchmark.cc"],
+    deps = [
+        "//core/check",
+        "//core/ops/types:validate",
+        "//core/partition",
+        "//core/propagate",
+        "//core/read",
+        "//core/schedule",
+        "@prefix//:benchmark",
+    ],
+)

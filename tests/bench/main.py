@@ -1,11 +1,19 @@
-"""The benchmarks. Without PARTS, runs scale, plans and micro."""
+"""The benchmarks. Without PARTS, runs all but fresh."""
 
 import argparse
 import sys
 
-from tests.bench import micro, plans, scale
+from tests.bench import growth, micro, plans, scale, serve
 
-_PARTS = {"scale": scale.run, "plans": plans.run, "micro": micro.run, "fresh": plans.run_held_out}
+# Growth is first, while this process is small: see measure.Usage.
+_PARTS = {
+    "growth": growth.run,
+    "scale": scale.run,
+    "serve": serve.run,
+    "plans": plans.run,
+    "micro": micro.run,
+    "fresh": plans.run_held_out,
+}
 
 
 def main() -> int:
@@ -19,7 +27,7 @@ def main() -> int:
     parser.add_argument("--only", default="", metavar="REGEX", help="of the names to measure")
     flags = parser.parse_args()
     succeeded = True
-    for name in flags.parts or ("scale", "plans", "micro"):
+    for name in flags.parts or [part for part in _PARTS if part != "fresh"]:
         print(f"\n## {_PARTS[name].__doc__}\n", flush=True)
         succeeded &= _PARTS[name](flags.only)
     return 0 if succeeded else 1

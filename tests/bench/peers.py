@@ -1,4 +1,4 @@
-"""Prints, as JSON, the CPU seconds that Shardy and XLA's partitioner take on one program."""
+"""Prints, as JSON, the CPU seconds that Shardy and XLA's partitioner take on each program."""
 
 import json
 import sys
@@ -8,12 +8,12 @@ from tests.tools import modules, signature, xla
 from tests.tools.programs import Program
 
 
-def main(program: Program) -> None:
+def _seconds(program: Program) -> dict[str, float]:
     seconds = dict(modules.run_shardy(program.text).cpu_seconds)
     if signature.device_count(program.text) <= xla.MAX_DEVICES:
         seconds["xla_partitioning"] = xla.partition(program).cpu_seconds
-    print(json.dumps(seconds))
+    return seconds
 
 
 if __name__ == "__main__":
-    main(Program(Path(sys.argv[1])))
+    print(json.dumps([_seconds(Program(Path(path))) for path in sys.argv[1:]]))

@@ -1,4 +1,4 @@
-"""Fixtures of the end-to-end tests. $SHARDC and $SHARDC_SERVER name other binaries to test."""
+"""Fixtures of the end-to-end tests. $SHARDC and $SHARDC_SERVER_BINARY name other binaries."""
 
 import functools
 

@@ -24,8 +24,8 @@ def _binary(variable: str, built: str) -> Path:
 
 
 def server_path() -> Path:
-    """$SHARDC_SERVER, or else the server that `./dev build` leaves."""
-    return _binary("SHARDC_SERVER", "server/shardc-server")
+    """$SHARDC_SERVER_BINARY, or else the server that `./dev build` leaves."""
+    return _binary("SHARDC_SERVER_BINARY", "server/shardc-server")
 
 
 @dataclasses.dataclass(frozen=True)
