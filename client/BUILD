@@ -42,6 +42,16 @@ shardc_binary(
         "text_output.h",
     ],
     headers = "protobuf",
+    # The loader looks for each symbol in the libraries in order. With those that define the most
+    # before Abseil's eighty, it starts the process much sooner.
+    linkopts = [
+        "-lgrpc",
+        "-lprotobuf",
+        "-lcrypto",
+        "-lstdc++",
+        "-lgrpc++",
+        "-lc",
+    ],
     deps = [
         ":client",
         ":flags",

@@ -1,4 +1,5 @@
 // shardc: the command line. Results go to standard output, and all else to standard error.
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -127,6 +128,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, int64_t limit) {
   FILE* const file = piped ? stdin : opened.get();
   if (file == nullptr) return absl::NotFoundError(std::strerror(errno));
   std::string bytes;
+  if (struct stat facts{}; fstat(fileno(file), &facts) == 0) {
+    bytes.reserve(std::min<int64_t>(facts.st_size, limit));
+  }
   std::array<char, size_t{1} << 16> chunk{};
   while (std::ssize(bytes) <= limit && std::feof(file) == 0) {
     bytes.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file));

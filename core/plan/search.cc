@@ -206,9 +206,15 @@ class Searcher {
     --failures_[best_key];
     for (const Change& change : best) costs_.Switch(change.node, change.after);
     unchecked_.push_back({best_key, std::move(best)});
-    // Finding the peak takes a pass over the graph, so a large one is checked after many moves.
-    if (std::ssize(unchecked_) > graph_.nodes.size() / 2000) CheckMemory();
+    if (std::ssize(unchecked_) > MostUncheckedMoves()) CheckMemory();
     return true;
+  }
+
+  // Finding the peak takes a pass over the graph, so a large one is checked after many moves, and
+  // ever more rarely while they fit.
+  int64_t MostUncheckedMoves() const {
+    const int64_t least = graph_.nodes.size() / 2000;
+    return least == 0 ? 0 : least + fitting_moves_ / 4;
   }
 
   uint64_t KeyOf(NodeId node, ChoiceId choice) const {
@@ -227,7 +233,9 @@ class Searcher {
 
   // Takes back the moves since the last check if they need too much memory.
   void CheckMemory() {
+    fitting_moves_ += std::ssize(unchecked_);
     if (!unchecked_.empty() && costs_.PeakMemory() > most_memory_) {
+      fitting_moves_ = 0;
       for (auto move = unchecked_.rbegin(); move != unchecked_.rend(); ++move) {
         Undo(move->second);
         ++failures_[move->first];
@@ -254,6 +262,7 @@ class Searcher {
   const double most_memory_;
   const int64_t most_steps_;
   int64_t polled_steps_ = 0;
+  int64_t fitting_moves_ = 0;  // Since some were last taken back.
   int32_t reach_ = 0;
   double worth_ = MinCut::kForbidden;
   absl::flat_hash_map<uint64_t, int> failures_;

@@ -25,6 +25,24 @@ AxisRef After(AxisRef axis, AxisRef other) {
   return Between(axis, static_cast<int32_t>(std::min<int64_t>(from, axis.end())), axis.end());
 }
 
+// Without(), in general.
+AxisList CutOut(AxisSpan axes, AxisSpan removed) {
+  AxisList rest(axes.begin(), axes.end());
+  for (const AxisRef other : removed) {
+    AxisList next;
+    for (const AxisRef axis : rest) {
+      if (!Conflict(axis, other)) {
+        Append(next, axis);
+      } else if (axis.mesh == other.mesh) {
+        Append(next, Before(axis, other));
+        Append(next, After(axis, other));
+      }
+    }
+    rest = std::move(next);
+  }
+  return rest;
+}
+
 }  // namespace
 
 int64_t GroupSize(AxisSpan axes) {
@@ -119,18 +137,13 @@ AxisList FreePrefix(AxisSpan axes, AxisSpan taken) {
 }
 
 AxisList Without(AxisSpan axes, AxisSpan removed) {
-  AxisList rest(axes.begin(), axes.end());
-  for (const AxisRef other : removed) {
-    AxisList next;
-    for (const AxisRef axis : rest) {
-      if (!Conflict(axis, other)) {
-        Append(next, axis);
-      } else if (axis.mesh == other.mesh) {
-        Append(next, Before(axis, other));
-        Append(next, After(axis, other));
-      }
-    }
-    rest = std::move(next);
+  if (removed.empty()) return AxisList(axes.begin(), axes.end());
+  // Nearly always each axis stays or goes whole, which takes one pass.
+  AxisList rest;
+  for (const AxisRef axis : axes) {
+    if (std::ranges::find(removed, axis) != removed.end()) continue;
+    if (Conflict(AxisSpan(&axis, 1), removed)) return CutOut(axes, removed);
+    Append(rest, axis);
   }
   return rest;
 }
