@@ -285,8 +285,10 @@ class Checker {
   absl::Status CheckPlainOps(const Step& step, const OpView& op, bool masks) const {
     for (const OpId id : step.ops) {
       const OpView added = local_.op(id);
-      RETURN_IF_ERROR(Require(added.kind() != kCollective || !added.collective().MovesData(),
-                              "it holds a collective that its layouts do not call for"));
+      // Devices that draw random numbers must agree on them.
+      RETURN_IF_ERROR(Require(
+          added.kind() != kCollective || !added.collective().MovesData() || op.kind() == kRng,
+          "it holds a collective that its layouts do not call for"));
     }
     const OpId maker = step.results.empty() ? OpId() : local_.value(tile(step.results[0]).local).op;
     // Anything else is the op's own way to say the same, such as an iota with an offset.

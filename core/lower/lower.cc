@@ -108,18 +108,16 @@ class Lowerer {
     if (simplified_.recomputed[value] != 0)
       return Reshard(Recompute(value, sharding), sharding, user);
     TileId nearest = Get(value, plan_.source(value, region_, sharding), user);
+    const auto bytes_from = [&](TileId tile) {
+      return resharder_.EstimateBytes(source_.value(value).type, device_.tiles[tile].sharding,
+                                      sharding, plan_.manual(region_));
+    };
     int64_t tried = 0;
     FindTile(value, [&](TileId tile) {
-      if (PlanFor(tile, sharding).bytes < PlanFor(nearest, sharding).bytes) nearest = tile;
+      if (tile != nearest && bytes_from(tile) < bytes_from(nearest)) nearest = tile;
       return ++tried == kCopiesTried;
     });
     return Reshard(nearest, sharding, user);
-  }
-
-  const ReshardPlan& PlanFor(TileId from, ShardingId to) {
-    const Tile& tile = device_.tiles[from];
-    return resharder_.Plan(source_.value(tile.global).type, tile.sharding, to,
-                           plan_.manual(region_));
   }
 
   // Always adds an op: a copy that is not kept must not be shared either.
@@ -136,7 +134,9 @@ class Lowerer {
     const ValueId value = device_.tiles[tile].global;
     if (device_.tiles[tile].sharding == to) return tile;
     const int64_t pieces = GroupSize(tables_[device_.tiles[tile].sharding].SplitAxes());
-    for (const ReshardStep& step : PlanFor(tile, to).steps) {
+    const ReshardPlan& plan = resharder_.Plan(
+        source_.value(value).type, device_.tiles[tile].sharding, to, plan_.manual(region_));
+    for (const ReshardStep& step : plan.steps) {
       BeginStep(user);
       ValueId local = b_.Resize(device_.tiles[tile].local, tables_[step.operand].dims);
       local = RunStep(step, local);

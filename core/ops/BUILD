@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -33,5 +33,14 @@ shardc_library(
     deps = [
         "//core/ir",
         "//core/ir:literal",
+    ],
+)
+
+shardc_test(
+    name = "rule_test",
+    srcs = ["rule_test.cc"],
+    deps = [
+        ":ops",
+        "//core/read",
     ],
 )

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -16,5 +16,18 @@ shardc_library(
         "//core/propagate",
         "//core/schedule",
         "//core/simplify",
+    ],
+)
+
+shardc_test(
+    name = "partition_test",
+    srcs = ["partition_test.cc"],
+    deps = [
+        ":partition",
+        "//core/check",
+        "//core/ops/types:validate",
+        "//core/read",
+        "//core/schedule",
+        "//core/verify",
     ],
 )

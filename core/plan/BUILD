@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -15,5 +15,13 @@ shardc_library(
         "//core/ops:cost",
         "//core/reshard",
         "//core/simplify",
+    ],
+)
+
+shardc_test(
+    name = "min_cut_test",
+    srcs = ["min_cut_test.cc"],
+    deps = [
+        ":plan",
     ],
 )

@@ -21,15 +21,28 @@ OpLayout Merged(OpLayout first, const OpLayout& second) {
 
 }  // namespace
 
-ChoiceId Baseline::Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual) {
+Baseline::Result Baseline::Choose(SpaceId space, absl::Span<const ShardingId> shardings,
+                                  AxisSpan manual) {
   absl::InlinedVector<int32_t, 6> key = {space.index()};
   for (const ShardingId sharding : shardings) key.push_back(sharding.index());
-  ChoiceId& best = known_[key];
-  if (best.valid()) return best;
+  Result& result = known_[key];
+  if (result.choice.valid()) return result;
   const ChoiceList candidates = Candidates(space, shardings);
-  return best = *absl::c_min_element(candidates, [&](ChoiceId a, ChoiceId b) {
-           return Cost(a, shardings, manual) < Cost(b, shardings, manual);
-         });
+  result.choice = *absl::c_min_element(candidates, [&](ChoiceId a, ChoiceId b) {
+    return Cost(a, shardings, manual) < Cost(b, shardings, manual);
+  });
+  if (choices_[result.choice].flops == 0) return result;
+  const LayoutSpace& layouts = choices_.space(space);
+  OpLayout finest = choices_[result.choice].layout;
+  for (int tensor = 0; tensor < layouts.operand_count(); ++tensor) {
+    if (shardings[tensor].valid())
+      finest = Merged(finest, layouts.Project(tensor, tables_[shardings[tensor]]));
+  }
+  const ChoiceId finer = choices_.Make(space, finest);
+  result.least_flops = std::min(choices_[finer].flops, choices_[result.choice].flops);
+  if (Cost(finer, shardings, manual) < Cost(result.choice, shardings, manual))
+    result.choice = finer;
+  return result;
 }
 
 ChoiceList Baseline::Candidates(SpaceId id, absl::Span<const ShardingId> shardings) {

@@ -12,14 +12,20 @@
 namespace shardc {
 
 // An op computes in its result's layout, and keeps the axes that its operands share on a factor
-// that it reduces. Where the two clash, the one that moves less wins.
+// that it reduces. Where the two clash, the one that moves less wins. A product also keeps the
+// other axes of its operands, if that moves less.
 class Baseline {
  public:
   Baseline(Tables& tables, Choices& choices, Resharder& resharder)
       : tables_(tables), choices_(choices), resharder_(resharder) {}
 
+  struct Result {
+    ChoiceId choice;
+    double least_flops = 0;  // If the op used every axis that its operands offer.
+  };
+
   // `shardings` has one for each tensor, and is invalid for an operand that can have any.
-  ChoiceId Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual);
+  Result Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual);
 
  private:
   ChoiceList Candidates(SpaceId space, absl::Span<const ShardingId> shardings);
@@ -28,7 +34,7 @@ class Baseline {
   Tables& tables_;
   Choices& choices_;
   Resharder& resharder_;
-  absl::flat_hash_map<absl::InlinedVector<int32_t, 6>, ChoiceId> known_;
+  absl::flat_hash_map<absl::InlinedVector<int32_t, 6>, Result> known_;
 };
 
 }  // namespace shardc

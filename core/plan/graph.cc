@@ -128,7 +128,9 @@ class GraphBuilder {
       for (const SlotId id : node.slots) {
         hints.push_back(graph_.slots[id].free ? ShardingId() : graph_.slots[id].sharding);
       }
-      node.choice = baseline_.Choose(space, hints, scope.manual);
+      const auto [choice, least_flops] = baseline_.Choose(space, hints, scope.manual);
+      node.choice = choice;
+      graph_.least_flops += node.weight * least_flops;
     }
     const NodeId id = graph_.nodes.Add(node);
     for (int32_t i = 0; i < node.slots.size(); ++i) {

@@ -73,6 +73,7 @@ class Searcher {
         memory_price_(memory_price),
         surroundings_(Surroundings(graph_)),
         baseline_flops_(costs.flops()),
+        most_flops_(std::max(baseline_flops_ * (1 + 1e-9), kMostFlops * graph_.least_flops)),
         baseline_elements_(costs.elements()),
         most_memory_(kMostMemory * costs.PeakMemory()),
         most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size()) {}
@@ -194,8 +195,8 @@ class Searcher {
       std::vector<Change> changes = mover_.Propose(node, choice, value, reach_);
       double rise = 0;
       for (const Change& change : changes) rise += costs_.Switch(change.node, change.after);
-      const bool allowed = costs_.flops() <= kMostFlops * baseline_flops_ &&
-                           costs_.elements() <= kMostElements * baseline_elements_;
+      const bool allowed =
+          costs_.flops() <= most_flops_ && costs_.elements() <= kMostElements * baseline_elements_;
       Undo(changes);
       if (!allowed || rise >= least) continue;
       least = rise;
@@ -258,6 +259,8 @@ class Searcher {
   const double memory_price_;
   const IdVector<NodeId, uint64_t> surroundings_;
   const double baseline_flops_;
+  // Work that the baseline repeats for no reason comes out of the allowance.
+  const double most_flops_;
   const double baseline_elements_;
   const double most_memory_;
   const int64_t most_steps_;

@@ -34,3 +34,11 @@ shardc_test(
         "//core/ir:parse_type",
     ],
 )
+
+shardc_test(
+    name = "sharding_test",
+    srcs = ["sharding_test.cc"],
+    deps = [
+        ":sharding",
+    ],
+)
