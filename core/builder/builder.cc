@@ -202,8 +202,10 @@ ValueId Builder::Reduce(ValueId x, Combiner combiner, DimSpan dims) {
 ValueId Builder::Resize(ValueId x, DimSpan shape) {
   for (int64_t d = 0; d < std::ssize(shape); ++d) {
     const int64_t size = type(x).dims[d];
-    if (shape[d] < size) x = Slice(x, d, 0, shape[d]);
-    if (shape[d] > size) {
+    // A slice must give a limit for every dimension, so a dynamic shape is cropped by a pad.
+    if (shape[d] < size && type(x).IsStatic()) {
+      x = Slice(x, d, 0, shape[d]);
+    } else if (shape[d] != size) {
       const Type scalar = type(x).WithDims({});
       x = Pad(x, Constant(scalar, ZeroLiteral(scalar.element)), d, 0, shape[d] - size);
     }

@@ -134,9 +134,12 @@ absl::Status OpWriter::WriteOp(Source& source, const OpView& op) {
     return Unsupported("NOT_EXPORTABLE", absl::StrCat("`", name, "` has no form in StableHLO"),
                        "ask for another format");
   }
-  if (op.attributes().Has(kOnlyDevice) && op.result_count() == 0)
-    return WriteOnOneDevice(source, op);
-  return WriteGeneric(source, op);
+  if (!op.attributes().Has(kOnlyDevice)) return WriteGeneric(source, op);
+  if (op.result_count() == 0) return WriteOnOneDevice(source, op);
+  return Unsupported(
+      "NOT_EXPORTABLE",
+      "an op with effects on one device has results, which the other devices would lack",
+      "use an unordered callback without results, or ask for another format");
 }
 
 absl::Status OpWriter::WriteCollective(const OpView& op) {

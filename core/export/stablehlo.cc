@@ -29,6 +29,19 @@ struct Boundary {
   std::string type;  // Of all its tiles together, with their padding.
 };
 
+// A type with a scale for each index of a dimension would need other scales on each device.
+absl::Status RefuseSplitScales(const DeviceProgram& device) {
+  for (const Tile& tile : device.tiles) {
+    const Type& type = device.source->type(tile.global);
+    if (type.quantization.find('{') == std::string_view::npos ||
+        type == device.program.type(tile.local))
+      continue;
+    return Unsupported("NOT_EXPORTABLE", "a tensor that is quantized per axis is split",
+                       "replicate it, or ask for another format");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status RefuseDynamicShapes(const Program& program) {
   for (const ValueId id : program.value_ids()) {
     if (program.type(id).IsStatic()) continue;
@@ -228,6 +241,7 @@ class ModuleWriter {
 
 absl::StatusOr<std::string> ExportStableHlo(const DeviceProgram& plan, Context& context) {
   RETURN_IF_ERROR(RefuseDynamicShapes(plan.program));
+  RETURN_IF_ERROR(RefuseSplitScales(plan));
   const Program::Interface& interface = plan.source->interface();
   ASSIGN_OR_RETURN(std::vector<Boundary> arguments,
                    BoundaryOf(plan, plan.arguments, interface.arguments));

@@ -241,8 +241,10 @@ ValueId MaskOutside(Builder& b, const SplitDim& split, ValueId x, const Windows&
   for (size_t i = 0; i < windows.starts.size(); ++i) {
     const int64_t start = windows.starts[i];
     reaches_outside |= windows.lengths[i] > 0 && (start < 0 || start + windows.lengths[i] > size);
-    lows.push_back(-start);
-    highs.push_back(size - start);
+    // Padding can be longer than the index type counts. Within reach, bounds stay multiples of i.
+    const int64_t reach = size + windows.width * split.count();
+    lows.push_back(std::clamp(-start, -reach, reach));
+    highs.push_back(std::clamp(size - start, -reach, reach));
   }
   if (!reaches_outside) return x;
   const ValueId low = PerDevice(b, split, lows);
@@ -340,6 +342,11 @@ ValueId MaskPadding(Builder& b, const SplitDim& split, ValueId x, int64_t size, 
   return b.Select(b.InRange(shape, split.dim, b.Index(0), real), x, fill);
 }
 
+ValueId NothingToAdd(Builder& b, ElementType element) {
+  const bool signed_zero = ClassOf(element) == ElementClass::kFloat && BitWidth(element) >= 16;
+  return signed_zero ? b.Constant({.element = element}, "-0.0") : b.Zero(element);
+}
+
 ValueId OwnPart(Builder& b, const SplitDim& split, const Row& row, ValueId start, int64_t width) {
   const int64_t tile = b.type(row.local).dims[split.dim];
   const ValueId tile_start = TileStart(b, split, tile);
@@ -355,7 +362,7 @@ ValueId OwnPart(Builder& b, const SplitDim& split, const Row& row, ValueId start
   const ValueId low = b.Binary(OpKind::kSubtract, tile_start, start);
   const ValueId high = b.Binary(OpKind::kAdd, low, b.Index(tile));
   const ValueId own = b.InRange(b.type(window).dims, split.dim, low, high);
-  return b.Select(own, window, b.Zero(b.type(window).element));
+  return b.Select(own, window, NothingToAdd(b, b.type(window).element));
 }
 
 ValueId GatherAlong(Builder& b, const SplitDim& split, ValueId x) {

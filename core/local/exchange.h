@@ -71,6 +71,9 @@ ValueId TileStart(Builder& b, const SplitDim& split, int64_t tile_size);
 // The tile `x` of a dimension of `size` elements, with `fill` in place of its padding.
 ValueId MaskPadding(Builder& b, const SplitDim& split, ValueId x, int64_t size, ValueId fill);
 
+// A zero that leaves any sum as it is. For floats that is -0, since -0 + 0 is +0.
+ValueId NothingToAdd(Builder& b, ElementType element);
+
 // The `width` elements of the split `row` from the scalar `start` on, with zeros for those that
 // other devices hold: so the devices' results add up to the window.
 ValueId OwnPart(Builder& b, const SplitDim& split, const Row& row, ValueId start, int64_t width);

@@ -159,7 +159,7 @@ Values EmitGather(Builder& b, const LocalOp& local) {
   const auto [indices, own] = RelativeToTile(b, local, slicing, 0);
   const ValueId read = local.Emit(b, {local.operands[0], indices}, attributes)[0];
   const ValueId mask = b.Broadcast(b.Reshape(own, batch_shape), slices.dims, batch_dims);
-  return {b.Select(mask, read, b.Zero(slices.element))};
+  return {b.Select(mask, read, NothingToAdd(b, slices.element))};
 }
 
 // A scatter drops by itself what falls outside the tile.

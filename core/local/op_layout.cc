@@ -9,6 +9,9 @@
 namespace shardc {
 namespace {
 
+// An exchange is worked out device by device, which bounds how many may share a dimension.
+constexpr int64_t kMostWindowTiles = 1 << 14;
+
 // Local forms work with positions, so they need every size, and something to hold.
 bool HasKnownElements(const OpView& op) {
   const auto known = [&](ValueId value) {
@@ -76,7 +79,7 @@ AxisList LayoutSpace::Allowed(int32_t factor, const AxisList& axes) const {
   const auto [size, kind, blocked] = rule_->factors[factor];
   if (kind == FactorKind::kWhole) return {};
   if (kind == FactorKind::kWindowed) {
-    if (form_->can_split == nullptr) return {};
+    if (form_->can_split == nullptr || GroupSize(axes) > kMostWindowTiles) return {};
     if (!form_->takes_dynamic_sizes && !HasKnownElements(*op_)) return {};
     const TensorFactors& dims = rule_->operands[0];
     const int64_t dim = absl::c_find(dims, DimFactors{factor}) - dims.begin();

@@ -28,10 +28,10 @@ Values EmitSlice(Builder& b, const LocalOp& local) {
     local_limits[d] = shape[d] = tile.dims[d];
   };
   for (int64_t d = 0; d < whole.rank(); ++d) {
-    if (whole.dims[d] == local.op.result_type().dims[d]) keep(d);
+    if (whole.dims[d] != kDynamic && whole.dims[d] == local.op.result_type().dims[d]) keep(d);
   }
   for (const SplitDim& split : local.windows) keep(split.dim);
-  if (shape != tile.dims) {
+  if (shape != tile.dims || !tile.IsStatic()) {
     row.local = b.Add(OpKind::kSlice, {row.local}, tile.WithDims(shape),
                       Attributes()
                           .SetInts("start_indices", local_starts)

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "core/base/status_macros.h"
 #include "core/builder/builder.h"
@@ -168,15 +169,15 @@ class Lowerer {
   }
 
   // Makes whole copies of what a scalar region uses from outside `op`.
-  void GetCaptured(const OpView& op, const OpView& inner) {
+  void GetCaptured(const OpView& op, const OpView& inner, TileList& tiles) {
     const auto get = [&](ValueId value) {
-      if (open_[source_.value(value).region] != 0)
-        Get(value, tables_.Replicated(source_.type(value).rank()), op.id());
+      if (open_[source_.value(value).region] == 0) return;
+      tiles.push_back(Get(value, tables_.Replicated(source_.type(value).rank()), op.id()));
     };
     for (const RegionId id : inner.regions()) {
       for (const OpId nested : source_.region(id).ops) {
         for (const ValueId operand : source_.op(nested).operands()) get(operand);
-        GetCaptured(op, source_.op(nested));
+        GetCaptured(op, source_.op(nested), tiles);
       }
       for (const ValueId result : source_.region(id).results) get(result);
     }
@@ -187,9 +188,11 @@ class Lowerer {
     for (int i = 0; i < op.operand_count(); ++i) {
       operands.push_back(Get(op.operand(i), ShardingOf(op, choice, i), op.id()));
     }
-    GetCaptured(op, op);
+    TileList outside;
+    GetCaptured(op, op, outside);
     const auto captured = [&](ValueId value) {
-      return device_.tiles[Existing(value, tables_.Replicated(source_.type(value).rank()))].local;
+      const auto holds_it = [&](TileId tile) { return device_.tiles[tile].global == value; };
+      return device_.tiles[*absl::c_find_if(outside, holds_it)].local;
     };
     BeginStep(op.id());
     const Values locals =

@@ -28,10 +28,11 @@ void WriteKey(const OpView& op, SignatureKey& key) {
 }
 
 // Quantized values cannot be added up, and scales per axis would have to be split with the axis.
-void RestrictIfQuantized(const OpView& op, std::optional<FactorRule>& rule) {
+// A type without a zero has no partial sums either.
+void RestrictByElementType(const OpView& op, std::optional<FactorRule>& rule) {
   const auto restrict = [&](ValueId value) {
     const std::string_view quantization = op.program().type(value).quantization;
-    if (quantization.empty()) return;
+    if (quantization.empty() && op.program().type(value).element != ElementType::kF8E8M0FNU) return;
     const bool per_axis = quantization.find('{') != std::string_view::npos;
     rule->linear.clear();
     for (Factor& factor : rule->factors) {
@@ -50,7 +51,7 @@ std::optional<FactorRule> RuleOf(const OpView& op, RuleSet::Purpose purpose) {
     if (op.attributes().Has(kWrittenRule)) function = WrittenPropagationRule;
   }
   std::optional<FactorRule> rule = function == nullptr ? std::nullopt : function(op);
-  if (rule) RestrictIfQuantized(op, rule);
+  if (rule) RestrictByElementType(op, rule);
   return rule;
 }
 

@@ -45,7 +45,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
     Elementwise(kCosine, "stablehlo.cosine", UnaryInexactShape, ElementwiseRule, EvalCosine),
     Elementwise(kCountLeadingZeros, "stablehlo.count_leading_zeros", UnaryIntegerShape,
                 ElementwiseRule, EvalCountLeadingZeros),
-    Elementwise(kDivide, "stablehlo.divide", BinaryNumberShape, DivideRule, EvalDivide),
+    Elementwise(kDivide, "stablehlo.divide", BinaryNumberShape, ElementwiseRule, EvalDivide),
     Elementwise(kExponential, "stablehlo.exponential", UnaryInexactShape, ElementwiseRule,
                 EvalExponential),
     Elementwise(kExponentialMinusOne, "stablehlo.exponential_minus_one", UnaryInexactShape,

@@ -72,13 +72,14 @@ constexpr char kTwoProducts[] = R"(
       %2 = stablehlo.add %0, %1 : tensor<4x4xf32>
       return %2 : tensor<4x4xf32> })";
 
+// Where y is idle, the devices along it share the work of a reduction.
 const Case kCases[] = {
     {"PartialSumsAreAddedBeforeTheyAreReduced", kTwoProducts, "all_reduce y 64"},
     {"ASplitUserGetsAReduceScatter", R"(
     (%a: tensor<8x16xf32> S([{}, {"x"}])S, %b: tensor<16x4xf32> S([{"x"}, {}])S) -> (tensor<8x4xf32> S([{"x"}, {}])S) {
       %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<8x16xf32>, tensor<16x4xf32>) -> tensor<8x4xf32>
       return %0 : tensor<8x4xf32> })",
-     "reduce_scatter x 96"},
+     "reduce_scatter x 48; all_gather y 16"},
     {"AnInitialValueCountsOnceAndPaddingNever", R"(
     (%a: tensor<10xf32> S([{"x"}])S, %init: tensor<f32>) -> tensor<f32> {
       %0 = stablehlo.reduce(%a init: %init) applies stablehlo.add across dimensions = [0] : (tensor<10xf32>, tensor<f32>) -> tensor<f32>
@@ -100,7 +101,7 @@ const Case kCases[] = {
     (%a: tensor<64xf32> S([{"x"}])S, %i: tensor<i32>) -> tensor<2xf32> {
       %0 = stablehlo.dynamic_slice %a, %i, sizes = [2] : (tensor<64xf32>, tensor<i32>) -> tensor<2xf32>
       return %0 : tensor<2xf32> })",
-     "all_reduce x 12"},
+     "all_reduce x 6; all_gather y 4"},
     {"AnUpdateMovesNothing", R"(
     (%a: tensor<8xf32> S([{"x"}])S, %u: tensor<3xf32> S([{}])S, %i: tensor<i32>) -> tensor<8xf32> {
       %0 = stablehlo.dynamic_update_slice %a, %u, %i : (tensor<8xf32>, tensor<3xf32>, tensor<i32>) -> tensor<8xf32>
@@ -145,6 +146,24 @@ TEST_P(PartitionCases, MovesWhatItShouldAndIsRight) {
 
 INSTANTIATE_TEST_SUITE_P(All, PartitionCases, testing::ValuesIn(kCases),
                          [](const auto& info) { return info.param.name; });
+
+// Programs whose cheapest-looking plan gives other values.
+TEST(Partition, LetsNoIntegerWrapAroundOtherwise) {
+  const std::string widened = R"(
+    (%a: tensor<8x64xi8> S([{}, {"x"}])S, %b: tensor<64x8xi8> S([{"x"}, {}])S, %c: tensor<8x1xi8>) -> tensor<8x1xi32> {
+      %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<8x64xi8>, tensor<64x8xi8>) -> tensor<8x8xi8>
+      %1 = stablehlo.dot_general %0, %c, contracting_dims = [1] x [0] : (tensor<8x8xi8>, tensor<8x1xi8>) -> tensor<8x1xi32>
+      return %1 : tensor<8x1xi32> })";
+  const std::string far_padding = R"(
+    (%a: tensor<16xf32> S([{"x"}])S, %fill: tensor<f32>) -> tensor<16xf32> {
+      %0 = stablehlo.pad %a, %fill, low = [4294967296], high = [-4294967296], interior = [0] : (tensor<16xf32>, tensor<f32>) -> tensor<16xf32>
+      return %0 : tensor<16xf32> })";
+  for (const std::string& function : {widened, far_padding}) {
+    const absl::StatusOr<Partitioned> plan = PartitionText(function);
+    ASSERT_TRUE(plan.ok()) << plan.status();
+    EXPECT_EQ(plan->outcome, Outcome::kPassed) << function;
+  }
+}
 
 TEST(Partition, WithoutSearchReducesEachProductByItself) {
   const absl::StatusOr<Partitioned> plan = PartitionText(kTwoProducts, {.search = false});

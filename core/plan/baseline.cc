@@ -21,28 +21,25 @@ OpLayout Merged(OpLayout first, const OpLayout& second) {
 
 }  // namespace
 
-Baseline::Result Baseline::Choose(SpaceId space, absl::Span<const ShardingId> shardings,
-                                  AxisSpan manual) {
+ChoiceId Baseline::Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual) {
   absl::InlinedVector<int32_t, 6> key = {space.index()};
   for (const ShardingId sharding : shardings) key.push_back(sharding.index());
-  Result& result = known_[key];
-  if (result.choice.valid()) return result;
+  ChoiceId& best = known_[key];
+  if (best.valid()) return best;
   const ChoiceList candidates = Candidates(space, shardings);
-  result.choice = *absl::c_min_element(candidates, [&](ChoiceId a, ChoiceId b) {
+  best = *absl::c_min_element(candidates, [&](ChoiceId a, ChoiceId b) {
     return Cost(a, shardings, manual) < Cost(b, shardings, manual);
   });
-  if (choices_[result.choice].flops == 0) return result;
+  if (choices_[best].flops == 0) return best;
   const LayoutSpace& layouts = choices_.space(space);
-  OpLayout finest = choices_[result.choice].layout;
+  OpLayout finest = choices_[best].layout;
   for (int tensor = 0; tensor < layouts.operand_count(); ++tensor) {
     if (shardings[tensor].valid())
       finest = Merged(finest, layouts.Project(tensor, tables_[shardings[tensor]]));
   }
   const ChoiceId finer = choices_.Make(space, finest);
-  result.least_flops = std::min(choices_[finer].flops, choices_[result.choice].flops);
-  if (Cost(finer, shardings, manual) < Cost(result.choice, shardings, manual))
-    result.choice = finer;
-  return result;
+  if (Cost(finer, shardings, manual) < Cost(best, shardings, manual)) best = finer;
+  return best;
 }
 
 ChoiceList Baseline::Candidates(SpaceId id, absl::Span<const ShardingId> shardings) {

@@ -19,13 +19,8 @@ class Baseline {
   Baseline(Tables& tables, Choices& choices, Resharder& resharder)
       : tables_(tables), choices_(choices), resharder_(resharder) {}
 
-  struct Result {
-    ChoiceId choice;
-    double least_flops = 0;  // If the op used every axis that its operands offer.
-  };
-
   // `shardings` has one for each tensor, and is invalid for an operand that can have any.
-  Result Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual);
+  ChoiceId Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual);
 
  private:
   ChoiceList Candidates(SpaceId space, absl::Span<const ShardingId> shardings);
@@ -34,7 +29,7 @@ class Baseline {
   Tables& tables_;
   Choices& choices_;
   Resharder& resharder_;
-  absl::flat_hash_map<absl::InlinedVector<int32_t, 6>, Result> known_;
+  absl::flat_hash_map<absl::InlinedVector<int32_t, 6>, ChoiceId> known_;
 };
 
 }  // namespace shardc

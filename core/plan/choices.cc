@@ -79,7 +79,8 @@ SpaceId Choices::LaneOf(TypeId type, int operand_count, int result_count) {
     }
     rule.operands.assign(operand_count, dims);
     rule.results.assign(result_count, dims);
-    if (!tensor.IsToken() && tensor.quantization.empty()) rule.linear = {kAllOperands};
+    const bool has_zero = !tensor.IsToken() && tensor.element != ElementType::kF8E8M0FNU;
+    if (has_zero && tensor.quantization.empty()) rule.linear = {kAllOperands};
     spaces_.push_back({LayoutSpace(rule), {}});
     spaces_.back().types.assign(operand_count + result_count, type);
   }

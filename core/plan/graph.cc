@@ -128,9 +128,7 @@ class GraphBuilder {
       for (const SlotId id : node.slots) {
         hints.push_back(graph_.slots[id].free ? ShardingId() : graph_.slots[id].sharding);
       }
-      const auto [choice, least_flops] = baseline_.Choose(space, hints, scope.manual);
-      node.choice = choice;
-      graph_.least_flops += node.weight * least_flops;
+      node.choice = baseline_.Choose(space, hints, scope.manual);
     }
     const NodeId id = graph_.nodes.Add(node);
     for (int32_t i = 0; i < node.slots.size(); ++i) {
@@ -186,6 +184,12 @@ class GraphBuilder {
     for (int i = 0; i < op.operand_count(); ++i) UseOperand(op, i, sharding(op.operand(i)), time_);
     for (const ValueId result : op.results()) Define(result, sharding(result), time_);
     graph_.op_nodes[op.id()] = Close(op.parent(), space);
+    if (const int64_t flops = Flops(op); flops > 0) {
+      const Graph::Scope& scope = graph_.scopes[op.parent()];
+      const int64_t sharing = DeviceCount(program_.meshes()) / GroupSize(scope.manual);
+      graph_.least_flops +=
+          scope.weight * static_cast<double>(flops) / static_cast<double>(sharing);
+    }
   }
 
   void CloseLane(const OpView& op, int lane, int operand_count, int result_count) {

@@ -56,7 +56,7 @@ struct Graph {
   IdVector<RegionId, Scope> scopes;
   std::vector<Span> loops;
   int32_t end_time = 0;
-  double least_flops = 0;  // The sum of Baseline::Result::least_flops, over all executions.
+  double least_flops = 0;  // Of one device, if no work were repeated on another.
 
   // Each is invalid for what has none: recomputed ops and values, and what scalar regions hold.
   IdVector<ValueId, SlotId> definitions;

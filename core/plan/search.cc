@@ -259,7 +259,7 @@ class Searcher {
   const double memory_price_;
   const IdVector<NodeId, uint64_t> surroundings_;
   const double baseline_flops_;
-  // Work that the baseline repeats for no reason comes out of the allowance.
+  // Work that the baseline repeats already comes out of the allowance.
   const double most_flops_;
   const double baseline_elements_;
   const double most_memory_;

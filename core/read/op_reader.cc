@@ -321,7 +321,8 @@ void OpReader::Build(Statement& op, RegionId region) {
   const OpAttributes& attributes = attributes_.Read(*op.form, op.head, op.tail);
   if (!cursor_.ok()) return;
   op.attributes = attributes.id;
-  if (op.result_types.leaves.empty()) PinToDevice(op, attributes.result_shardings);
+  const bool acts = text_.program.tables()[op.attributes].Flag("has_side_effect");
+  if (acts || op.result_types.leaves.empty()) PinToDevice(op, attributes.result_shardings);
   OpBuilder builder(text_.program, region, op.location);
   if (attributes.applies != OpKind::kUnknown && !op.operands.empty()) {
     op.regions.push_back(

@@ -36,8 +36,9 @@ bool IsIdentity(const OpView& op) {
     case OpKind::kPropagationBarrier:
     case OpKind::kConvert:
     case OpKind::kReshape:
-    case OpKind::kSlice:
       return keeps_type();
+    case OpKind::kSlice:
+      return keeps_type() && op.result_type().IsStatic();
     case OpKind::kBroadcastInDim:
       return keeps_type() && absl::c_is_sorted(op.attributes().Ints("broadcast_dimensions"));
     default:

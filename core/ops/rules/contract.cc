@@ -10,6 +10,16 @@
 namespace shardc {
 namespace {
 
+// A product is linear in each operand, unless it widens integers: their partial sums wrap around.
+void AddLinearOperands(RuleBuilder& rule, const OpView& op) {
+  for (const int i : {0, 1}) {
+    const ElementType element = op.operand_type(i).element;
+    const bool inexact = ClassOf(element) >= ElementClass::kFloat &&
+                         ClassOf(op.result_type().element) >= ElementClass::kFloat;
+    if (inexact || element == op.result_type().element) rule.Linear(OperandSet{1} << i);
+  }
+}
+
 // Adds the factors of a dot's dimension numbers. The result's dimensions start at `result_dim`.
 void AddDotFactors(RuleBuilder& rule, const OpView& op, int64_t result_dim,
                    absl::FunctionRef<bool(int64_t lhs_dim)> whole) {
@@ -37,7 +47,7 @@ void AddDotFactors(RuleBuilder& rule, const OpView& op, int64_t result_dim,
   for (size_t i = 0; i < lhs_summed.size(); ++i) {
     rule.Add({lhs_summed[i], rhs_summed[i]}, {}, of_lhs(lhs_summed[i], FactorKind::kReduced));
   }
-  rule.Linear(0b01).Linear(0b10);
+  AddLinearOperands(rule, op);
 }
 
 struct SpatialDim {
@@ -74,7 +84,8 @@ FactorRule ConvolutionRuleWith(
   rule.Add({feature, kernel_in}, {}, {kernel[kernel_in], FactorKind::kReduced});
   rule.Add({kAbsent, kernel_out}, {output_feature},
            {output[output_feature] / (batch_groups * feature_groups)});
-  return rule.Linear(0b01).Linear(0b10).Build();
+  AddLinearOperands(rule, op);
+  return rule.Build();
 }
 
 bool HasStaticShapes(const OpView& op) {

@@ -31,12 +31,6 @@ std::optional<FactorRule> MultiplyRule(const OpView& op) {
   return Pointwise(op).Linear(0b01).Linear(0b10).Build();
 }
 
-std::optional<FactorRule> DivideRule(const OpView& op) {
-  RuleBuilder rule = Pointwise(op);
-  if (IsInexact(op.result_type())) rule.Linear(0b01);
-  return rule.Build();
-}
-
 std::optional<FactorRule> SelectRule(const OpView& op) {
   return Pointwise(op).Linear(0b110).Build();
 }

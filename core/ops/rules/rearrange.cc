@@ -87,7 +87,9 @@ std::optional<FactorRule> ReverseRule(const OpView& op) {
 
 std::optional<FactorRule> SliceRule(const OpView& op) {
   const Type& from = op.operand_type(0);
-  return ShiftRule(op, from, [&](int64_t d) { return from.dims[d] != op.result_type().dims[d]; });
+  return ShiftRule(op, from, [&](int64_t d) {
+    return from.dims[d] == kDynamic || from.dims[d] != op.result_type().dims[d];
+  });
 }
 
 // While both sides have covered the same elements, their common divisor is a shared factor. Where

@@ -11,7 +11,7 @@
 namespace shardc {
 
 // elementwise.cc. Scalar operands, such as a select's predicate, have no factors.
-RuleFunction ElementwiseRule, AdditiveRule, MultiplyRule, DivideRule, SelectRule, ConvertRule,
+RuleFunction ElementwiseRule, AdditiveRule, MultiplyRule, SelectRule, ConvertRule,
     BitcastConvertRule, UserCollectiveRule;
 
 // rearrange.cc
