@@ -199,7 +199,8 @@ class Checker {
     const Tile& to = tile(step.results[0]);
     const Type& global = global_type(step.results[0]);
     if (global.Bytes() == 0) return absl::OkStatus();
-    ValueId value = BeforeEdgeOps(kSlice, from.local, to.local);
+    // A dynamic shape cannot be sliced, so a pad crops it.
+    ValueId value = BeforeEdgeOps(global.IsStatic() ? kSlice : kPad, from.local, to.local);
     const OpId maker = local_.value(value).op;
     const bool moves = value != from.local && maker.valid() &&
                        local_.op(maker).kind() == kCollective &&

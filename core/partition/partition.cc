@@ -41,11 +41,27 @@ absl::Status CheckWrittenRules(const Program& program) {
   return absl::OkStatus();
 }
 
+// Empty tensors are never moved, so a dynamic size of theirs would stay that of a tile.
+absl::Status CheckEmptyTensors(const Program& program, const Propagation& propagation) {
+  for (const ValueId value : program.value_ids()) {
+    const Type& type = program.type(value);
+    if (type.IsStatic() || type.ElementCount() > 0 ||
+        program.tables()[propagation.values[value]].IsReplicated())
+      continue;
+    return Unsupported(
+        "EMPTY_DYNAMIC_TENSOR",
+        absl::StrCat("the empty tensor ", FormatType(type), " has a dynamic size and is split"),
+        "bind its size, or replicate it");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<DeviceProgram> Partition(const Program& program, const Propagation& propagation,
                                         const PartitionOptions& options, Context& context) {
   RETURN_IF_ERROR(CheckWrittenRules(program));
+  RETURN_IF_ERROR(CheckEmptyTensors(program, propagation));
   ASSIGN_OR_RETURN(const Simplified simplified, Simplify(program, propagation, context));
   Choices choices(*simplified.program);
   Resharder resharder(program.tables(), context);
