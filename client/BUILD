@@ -30,6 +30,18 @@ shardc_library(
     deps = ["//core/base"],
 )
 
+shardc_library(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
+    headers = "protobuf",
+    visibility = ["//visibility:private"],
+    deps = [
+        "//core/base",
+        "@prefix//:protobuf",
+    ],
+)
+
 shardc_binary(
     name = "shardc",
     srcs = [
@@ -55,6 +67,7 @@ shardc_binary(
     deps = [
         ":client",
         ":flags",
+        ":json",
     ],
 )
 
@@ -66,5 +79,15 @@ shardc_test(
         ":client",
         ":program_builder",
         "//server",
+    ],
+)
+
+shardc_test(
+    name = "json_test",
+    size = "small",
+    srcs = ["json_test.cc"],
+    deps = [
+        ":json",
+        "//proto:messages",
     ],
 )

@@ -11,10 +11,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
+#include "client/json.h"
 #include "client/text_output.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/arena.h"
-#include "google/protobuf/json/json.h"
 #include "google/protobuf/text_format.h"
 
 namespace shardc::client {
@@ -157,16 +157,6 @@ std::vector<Flag> ReshardFlags(Settings& settings) {
 
 // Commands.
 
-absl::StatusOr<std::string> Json(const google::protobuf::Message& message, bool with_zeros = true) {
-  google::protobuf::json::PrintOptions options;
-  options.add_whitespace = true;
-  options.always_print_fields_with_no_presence = with_zeros;
-  options.preserve_proto_field_names = true;
-  std::string text;
-  RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(message, &text, options));
-  return text;
-}
-
 template <typename Response>
 Output WarningsOf(const Response& response) {
   return {.warnings = {response.diagnostics().begin(), response.diagnostics().end()}};
@@ -238,7 +228,7 @@ absl::StatusOr<Output> Convert(Job& job) {
   converted.clear_overrides();
   converted.mutable_program()->Swap(response.mutable_program());
   if (job.settings.format == "json") {
-    ASSIGN_OR_RETURN(output.text, Json(converted, /*with_zeros=*/false));
+    ASSIGN_OR_RETURN(output.text, JsonWithoutZeros(converted));
   } else if (job.settings.format == "binary") {
     output.text = converted.SerializeAsString();
   } else {

@@ -1,0 +1,49 @@
+#include "client/json.h"
+
+#include <string>
+
+#include "google/protobuf/json/json.h"
+#include "gtest/gtest.h"
+#include "shardc/v1/service.pb.h"
+
+namespace shardc::client {
+namespace {
+
+void ExpectAsProtobufPrints(const google::protobuf::Message& message) {
+  google::protobuf::json::PrintOptions options;
+  options.add_whitespace = true;
+  options.always_print_fields_with_no_presence = true;
+  options.preserve_proto_field_names = true;
+  std::string expected;
+  ASSERT_TRUE(google::protobuf::json::MessageToJsonString(message, &expected, options).ok());
+  EXPECT_EQ(Json(message).value(), expected);
+}
+
+TEST(Json, PrintsEveryCharacterAsProtobufDoes) {
+  v1::CompileResponse plan;
+  plan.mutable_summary()->set_bytes_per_device(-5);
+  plan.add_meshes()->add_device_ids(3);
+  for (int c = 0; c < 128; ++c) {
+    plan.add_arguments()->set_name(std::string(2, static_cast<char>(c)));
+    ExpectAsProtobufPrints(plan);
+    plan.clear_arguments();
+  }
+  plan.set_plan_digest("é\u2028");
+  ExpectAsProtobufPrints(plan);
+}
+
+TEST(Json, PrintsEnumsAndFloatsAsProtobufDoes) {
+  v1::CompileRequest request;
+  ExpectAsProtobufPrints(request);
+  request.mutable_overrides();
+  request.add_parts(v1::PART_DIGEST);
+  ExpectAsProtobufPrints(request);
+  request.add_parts(static_cast<v1::Part>(1000));
+  ExpectAsProtobufPrints(request);
+  v1::InputRange range;
+  range.set_max(0.1);
+  ExpectAsProtobufPrints(range);
+}
+
+}  // namespace
+}  // namespace shardc::client
