@@ -1,8 +1,10 @@
 """Latency and throughput of a server on loopback. The clients share the machine with it."""
 
+import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 from tests.bench import measure, report
@@ -52,10 +54,18 @@ def _client(address: str, load: _Load, end: float) -> list[float]:
     return latencies
 
 
-def _row(address: str, load: _Load, clients: int) -> dict[str, object]:
+def _cpu_seconds(running: server.Server) -> float:
+    fields = Path(f"/proc/{running.process.pid}/stat").read_text().rpartition(")")[2].split()
+    user, system = fields[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _row(running: server.Server, load: _Load, clients: int) -> dict[str, object]:
+    cpu_before = _cpu_seconds(running)
     start = time.perf_counter()
+    end = start + _SECONDS
     with ThreadPoolExecutor(clients) as pool:
-        runs = [pool.submit(_client, address, load, start + _SECONDS) for _ in range(clients)]
+        runs = [pool.submit(_client, running.address, load, end) for _ in range(clients)]
     seconds = time.perf_counter() - start
     latencies = [latency for each in runs for latency in each.result()]
     median = statistics.median(latencies)
@@ -66,6 +76,7 @@ def _row(address: str, load: _Load, clients: int) -> dict[str, object]:
         "calls/s": round(len(latencies) / seconds),
         "median ms": median,
         "p99 ms": statistics.quantiles(latencies, n=100, method="inclusive")[-1],
+        "CPU ms": 1e3 * (_cpu_seconds(running) - cpu_before) / len(latencies),
         "peers' CPU ms": load.peer_ms,
         "peers / median": report.ratio(load.peer_ms, median),
     }
@@ -76,7 +87,7 @@ def run(pattern: str) -> bool:
     programs = report.select([named(name) for name in _PROGRAMS], pattern)
     loads = [*map(_compile_load, programs), _Load("health", "/grpc.health.v1.Health/Check", b"")]
     with server.serving(server_path()) as running:
-        rows = [_row(running.address, load, clients) for load in loads for clients in _CLIENTS]
+        rows = [_row(running, load, clients) for load in loads for clients in _CLIENTS]
     report.print_table(rows)
     print(f"Clients: Python threads, for {_SECONDS} s. Peers: the median of {measure.RUNS} runs.")
     return True
