@@ -84,7 +84,7 @@ std::string_view NameOf(OpKind kind, ElementType element) {
 }
 
 Named Cast(Writer& w, std::string_view op, const Named& x, ElementType element) {
-  const Named same = {x.name, x.type.WithElement(element), x.scalar};
+  Named same = {x.name, x.type.WithElement(element), x.scalar};
   if (same.TypeText() == x.TypeText()) return same;
   return w.Add(absl::StrCat("arith.", op, " ", x.WithType(), " to"), same.type, x.scalar);
 }

@@ -244,6 +244,7 @@ void Cursor::Dictionary(OnEntry on_entry) {
     if (++count > kMostEntries) Expected("fewer attributes");
     const std::string_view name = Peek() == '"' ? String() : Word();
     if (name.empty()) Expected("the name of an attribute");
+    // NOLINTNEXTLINE(bugprone-string-constructor): the empty view marks a place in the text.
     std::string_view value(Here(), 0);
     if (Consume('=')) {
       value = SkipUntil(",");

@@ -239,8 +239,9 @@ absl::Status MeshDeriver::Place(DimSpan shape, const std::vector<int64_t>& ids,
     for (int64_t& position : positions) position = position_of[position];
     if (!FindRuns(shape, std::move(positions), sharding)) return false;
     std::optional<std::vector<int64_t>> cuts = WithCuts(grid.cuts, sharding);
-    if (cuts.has_value()) grid.cuts = *std::move(cuts);
-    return cuts.has_value();
+    if (!cuts.has_value()) return false;
+    grid.cuts = *std::move(cuts);
+    return true;
   };
   for (sharding.grid = 0; sharding.grid < std::ssize(grids_); ++sharding.grid) {
     RETURN_IF_ERROR(context_.Poll(std::ssize(ids)));

@@ -250,7 +250,8 @@ class BruteForce {
 
   void Enumerate(const std::vector<AxisRef>& primes, const Stacks& layout, std::set<Stacks>& all) {
     if (!all.insert(layout).second) return;
-    for (char prime = 0; prime < std::ssize(primes); ++prime) {
+    for (size_t i = 0; i < primes.size(); ++i) {
+      const char prime = static_cast<char>(i);
       if (absl::StrJoin(layout, "").find(prime) != std::string::npos) continue;
       for (int d = 0; d < type_.rank(); ++d) {
         Stacks more = layout;

@@ -128,8 +128,9 @@ void BodyReader::NameResults(const WrittenOp& op,
 }
 
 void BodyReader::ReadTerminator(RegionId region) {
-  WrittenOp op = {
-      .cursor = cursor_, .b = OpBuilder(program_, region, {}), .name = {cursor_.Here(), 0}};
+  // NOLINTNEXTLINE(bugprone-string-constructor): the empty view marks a place in the text.
+  const std::string_view no_name(cursor_.Here(), 0);
+  WrittenOp op = {.cursor = cursor_, .b = OpBuilder(program_, region, {}), .name = no_name};
   ReadOperands(op);
   if (cursor_.Consume(':')) ReadTypes(op.types);
   CheckTypes(op, op.operands, op.types);
@@ -190,6 +191,7 @@ void BodyReader::ReadKeyword(WrittenOp& op) {
   if (name.empty() && cursor_.Peek() != '[') cursor_.Expected("`:` and the op's type");
   const bool assigns = cursor_.Consume('=');
   const char* start = cursor_.Here();
+  // NOLINTNEXTLINE(bugprone-string-constructor): the empty view marks a place in the text.
   std::string_view last(start, 0);
   if (cursor_.Consume('#') || assigns) {
     cursor_.Consume('-');

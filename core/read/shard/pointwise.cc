@@ -202,7 +202,7 @@ ValueList ReadConvert(WrittenOp& op) {
 
 // As a signed number, a set i1 is -1.
 ValueList ReadFromSigned(WrittenOp& op) {
-  const ValueList result = ReadConvert(op);
+  ValueList result = ReadConvert(op);
   if (!op.ok() || op.type(0).element != ElementType::kI1) return result;
   return {Apply(op.b, kNegate, result)};
 }
