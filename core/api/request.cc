@@ -77,7 +77,7 @@ bool LooksLikeTextProto(std::string_view text) {
 constexpr std::string_view kSeeProto = "see CompileRequest in shardc/v1/service.proto";
 
 absl::Status ParseJson(std::string_view text, v1::CompileRequest& request) {
-  const absl::Status status = google::protobuf::json::JsonStringToMessage(text, &request);
+  absl::Status status = google::protobuf::json::JsonStringToMessage(text, &request);
   if (status.ok()) return status;
   // The library varies the white space of its messages, so that nobody relies on them.
   std::string cause(status.message());

@@ -375,7 +375,7 @@ absl::StatusOr<Verdict> Verify(const Program& original, const DeviceProgram& pla
   ASSIGN_OR_RETURN(const int64_t work, Admit(original, plan, devices, context.limits()));
   Budget budget(context, work);
   Verdict verdict{.devices = devices.count()};
-  const absl::Status status = Verifier(original, plan, options, devices, budget).Run(verdict);
+  absl::Status status = Verifier(original, plan, options, devices, budget).Run(verdict);
   if (status.ok()) return verdict;
   if (!IsAboutTheRun(status)) return status;
   verdict.reason = ToDiagnostic(status);

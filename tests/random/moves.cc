@@ -61,7 +61,7 @@ Named Broadcast(Writer& w, const Named& x, DimSpan shape, DimSpan dims) {
 // Arguments lie in [0, 7], so these fall off both ends of most dimensions.
 Named Indices(Writer& w, DimSpan shape) {
   const Type type = ScalarType(w.From({kI32, kI32, kI32, kI64, kU32, kI8})).WithDims(shape);
-  const Named indices = w.PickOf(type);
+  Named indices = w.PickOf(type);
   if (!w.OneIn(3)) return indices;
   const Named doubled = w.Op("add", {indices, indices});
   return w.Op("subtract", {doubled, w.Constant(type, 3.0)});
