@@ -45,6 +45,8 @@ class Choices {
   // References stay valid.
   const Choice& operator[](ChoiceId id) const { return choices_[id.index()]; }
 
+  int64_t size() const { return std::ssize(choices_); }
+
   // The choice nearest to `layout`, whose factors must not conflict.
   ChoiceId Make(SpaceId space, OpLayout layout);
   // The choice that splits only the factors of the first result, as far as it can like `sharding`.

@@ -29,8 +29,10 @@ constexpr double kSmallShare = 1.0 / 256;
 // The share of the cost that it takes to pay for a whole allowance of extra work.
 constexpr double kWorkPrice = 0.02;
 
-constexpr int64_t kBaseSteps = 2'000'000;
+constexpr int64_t kBaseSteps = 400'000;
 constexpr int64_t kStepsPerNode = 100;
+// A layout that is new has to be measured, and so have the reshards to and from it.
+constexpr int64_t kStepsPerChoice = 40;
 
 // The start of a move.
 struct Seed {
@@ -83,7 +85,7 @@ class Searcher {
       SetPrices();
       const double before = costs_.Total();
       for (const Seed& seed : Seeds()) {
-        if (mover_.steps() > most_steps_) break;
+        if (mover_.steps() + kStepsPerChoice * costs_.choices().size() > most_steps_) break;
         reach_ =
             pass == 0 || seed.cost < kSmallShare * before / seed.repeats ? kShortReach : kLongReach;
         RETURN_IF_ERROR(seed.value.valid() ? TryValue(seed.value) : TryNode(seed.node));
