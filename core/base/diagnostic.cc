@@ -28,7 +28,8 @@ absl::Status Error(absl::StatusCode kind, std::string_view code, std::string_vie
 }
 
 std::string Payload(const absl::Status& status, std::string_view key) {
-  return std::string(status.GetPayload(key).value_or(absl::Cord()));
+  // The prebuilt conversion to a string reads bytes that AddressSanitizer marks as unused.
+  return std::string(status.GetPayload(key).value_or(absl::Cord()).Flatten());
 }
 
 Place PlaceOf(const absl::Status& status) {
