@@ -28,8 +28,7 @@ absl::Status Error(absl::StatusCode kind, std::string_view code, std::string_vie
 }
 
 std::string Payload(const absl::Status& status, std::string_view key) {
-  // The prebuilt conversion to a string reads bytes that AddressSanitizer marks as unused.
-  return std::string(status.GetPayload(key).value_or(absl::Cord()).Flatten());
+  return std::string(status.GetPayload(key).value_or(absl::Cord()));
 }
 
 Place PlaceOf(const absl::Status& status) {

@@ -10,7 +10,7 @@
 #include "core/ops/table.h"
 #include "core/propagate/state.h"
 
-namespace shardc {
+namespace shardc::propagate {
 namespace {
 
 bool IsElementwise(const OpView& op) {
@@ -288,4 +288,4 @@ absl::StatusOr<Graph> BuildGraph(const Program& program, Context& context) {
   return GraphBuilder(program, context).Build();
 }
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -5,7 +5,7 @@
 #include "core/ir/program.h"
 #include "core/propagate/graph.h"
 
-namespace shardc {
+namespace shardc::propagate {
 
 // Links in the order in which ops are written, each tensor in the state of its annotation. The
 // last links are those to the results of main.
@@ -14,4 +14,4 @@ namespace shardc {
 // share nothing else do not influence each other.
 absl::StatusOr<Graph> BuildGraph(const Program& program, Context& context);
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -11,7 +11,7 @@
 #include "core/base/diagnostic.h"
 #include "core/propagate/state.h"
 
-namespace shardc {
+namespace shardc::propagate {
 namespace {
 
 bool Constrains(const Link& link) {
@@ -221,4 +221,4 @@ absl::Status ApplyShardingGroups(const Program& program, Graph& graph) {
   return absl::OkStatus();
 }
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -5,7 +5,7 @@
 #include "core/ir/program.h"
 #include "core/propagate/graph.h"
 
-namespace shardc {
+namespace shardc::propagate {
 
 // A closed constraint, or in_sharding, also binds its operand if that has no annotation and no
 // other constraint disagrees. Links may change their position.
@@ -15,4 +15,4 @@ void ApplyConstraints(const Program& program, Graph& graph);
 // own, and their users see a copy that the group shares. Links may change their position.
 absl::Status ApplyShardingGroups(const Program& program, Graph& graph);
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace shardc {
+namespace shardc::propagate {
 
 TensorId Graph::AddTensor(TypeId type, State state) {
   return tensors.Add({.type = type, .owner = TensorId(tensors.size()), .state = state});
@@ -64,4 +64,4 @@ void Graph::SortLinks() {
   }
 }
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -8,7 +8,7 @@
 #include "core/base/id.h"
 #include "core/ir/program.h"
 
-namespace shardc {
+namespace shardc::propagate {
 
 using TensorId = Id<struct Tensor>;
 using LinkId = Id<struct Link>;
@@ -118,4 +118,4 @@ struct Graph {
   void AddUse(SlotId slot, TensorId tensor);
 };
 
-}  // namespace shardc
+}  // namespace shardc::propagate

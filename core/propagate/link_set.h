@@ -7,7 +7,7 @@
 
 #include "core/propagate/graph.h"
 
-namespace shardc {
+namespace shardc::propagate {
 
 // A set of links that can be walked in order, in time that hardly depends on those not in it.
 class LinkSet {
@@ -61,4 +61,4 @@ class LinkSet {
   std::vector<std::vector<uint64_t>> levels_;
 };
 
-}  // namespace shardc
+}  // namespace shardc::propagate

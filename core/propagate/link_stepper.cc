@@ -7,7 +7,7 @@
 
 #include "core/propagate/state.h"
 
-namespace shardc {
+namespace shardc::propagate {
 namespace {
 
 bool FollowsRule(const Link& link) { return link.kind <= LinkKind::kGeneral; }
@@ -108,4 +108,4 @@ std::vector<State> LinkStepper::Compute(const Link& link, const StepOptions& opt
   return changes;
 }
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -10,7 +10,7 @@
 #include "core/propagate/graph.h"
 #include "core/propagate/step.h"
 
-namespace shardc {
+namespace shardc::propagate {
 
 // Takes the step of a link. A model repeats its layers, so each distinct step is computed once.
 class LinkStepper {
@@ -32,4 +32,4 @@ class LinkStepper {
   std::vector<int32_t> key_;
 };
 
-}  // namespace shardc
+}  // namespace shardc::propagate

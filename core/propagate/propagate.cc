@@ -13,6 +13,7 @@
 #include "core/propagate/solve.h"
 
 namespace shardc {
+namespace propagate {
 namespace {
 
 // JAX can only name whole axes that divide an argument or a result. A closed dimension may keep
@@ -160,9 +161,7 @@ void WarnOfTrimmedPorts(const Program& program, const Propagation& propagation, 
   }
 }
 
-}  // namespace
-
-absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) {
+absl::StatusOr<Propagation> Run(const Program& program, Context& context) {
   ASSIGN_OR_RETURN(Graph graph, BuildGraph(program, context));
   ApplyConstraints(program, graph);
   RETURN_IF_ERROR(ApplyShardingGroups(program, graph));
@@ -172,6 +171,13 @@ absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) 
   Propagation propagation = Collector(program, graph).Collect();
   WarnOfTrimmedPorts(program, propagation, context);
   return propagation;
+}
+
+}  // namespace
+}  // namespace propagate
+
+absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) {
+  return propagate::Run(program, context);
 }
 
 }  // namespace shardc

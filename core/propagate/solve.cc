@@ -12,7 +12,7 @@
 #include "core/propagate/state.h"
 #include "core/propagate/step.h"
 
-namespace shardc {
+namespace shardc::propagate {
 namespace {
 
 // Each phase allows what the one before did, and what its name says.
@@ -266,4 +266,4 @@ absl::Status Solve(const Program& program, Graph& graph, Context& context) {
   return Solver(program, graph, context).Run();
 }
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -5,11 +5,11 @@
 #include "core/ir/program.h"
 #include "core/propagate/graph.h"
 
-namespace shardc {
+namespace shardc::propagate {
 
 // Steps through the sorted links of `graph` until no state grows. It does so once for each user
 // priority, and within that once for each phase, so that the ops which say most about a layout
 // are heard first.
 absl::Status Solve(const Program& program, Graph& graph, Context& context);
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace shardc {
+namespace shardc::propagate {
 namespace {
 
 AxisList AxesOfFrame(const Annotation& frame) {
@@ -78,4 +78,4 @@ Annotation WithPriorityShown(Annotation state, const Annotation& original, int64
   return state;
 }
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -6,7 +6,7 @@
 #include "core/sharding/annotation.h"
 #include "core/sharding/axis.h"
 
-namespace shardc {
+namespace shardc::propagate {
 
 // With canonical lists, no priority 0, and a closed dimension for each that it leaves out.
 Annotation Canonical(Annotation annotation, int rank);
@@ -26,4 +26,4 @@ Annotation WithPrioritiesHidden(Annotation state);
 // Brings back the dimensions of `original` that have this priority.
 Annotation WithPriorityShown(Annotation state, const Annotation& original, int64_t priority);
 
-}  // namespace shardc
+}  // namespace shardc::propagate

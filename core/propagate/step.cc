@@ -9,7 +9,7 @@
 
 #include "core/base/arithmetic.h"
 
-namespace shardc {
+namespace shardc::propagate {
 namespace {
 
 // The axes of one factor in one dimension of a tensor.
@@ -190,4 +190,4 @@ FactorRule IdentityRule(DimSpan shape, int operand_count) {
   return rule;
 }
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -7,7 +7,7 @@
 #include "core/ops/rule.h"
 #include "core/sharding/annotation.h"
 
-namespace shardc {
+namespace shardc::propagate {
 
 enum class Direction : uint8_t { kNone, kForward, kBackward, kBoth };
 
@@ -31,4 +31,4 @@ void Step(const FactorRule& rule, const StepOptions& options, absl::Span<Annotat
 // The rule by which each dimension of `operand_count` operands and one result is the same.
 FactorRule IdentityRule(DimSpan shape, int operand_count);
 
-}  // namespace shardc
+}  // namespace shardc::propagate

@@ -158,6 +158,8 @@ class Simplifier {
     size_t home = open_.size() - 1;
     if (open_[home].role != Role::kLoop || !IsPure(op) || !op.regions().empty())
       return open_[home].id;
+    // A transpose is fused into its user, but would be a second copy if a loop had to keep it.
+    if (op.kind() == OpKind::kTranspose) return open_[home].id;
     int64_t read = 0;
     bool cheap = true;
     absl::InlinedVector<RegionId, 4> needed;

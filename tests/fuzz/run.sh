@@ -40,8 +40,9 @@ for name in "$@"; do
   options=(-max_len=20000)
   if [[ $name == specs ]]; then options=(--specs -max_len=400); fi
   echo "== $name"
-  # The prebuilt protobuf does not keep ASan's marks on its containers up to date.
-  ASAN_OPTIONS=detect_container_overflow=0 "$work/fuzz" "${options[@]}" -max_total_time="$seconds" \
+  # The prebuilt protobuf and Abseil do not keep ASan's marks on their containers up to date.
+  ASAN_OPTIONS=detect_container_overflow=0:allow_user_poisoning=0 \
+    "$work/fuzz" "${options[@]}" -max_total_time="$seconds" \
     -timeout=30 -verbosity=0 -print_final_stats=1 -artifact_prefix="$work/$name-" \
     "$work/$name" "$work/$name.seeds" || status=1
 done
