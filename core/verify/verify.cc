@@ -294,11 +294,11 @@ class Verifier {
       const int64_t run = runs[value]++;
       for (const TileId id : claims_[value]) {
         const ValueId global = plan_.tiles[id].global;
-        // Later runs line up only if both values stand in the same loops.
-        const bool aligned =
-            run == 0 || LoopDepth(plan_.program, value) == LoopDepth(source, global);
-        if (wrong.has_value() || !aligned || run >= std::ssize(history[global])) continue;
-        ASSIGN_OR_RETURN(wrong, CheckClaim(id, history[global][run], lanes, active));
+        // Runs line up if both values stand in the same loops and branches, or there is only one.
+        const int64_t count = std::ssize(history[global]);
+        const bool aligned = ControlDepth(plan_.program, value) == ControlDepth(source, global);
+        if (wrong.has_value() || (aligned ? run >= count : count != 1)) continue;
+        ASSIGN_OR_RETURN(wrong, CheckClaim(id, history[global][aligned ? run : 0], lanes, active));
       }
       return absl::OkStatus();
     };
@@ -336,7 +336,7 @@ class Verifier {
   }
 
   // Counts the loops and branches around a value.
-  static int LoopDepth(const Program& program, ValueId value) {
+  static int ControlDepth(const Program& program, ValueId value) {
     int depth = 0;
     for (OpId op = program.region(program.value(value).region).parent; op.valid();
          op = program.region(program.op(op).parent()).parent) {
