@@ -25,6 +25,11 @@ TEST(Random, PlansAreRight) {
   EXPECT_GT(passed, kCount * 9 / 10) << "too many programs are inconclusive to prove much";
 }
 
+// Its branch reshards a loop's carry, and runs only in a later iteration.
+TEST(Random, ComparesATileWithTheRunItBelongsTo) {
+  EXPECT_EQ(RunTrial(TextOf(103717)).kind, "passed");
+}
+
 TEST(Random, ChecksCatchEveryKindOfDamage) {
   DamageReport report;
   for (uint64_t seed = 0; seed < 120; ++seed) DamagePlan(TextOf(seed), seed, report);
