@@ -100,8 +100,17 @@ class Verifier {
         devices_(devices),
         all_(devices.All()),
         budget_(budget),
-        claims_(plan.program.value_ids().size()) {
+        claims_(plan.program.value_ids().size()),
+        made_earlier_(plan.program.value_ids().size()) {
     for (const TileId id : plan.tiles.ids()) claims_[plan.tiles[id].local].push_back(id);
+    for (const Step& step : plan.steps) {
+      for (const TileId id : step.results) {
+        const ValueId local = plan.tiles[id].local;
+        const OpId maker = plan.program.value(local).op;
+        if (claims_[local][0] == id && maker.valid() && maker < step.ops[0])
+          made_earlier_[local] = 1;
+      }
+    }
   }
 
   // Leaves the outcome alone if it fails.
@@ -163,7 +172,7 @@ class Verifier {
 
   // A claim on the value, if all its claims agree on where its padding lies.
   const Tile* PaddedTile(ValueId value) const {
-    if (claims_[value].empty()) return nullptr;
+    if (claims_[value].empty() || made_earlier_[value] != 0) return nullptr;
     const Tile& first = plan_.tiles[claims_[value][0]];
     const Type& type = plan_.source->type(first.global);
     const bool agree = std::ranges::all_of(claims_[value], [&](TileId id) {
@@ -361,6 +370,8 @@ class Verifier {
   const DeviceSet all_;
   Budget& budget_;
   IdVector<ValueId, TileList> claims_;  // By local value.
+  // Whether an earlier step made the value for its own ends, and may need all of it.
+  IdVector<ValueId, char> made_earlier_;
   Values arguments_;
   Values expected_;
   Values jittered_;

@@ -30,6 +30,11 @@ TEST(Random, ComparesATileWithTheRunItBelongsTo) {
   EXPECT_EQ(RunTrial(TextOf(103717)).kind, "passed");
 }
 
+// One slice's halo is also the padded tile of another.
+TEST(Random, PoisonsNothingThatAnEarlierStepNeeds) {
+  EXPECT_EQ(RunTrial(TextOf(152900)).kind, "passed");
+}
+
 TEST(Random, ChecksCatchEveryKindOfDamage) {
   DamageReport report;
   for (uint64_t seed = 0; seed < 120; ++seed) DamagePlan(TextOf(seed), seed, report);
