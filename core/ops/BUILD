@@ -20,6 +20,7 @@ shardc_library(
         "window.h",
     ],
     deps = [
+        ":slicing_names",
         "//core/ir",
         "//core/ops/eval",
         "//core/ops/types:shapes",
@@ -43,4 +44,9 @@ shardc_test(
         ":ops",
         "//core/read",
     ],
+)
+
+shardc_library(
+    name = "slicing_names",
+    hdrs = ["slicing_names.h"],
 )

@@ -4,22 +4,20 @@
 
 #include "absl/algorithm/container.h"
 #include "core/ops/rules/rules.h"
+#include "core/ops/slicing_names.h"
 
 namespace shardc {
 
 Slicing Slicing::Of(const OpView& op) {
-  const bool scatter = op.kind() == OpKind::kScatter;
-  const auto ints = [&](const char* gather_name, const char* scatter_name) {
-    return op.attributes().Ints(scatter ? scatter_name : gather_name);
-  };
-  Slicing slicing{.collapsed = ints("collapsed_slice_dims", "inserted_window_dims"),
-                  .indexed = ints("start_index_map", "scatter_dims_to_operand_dims"),
+  const SlicingNames& names = op.kind() == OpKind::kScatter ? kScatterNames : kGatherNames;
+  const Attributes& attributes = op.attributes();
+  Slicing slicing{.collapsed = attributes.Ints(names.collapsed),
+                  .indexed = attributes.Ints(names.indexed),
                   .indices_operand = op.result_count(),
-                  .index_vector_dim = op.attributes().Int("index_vector_dim")};
-  const DimSpan windows = ints("offset_dims", "update_window_dims");
-  const DimSpan table_batch = ints("operand_batching_dims", "input_batching_dims");
-  const DimSpan indices_batch =
-      ints("start_indices_batching_dims", "scatter_indices_batching_dims");
+                  .index_vector_dim = attributes.Int("index_vector_dim")};
+  const DimSpan windows = attributes.Ints(names.windows);
+  const DimSpan table_batch = attributes.Ints(names.table_batch);
+  const DimSpan indices_batch = attributes.Ints(names.indices_batch);
   const Dims table_dims = OtherDims(op.operand_type(0).rank(), slicing.collapsed, table_batch);
   const Dims indices_dims =
       OtherDims(op.operand_type(slicing.indices_operand).rank(), {slicing.index_vector_dim});

@@ -23,5 +23,6 @@ shardc_library(
         "//core/base:random",
         "//core/ir",
         "//core/ir:literal",
+        "//core/ops:slicing_names",
     ],
 )

@@ -11,6 +11,7 @@
 #include "core/ops/eval/element.h"
 #include "core/ops/eval/evals.h"
 #include "core/ops/eval/evaluation.h"
+#include "core/ops/slicing_names.h"
 
 namespace shardc {
 namespace {
@@ -69,16 +70,6 @@ uint64_t BitsAt(const std::vector<uint64_t>& parts, int64_t part_width, int64_t 
   }
   return bits;
 }
-
-// What a gather and a scatter call their dimension numbers.
-struct SlicingNames {
-  std::string_view windows, collapsed, table_batch, indices_batch, indexed;
-};
-constexpr SlicingNames kGather = {"offset_dims", "collapsed_slice_dims", "operand_batching_dims",
-                                  "start_indices_batching_dims", "start_index_map"};
-constexpr SlicingNames kScatter = {"update_window_dims", "inserted_window_dims",
-                                   "input_batching_dims", "scatter_indices_batching_dims",
-                                   "scatter_dims_to_operand_dims"};
 
 // The windows of a table (the first operand) that a gather reads or a scatter writes.
 struct Windows {
@@ -254,7 +245,8 @@ absl::Status EvalGather(Evaluation& op) {
   const Tensor& table = op.operand();
   Tensor& slices = op.result();
   if (table.size() == 0) return absl::OkStatus();
-  const Windows windows = FindWindows(op, kGather, op.operand(1), slices.dims(), /*clamp=*/true);
+  const Windows windows =
+      FindWindows(op, kGatherNames, op.operand(1), slices.dims(), /*clamp=*/true);
   for (size_t i = 0; i < windows.table_starts.size(); ++i) {
     for (size_t j = 0; j < windows.table_steps.size(); ++j) {
       slices[windows.slice_starts[i] + windows.slice_steps[j]] =
@@ -277,7 +269,7 @@ absl::Status EvalScatter(Evaluation& op) {
   const Tensor& updates = op.operand(count + 1);
   if (updates.size() == 0) return absl::OkStatus();
   const Windows windows =
-      FindWindows(op, kScatter, op.operand(count), updates.dims(), /*clamp=*/false);
+      FindWindows(op, kScatterNames, op.operand(count), updates.dims(), /*clamp=*/false);
   std::vector<Scalar> values(2 * count);
   for (size_t i = 0; i < windows.table_starts.size(); ++i) {
     if (windows.table_starts[i] < 0) continue;

@@ -20,6 +20,7 @@ shardc_library(
         "//core/base",
         "//core/ir",
         "//core/ir:literal",
+        "//core/ops:slicing_names",
     ],
 )
 

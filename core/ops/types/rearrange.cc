@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
+#include "core/ops/slicing_names.h"
 #include "core/ops/types/shape_check.h"
 #include "core/ops/types/shapes.h"
 
@@ -74,16 +75,6 @@ bool SliceSizesFit(ShapeCheck& op) {
   }
   return true;
 }
-
-// What a gather and a scatter call their dimension numbers.
-struct SlicingNames {
-  std::string_view windows, collapsed, table_batch, indices_batch, indexed;
-};
-constexpr SlicingNames kGather = {"offset_dims", "collapsed_slice_dims", "operand_batching_dims",
-                                  "start_indices_batching_dims", "start_index_map"};
-constexpr SlicingNames kScatter = {"update_window_dims", "inserted_window_dims",
-                                   "input_batching_dims", "scatter_indices_batching_dims",
-                                   "scatter_dims_to_operand_dims"};
 
 bool BatchesPairUp(ShapeCheck& op, const SlicingNames& names, const Type& indices) {
   const DimSpan table_batch = op.Ints(names.table_batch);
@@ -358,10 +349,10 @@ bool DynamicUpdateSliceShape(ShapeCheck& op) {
 bool GatherShape(ShapeCheck& op) {
   Dims slices;
   if (!op.Takes(2) || !SliceSizesFit(op) ||
-      !SlicesShape(op, kGather, op.operand(1), op.Ints("slice_sizes"), slices)) {
+      !SlicesShape(op, kGatherNames, op.operand(1), op.Ints("slice_sizes"), slices)) {
     return false;
   }
-  for (const std::string_view name : {kGather.collapsed, kGather.table_batch}) {
+  for (const std::string_view name : {kGatherNames.collapsed, kGatherNames.table_batch}) {
     for (const int64_t d : op.Ints(name)) {
       if (op.Ints("slice_sizes")[d] > 1) {
         return op.Refuse({"lists dimension ", d, " in `", name, "` but slices more than 1 of it"},
@@ -375,7 +366,7 @@ bool GatherShape(ShapeCheck& op) {
 bool DynamicGatherShape(ShapeCheck& op) {
   Dims slices;
   return op.Takes(3) && TakesShapes(op, 2, op.rank()) &&
-         SlicesShape(op, kGather, op.operand(1), Dims(op.rank(), kDynamic), slices) &&
+         SlicesShape(op, kGatherNames, op.operand(1), Dims(op.rank(), kDynamic), slices) &&
          op.Gives(op.operand().WithDims(slices));
 }
 
@@ -386,13 +377,13 @@ bool ScatterShape(ShapeCheck& op) {
   Dims largest;
   if (!op.TakesAtLeast(3, 1) || !op.HasOperands(2 * count + 1) ||
       !op.CommonShape(0, count, table) || !op.CommonShape(count + 1, count, updates) ||
-      !SlicesShape(op, kScatter, op.operand(count), table, largest) ||
+      !SlicesShape(op, kScatterNames, op.operand(count), table, largest) ||
       !op.HasRank(op.operand(count + 1), std::ssize(largest)) ||
       !op.RegionCombines(0, op.operands().first(count))) {
     return false;
   }
   for (int64_t d = 0; d < std::ssize(updates); ++d) {
-    const bool window = absl::c_linear_search(op.Ints(kScatter.windows), d);
+    const bool window = absl::c_linear_search(op.Ints(kScatterNames.windows), d);
     if (window ? Fits(updates[d], largest[d]) : Agree(updates[d], largest[d])) continue;
     return op.Refuse({"has updates of ", op.operand(count + 1), ", whose dimension ", d,
                       window ? " may be at most " : " should be ", largest[d]},
