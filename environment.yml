@@ -27,3 +27,12 @@ dependencies:
   - jax=0.10.2
   - jaxlib=0.10.2=cpu*
   - mypy=1.20
+  - nginx=1
+  - kustomize=5
+  - selenium=4
+  # Packages
+  - patchelf=0
+  - grpcio-tools=1.78
+  - pip
+  - setuptools
+  - types-protobuf
