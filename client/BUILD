@@ -32,8 +32,8 @@ shardc_library(
 
 shardc_library(
     name = "json",
-    srcs = ["json.cc"],
-    hdrs = ["json.h"],
+    srcs = ["cli/json.cc"],
+    hdrs = ["cli/json.h"],
     headers = "protobuf",
     visibility = ["//visibility:private"],
     deps = [
@@ -44,15 +44,16 @@ shardc_library(
 
 shardc_binary(
     name = "shardc",
-    srcs = [
-        "commands.cc",
-        "commands.h",
-        "main.cc",
-        "table.cc",
-        "table.h",
-        "text_output.cc",
-        "text_output.h",
-    ],
+    srcs = glob(
+        [
+            "cli/*.cc",
+            "cli/*.h",
+        ],
+        exclude = [
+            "cli/*_test.cc",
+            "cli/json.*",
+        ],
+    ),
     headers = "protobuf",
     # The loader looks for each symbol in the libraries in order. With those that define the most
     # before Abseil's eighty, it starts the process much sooner.
@@ -85,7 +86,7 @@ shardc_test(
 shardc_test(
     name = "json_test",
     size = "small",
-    srcs = ["json_test.cc"],
+    srcs = ["cli/json_test.cc"],
     deps = [
         ":json",
         "//proto:messages",

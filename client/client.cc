@@ -38,6 +38,10 @@ class InProcessClient final : public Client {
                       v1::VerifyResponse& response) const override {
     return Call(api::Verify, request, response);
   }
+  absl::Status Explain(const v1::ExplainRequest& request,
+                       v1::ExplainResponse& response) const override {
+    return Call(api::Explain, request, response);
+  }
   absl::Status Convert(const v1::ConvertRequest& request,
                        v1::ConvertResponse& response) const override {
     return Call(api::Convert, request, response);
@@ -85,6 +89,10 @@ class RemoteClient final : public Client {
   absl::Status Verify(const v1::VerifyRequest& request,
                       v1::VerifyResponse& response) const override {
     return FromGrpc(stub_->Verify(NewCall().get(), request, &response));
+  }
+  absl::Status Explain(const v1::ExplainRequest& request,
+                       v1::ExplainResponse& response) const override {
+    return FromGrpc(stub_->Explain(NewCall().get(), request, &response));
   }
   absl::Status Convert(const v1::ConvertRequest& request,
                        v1::ConvertResponse& response) const override {

@@ -45,6 +45,11 @@ class Client {
   virtual absl::Status Convert(const v1::ConvertRequest& request,
                                v1::ConvertResponse& response) const = 0;
   virtual absl::Status GetCapabilities(v1::GetCapabilitiesResponse& response) const = 0;
+  // A subclass need not have it.
+  virtual absl::Status Explain(const v1::ExplainRequest& /*request*/,
+                               v1::ExplainResponse& /*response*/) const {
+    return absl::UnimplementedError("this client cannot explain");
+  }
 };
 
 }  // namespace shardc::client

@@ -5,6 +5,8 @@ package(default_visibility = ["//visibility:public"])
 SERVICE = "shardc/v1/service.proto"
 
 IMPORTS = [
+    "shardc/v1/explain.proto",
+    "shardc/v1/hardware.proto",
     "shardc/v1/plan.proto",
     "shardc/v1/program.proto",
     "shardc/v1/sharding.proto",

@@ -56,6 +56,10 @@ class Service final : public v1::ShardingCompiler::StreamedUnaryService {
                               Stream<v1::VerifyRequest, v1::VerifyResponse>* stream) override {
     return Serve(api::Verify, *call, *stream);
   }
+  grpc::Status StreamedExplain(grpc::ServerContext* call,
+                               Stream<v1::ExplainRequest, v1::ExplainResponse>* stream) override {
+    return Serve(api::Explain, *call, *stream);
+  }
   grpc::Status StreamedConvert(grpc::ServerContext* call,
                                Stream<v1::ConvertRequest, v1::ConvertResponse>* stream) override {
     return Serve(api::Convert, *call, *stream);

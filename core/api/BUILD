@@ -34,5 +34,6 @@ shardc_library(
         "//core/varying",
         "//core/verify",
         "//proto:messages",
+        "@prefix//:crypto",
     ],
 )

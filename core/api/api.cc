@@ -1,63 +1,27 @@
 #include "core/api/api.h"
 
-#include <algorithm>
 #include <string>
-#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/annotate/annotate.h"
 #include "core/api/diagnostics.h"
+#include "core/api/explain.h"
+#include "core/api/pipeline.h"
 #include "core/api/reply.h"
 #include "core/api/request.h"
 #include "core/api/sharding_messages.h"
+#include "core/api/timing.h"
 #include "core/api/typed.h"
 #include "core/base/status_macros.h"
-#include "core/check/check.h"
 #include "core/export/shard.h"
 #include "core/export/stablehlo.h"
-#include "core/ops/types/validate.h"
-#include "core/partition/partition.h"
-#include "core/propagate/propagate.h"
 #include "core/reshard/resharder.h"
 #include "core/schedule/digest.h"
 #include "core/schedule/schedule.h"
-#include "core/varying/varying.h"
 #include "core/verify/verify.h"
 
 namespace shardc::api {
 namespace {
-
-// The valid program that a request means. Later stages trust it.
-absl::StatusOr<Program> Load(const v1::Program& message, const v1::Overrides& changes,
-                             Context& context) {
-  ASSIGN_OR_RETURN(const Overrides overrides, ReadOverrides(changes, context.limits()));
-  ASSIGN_OR_RETURN(Program program, ReadProgram(message, context));
-  RETURN_IF_ERROR(Validate(program, context));
-  RETURN_IF_ERROR(ApplyOverrides(overrides, program, context));
-  return program;
-}
-
-struct Plan {
-  Propagation propagation;
-  Variance variance;
-  DeviceProgram device;
-};
-
-absl::StatusOr<Plan> MakePlan(const Program& program, const v1::PlanOptions& choices,
-                              Context& context) {
-  ASSIGN_OR_RETURN(const PartitionOptions options, ReadPlanOptions(choices));
-  ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
-  ASSIGN_OR_RETURN(Variance variance, FindVariance(program, context));
-  ASSIGN_OR_RETURN(DeviceProgram device, Partition(program, propagation, options, context));
-  RETURN_IF_ERROR(CheckLayouts(device, context));
-  return Plan{std::move(propagation), std::move(variance), std::move(device)};
-}
-
-bool Wants(const v1::CompileRequest& request, v1::Part part) {
-  if (!request.parts().empty()) return std::ranges::count(request.parts(), part) > 0;
-  return part == v1::PART_BOUNDARY || part == v1::PART_SCHEDULE || part == v1::PART_DIGEST;
-}
 
 absl::Status WriteExports(const v1::CompileRequest& request, const DeviceProgram& device,
                           Context& context, v1::CompileResponse& response) {
@@ -78,17 +42,23 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
     return InField("parts", BadRequest("a part is PART_UNSPECIFIED", "name the part"));
   }
   ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
-  ASSIGN_OR_RETURN(const Plan plan, MakePlan(program, request.options(), context));
+  ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context));
   ASSIGN_OR_RETURN(const Schedule schedule, BuildSchedule(plan.device, context));
 
+  response.set_format_version(kPlanFormatVersion);
   for (const Mesh& mesh : program.meshes()) WriteMesh(mesh, *response.add_meshes());
   WriteSummary(program.meshes(), schedule, *response.mutable_summary());
   if (Wants(request, v1::PART_BOUNDARY)) WriteBoundary(program, plan.device, response);
   if (Wants(request, v1::PART_SCHEDULE)) {
     WriteSchedule(program.tables(), schedule, &plan.device, *response.mutable_schedule());
   }
+  RETURN_IF_ERROR(WriteTiming(request, program, plan, schedule, context, response));
+  if (Wants(request, v1::PART_CAUSES)) {
+    RETURN_IF_ERROR(WriteCauses(program, plan, schedule, context, response));
+  }
   if (Wants(request, v1::PART_DIGEST)) {
     ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
+    ASSIGN_OR_RETURN(*response.mutable_request_digest(), RequestDigest(request, context));
   }
   if (Wants(request, v1::PART_VALUES)) {
     WriteValues(program, plan.propagation, plan.variance, *response.mutable_values());
@@ -119,7 +89,7 @@ absl::Status RunVerify(const v1::VerifyRequest& request, Context& context,
                        v1::VerifyResponse& response) {
   ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
   ASSIGN_OR_RETURN(const VerifyOptions options, ReadVerifyOptions(request, program, context));
-  ASSIGN_OR_RETURN(const Plan plan, MakePlan(program, request.options(), context));
+  ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context));
   ASSIGN_OR_RETURN(const Verdict verdict, shardc::Verify(program, plan.device, options, context));
 
   WriteVerdict(verdict, response);
@@ -169,6 +139,11 @@ absl::Status PlanReshard(const v1::PlanReshardRequest& request, Context& context
 absl::Status Verify(const v1::VerifyRequest& request, Context& context,
                     v1::VerifyResponse& response) {
   return Serve(RunVerify, request, context, response);
+}
+
+absl::Status Explain(const v1::ExplainRequest& request, Context& context,
+                     v1::ExplainResponse& response) {
+  return Serve(RunExplain, request, context, response);
 }
 
 absl::Status Convert(const v1::ConvertRequest& request, Context& context,

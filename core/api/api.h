@@ -12,7 +12,9 @@
 
 namespace shardc::api {
 
-inline constexpr std::string_view kVersion = "0.1.0";
+inline constexpr std::string_view kVersion = "0.2.0";
+// Of a CompileResponse that is saved as a plan. It rises when an older reader would misread one.
+inline constexpr int kPlanFormatVersion = 1;
 
 // Each fills an empty response, which is best made on an arena, and needs a context of its own.
 // They share no state, so any number may run at once. Every string in a response or an error is
@@ -23,6 +25,8 @@ absl::Status PlanReshard(const v1::PlanReshardRequest& request, Context& context
                          v1::PlanReshardResponse& response);
 absl::Status Verify(const v1::VerifyRequest& request, Context& context,
                     v1::VerifyResponse& response);
+absl::Status Explain(const v1::ExplainRequest& request, Context& context,
+                     v1::ExplainResponse& response);
 absl::Status Convert(const v1::ConvertRequest& request, Context& context,
                      v1::ConvertResponse& response);
 absl::Status GetCapabilities(const v1::GetCapabilitiesRequest& request, Context& context,
@@ -37,6 +41,9 @@ inline constexpr std::string_view kDiagnosticType = "type.googleapis.com/shardc.
 
 // That diagnostic, or for any other error one made of its code and message.
 v1::Diagnostic DiagnosticOf(const absl::Status& error);
+
+// CompileResponse.request_digest, found without compiling.
+absl::StatusOr<std::string> RequestDigest(const v1::CompileRequest& request, Context& context);
 
 // The request that a file stands for. It holds a CompileRequest as JSON, text proto or binary
 // proto, or else a program, and may be gzipped.

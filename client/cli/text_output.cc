@@ -1,4 +1,4 @@
-#include "client/text_output.h"
+#include "client/cli/text_output.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -14,7 +14,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "client/table.h"
+#include "client/cli/table.h"
 #include "core/base/arithmetic.h"
 
 namespace shardc::client {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,7 @@
 
 namespace shardc::client {
 
-// What the flags of all commands can say.
+// What flags can say. A command may also keep settings of its own, in its Command.
 struct Settings {
   std::string format;
   bool all = false;
@@ -28,8 +29,9 @@ struct Settings {
 struct Job {
   const Settings& settings;
   const Client& client;
-  std::string_view file;       // As diagnostics name it.
-  v1::CompileRequest request;  // What the file holds, with the settings applied.
+  std::string_view file;                   // As diagnostics name it.
+  v1::CompileRequest request;              // What the file holds, with the settings applied.
+  std::vector<std::string_view> operands;  // The words after FILE.
 };
 
 struct Output {
@@ -43,12 +45,27 @@ struct Command {
   std::string_view summary;
   std::string_view examples;
   bool takes_file = true;
+  // The words after FILE, as help names them. One in brackets may be left out.
+  std::vector<std::string_view> operands;
   std::vector<std::string_view> formats;  // The first is the default.
-  std::vector<Flag> (*flags)(Settings&) = nullptr;
-  absl::StatusOr<Output> (*run)(Job&) = nullptr;
+  std::function<std::vector<Flag>(Settings&)> flags;
+  std::function<absl::StatusOr<Output>(Job&)> run;
 };
 
+// Each is good for one command line.
 std::vector<Command> Commands();
+Command ExplainCommand();
+Command ReportCommand();
+Command DiffCommand();
+Command SweepCommand();
+
+// The flags that change a plan.
+std::vector<Flag> PlanFlags(Settings& settings);
+
+template <typename Response>
+Output WarningsOf(const Response& response) {
+  return {.warnings = {response.diagnostics().begin(), response.diagnostics().end()}};
+}
 
 // Flags win over what a request file says.
 void ApplySettings(const Settings& settings, v1::CompileRequest& request);

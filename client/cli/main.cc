@@ -23,11 +23,11 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "absl/types/span.h"
+#include "client/cli/commands.h"
+#include "client/cli/table.h"
+#include "client/cli/text_output.h"
 #include "client/client.h"
-#include "client/commands.h"
 #include "client/flags.h"
-#include "client/table.h"
-#include "client/text_output.h"
 #include "core/api/api.h"
 
 namespace shardc::client {
@@ -160,7 +160,7 @@ class ProgressLine {
 
 // `path` is empty if the command takes no file.
 ExitCode Run(const Command& command, const Settings& settings, Connection connection,
-             const std::string& path) {
+             const std::string& path, std::vector<std::string_view> operands) {
   std::string file = path == "-" ? "<stdin>" : path;
   v1::CompileRequest request;
   if (command.takes_file) {
@@ -187,7 +187,7 @@ ExitCode Run(const Command& command, const Settings& settings, Connection connec
   const std::unique_ptr<Client> client =
       connection.server.empty() ? Client::InProcess(connection.options)
                                 : Client::Connect(connection.server, connection.options);
-  Job job{settings, *client, file, std::move(request)};
+  Job job{settings, *client, file, std::move(request), std::move(operands)};
   const absl::StatusOr<Output> output = command.run(job);
   progress.Erase();
   if (!output.ok()) return Fail(file, output.status());
@@ -206,12 +206,16 @@ ExitCode ParseAndRun(const Command& command, absl::Span<const std::string_view> 
   const std::string fix = absl::StrCat("see shardc ", command.name, " --help");
   const absl::StatusOr<std::vector<std::string_view>> files = ParseFlags(words, flags);
   if (!files.ok()) return WrongUsage(files.status().message(), fix);
-  const size_t wanted = command.takes_file ? 1 : 0;
-  if (files->size() < wanted) return WrongUsage("no FILE is given", fix);
-  if (files->size() > wanted) {
-    return WrongUsage(absl::StrCat("unexpected `", (*files)[wanted], "`"), fix);
+  std::vector<std::string_view> wanted = command.operands;
+  if (command.takes_file) wanted.insert(wanted.begin(), "FILE");
+  if (files->size() < wanted.size() && !wanted[files->size()].starts_with('[')) {
+    return WrongUsage(absl::StrCat("no ", wanted[files->size()], " is given"), fix);
   }
-  return Run(command, settings, connection, command.takes_file ? std::string(files->front()) : "");
+  if (files->size() > wanted.size()) {
+    return WrongUsage(absl::StrCat("unexpected `", (*files)[wanted.size()], "`"), fix);
+  }
+  return Run(command, settings, connection, command.takes_file ? std::string(files->front()) : "",
+             {files->begin() + (command.takes_file ? 1 : 0), files->end()});
 }
 
 ExitCode Main(const std::vector<std::string_view>& words) {

@@ -1,4 +1,4 @@
-#include "client/commands.h"
+#include "client/cli/commands.h"
 
 #include <cmath>
 #include <cstddef>
@@ -11,8 +11,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
-#include "client/json.h"
-#include "client/text_output.h"
+#include "client/cli/json.h"
+#include "client/cli/text_output.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/arena.h"
 #include "google/protobuf/text_format.h"
@@ -106,15 +106,6 @@ std::vector<Flag> OverrideFlags(Settings& settings) {
   };
 }
 
-std::vector<Flag> PlanFlags(Settings& settings) {
-  std::vector<Flag> flags = OverrideFlags(settings);
-  flags.push_back(SwitchFlag("--no-search", "partition the propagated layouts as they are",
-                             settings.no_search));
-  flags.push_back(BytesFlag("--memory-limit", "most memory per device, such as 80GiB",
-                            settings.memory_limit_bytes));
-  return flags;
-}
-
 std::vector<Flag> CompileFlags(Settings& settings) {
   std::vector<Flag> flags = PlanFlags(settings);
   flags.push_back(SwitchFlag("--all", "list everything, with no grouping", settings.all));
@@ -156,11 +147,6 @@ std::vector<Flag> ReshardFlags(Settings& settings) {
 }
 
 // Commands.
-
-template <typename Response>
-Output WarningsOf(const Response& response) {
-  return {.warnings = {response.diagnostics().begin(), response.diagnostics().end()}};
-}
 
 // JSON shows the parts that a request file asks for; other formats ask for what they print.
 void ChooseParts(const Settings& settings, v1::CompileRequest& request) {
@@ -251,6 +237,15 @@ absl::StatusOr<Output> Capabilities(Job& job) {
 
 }  // namespace
 
+std::vector<Flag> PlanFlags(Settings& settings) {
+  std::vector<Flag> flags = OverrideFlags(settings);
+  flags.push_back(SwitchFlag("--no-search", "partition the propagated layouts as they are",
+                             settings.no_search));
+  flags.push_back(BytesFlag("--memory-limit", "most memory per device, such as 80GiB",
+                            settings.memory_limit_bytes));
+  return flags;
+}
+
 std::vector<Command> Commands() {
   return {
       {.name = "compile",
@@ -261,6 +256,10 @@ std::vector<Command> Commands() {
        .formats = {"text", "json", "stablehlo", "shard"},
        .flags = CompileFlags,
        .run = Compile},
+      ExplainCommand(),
+      ReportCommand(),
+      DiffCommand(),
+      SweepCommand(),
       {.name = "reshard",
        .summary = "Find the cheapest way from one sharding of a tensor to another",
        .examples = "  shardc reshard --mesh x=2,y=2,z=2 --type 8x16xi8 \\\n"

@@ -1,4 +1,4 @@
-#include "client/json.h"
+#include "client/cli/json.h"
 
 #include <string>
 

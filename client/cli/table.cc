@@ -1,4 +1,4 @@
-#include "client/table.h"
+#include "client/cli/table.h"
 
 #include <algorithm>
 #include <array>

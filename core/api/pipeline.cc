@@ -1,0 +1,38 @@
+#include "core/api/pipeline.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/annotate/annotate.h"
+#include "core/api/request.h"
+#include "core/base/status_macros.h"
+#include "core/check/check.h"
+#include "core/ops/types/validate.h"
+
+namespace shardc::api {
+
+absl::StatusOr<Program> Load(const v1::Program& message, const v1::Overrides& changes,
+                             Context& context) {
+  ASSIGN_OR_RETURN(const Overrides overrides, ReadOverrides(changes, context.limits()));
+  ASSIGN_OR_RETURN(Program program, ReadProgram(message, context));
+  RETURN_IF_ERROR(Validate(program, context));
+  RETURN_IF_ERROR(ApplyOverrides(overrides, program, context));
+  return program;
+}
+
+absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions& choices,
+                                  Context& context) {
+  ASSIGN_OR_RETURN(const PartitionOptions options, ReadPlanOptions(choices));
+  ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
+  ASSIGN_OR_RETURN(Variance variance, FindVariance(program, context));
+  ASSIGN_OR_RETURN(DeviceProgram device, Partition(program, propagation, options, context));
+  RETURN_IF_ERROR(CheckLayouts(device, context));
+  return Compiled{options, std::move(propagation), std::move(variance), std::move(device)};
+}
+
+bool Wants(const v1::CompileRequest& request, v1::Part part) {
+  if (!request.parts().empty()) return std::ranges::count(request.parts(), part) > 0;
+  return part == v1::PART_BOUNDARY || part == v1::PART_SCHEDULE || part == v1::PART_DIGEST;
+}
+
+}  // namespace shardc::api

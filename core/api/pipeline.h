@@ -1,0 +1,33 @@
+// The stages, in order, as every method that compiles runs them.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "core/base/context.h"
+#include "core/device/device_program.h"
+#include "core/ir/program.h"
+#include "core/partition/partition.h"
+#include "core/propagate/propagate.h"
+#include "core/varying/varying.h"
+#include "shardc/v1/service.pb.h"
+
+namespace shardc::api {
+
+// The valid program that a request means. Later stages trust it. It borrows from `message`.
+absl::StatusOr<Program> Load(const v1::Program& message, const v1::Overrides& changes,
+                             Context& context);
+
+// What the stages make of a program. `device` has passed the layout check.
+struct Compiled {
+  PartitionOptions options;
+  Propagation propagation;
+  Variance variance;
+  DeviceProgram device;
+};
+
+absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions& choices,
+                                  Context& context);
+
+// Whether the reply is to hold `part`.
+bool Wants(const v1::CompileRequest& request, v1::Part part);
+
+}  // namespace shardc::api
