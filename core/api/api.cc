@@ -46,6 +46,7 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
   ASSIGN_OR_RETURN(const Schedule schedule, BuildSchedule(plan.device, context));
 
   response.set_format_version(kPlanFormatVersion);
+  response.set_compiler_version(kVersion);
   for (const Mesh& mesh : program.meshes()) WriteMesh(mesh, *response.add_meshes());
   WriteSummary(program.meshes(), schedule, *response.mutable_summary());
   if (Wants(request, v1::PART_BOUNDARY)) WriteBoundary(program, plan.device, response);
