@@ -33,6 +33,7 @@ shardc_library(
         "//core/sharding:spec",
         "//core/varying",
         "//core/verify",
+        "//core/warn",
         "//proto:messages",
         "@prefix//:crypto",
     ],
