@@ -30,6 +30,7 @@ dependencies:
   - nginx=1
   - kustomize=5
   - selenium=4
+  - pyyaml=6
   # Packages
   - patchelf=0
   - grpcio-tools=1.78
