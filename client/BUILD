@@ -69,6 +69,8 @@ shardc_binary(
         ":client",
         ":flags",
         ":json",
+        "//core/annotate:select",
+        "//core/read:decode",
     ],
 )
 

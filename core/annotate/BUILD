@@ -2,6 +2,18 @@ load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
+# The command selects tensors to draw by the same rules.
+shardc_library(
+    name = "select",
+    srcs = ["select.cc"],
+    hdrs = ["select.h"],
+    visibility = [
+        "//client:__pkg__",
+        "//core:compiler",
+    ],
+    deps = ["//core/base"],
+)
+
 shardc_library(
     name = "annotate",
     srcs = [
@@ -11,14 +23,13 @@ shardc_library(
         "regroup.cc",
         "replace_mesh.cc",
         "replace_mesh.h",
-        "select.cc",
     ],
     hdrs = [
         "annotate.h",
         "regroup.h",
-        "select.h",
     ],
     deps = [
+        ":select",
         "//core/ir",
         "//core/ops",
         "//core/ops/types:validate",
