@@ -69,6 +69,7 @@ shardc_binary(
         ":client",
         ":flags",
         ":json",
+        "//client/worker",
         "//core/annotate:select",
         "//core/read:decode",
     ],

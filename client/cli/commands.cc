@@ -14,7 +14,6 @@
 #include "client/cli/json.h"
 #include "client/cli/text_output.h"
 #include "core/base/status_macros.h"
-#include "google/protobuf/arena.h"
 #include "google/protobuf/text_format.h"
 
 namespace shardc::client {
@@ -106,14 +105,6 @@ std::vector<Flag> OverrideFlags(Settings& settings) {
   };
 }
 
-std::vector<Flag> CompileFlags(Settings& settings) {
-  std::vector<Flag> flags = PlanFlags(settings);
-  flags.push_back(SwitchFlag("--all", "list everything, with no grouping", settings.all));
-  flags.push_back(SwitchFlag("--values", "add each value's sharding, and the axes it varies over",
-                             settings.values));
-  return flags;
-}
-
 std::vector<Flag> VerifyFlags(Settings& settings) {
   v1::VerifyRequest& request = settings.verify;
   std::vector<Flag> flags = PlanFlags(settings);
@@ -147,39 +138,6 @@ std::vector<Flag> ReshardFlags(Settings& settings) {
 }
 
 // Commands.
-
-// JSON shows the parts that a request file asks for; other formats ask for what they print.
-void ChooseParts(const Settings& settings, v1::CompileRequest& request) {
-  const bool json = settings.format == "json";
-  if (!json) request.clear_parts();
-  if (settings.format == "stablehlo" || settings.format == "shard") {
-    request.add_parts(settings.format == "shard" ? v1::PART_SHARD : v1::PART_STABLEHLO);
-    return;
-  }
-  if (request.parts().empty()) {
-    request.add_parts(v1::PART_BOUNDARY);
-    request.add_parts(v1::PART_SCHEDULE);
-    if (json) request.add_parts(v1::PART_DIGEST);
-  }
-  if (settings.values) request.add_parts(v1::PART_VALUES);
-}
-
-absl::StatusOr<Output> Compile(Job& job) {
-  const Settings& settings = job.settings;
-  ChooseParts(settings, job.request);
-  google::protobuf::Arena arena;
-  auto& plan = *google::protobuf::Arena::Create<v1::CompileResponse>(&arena);
-  RETURN_IF_ERROR(job.client.Compile(job.request, plan));
-  Output output = WarningsOf(plan);
-  if (settings.format == "json") {
-    ASSIGN_OR_RETURN(output.text, Json(plan));
-  } else if (settings.format == "text") {
-    output.text = FormatPlan(plan, settings.all);
-  } else {
-    output.text = std::move(plan.has_shard() ? *plan.mutable_shard() : *plan.mutable_stablehlo());
-  }
-  return output;
-}
 
 absl::StatusOr<Output> Reshard(Job& job) {
   v1::PlanReshardResponse plan;
@@ -243,19 +201,21 @@ std::vector<Flag> PlanFlags(Settings& settings) {
                              settings.no_search));
   flags.push_back(BytesFlag("--memory-limit", "most memory per device, such as 80GiB",
                             settings.memory_limit_bytes));
+  flags.push_back(TextFlag("--hardware", "NAME|FILE",
+                           "minimise estimated time on a profile, such as h100",
+                           settings.hardware_flag));
+  flags.push_back(SwitchFlag("--minimize-bytes", "with --hardware, time the plan of fewest bytes",
+                             settings.minimize_bytes));
   return flags;
+}
+
+Flag JobsFlag(Settings& settings) {
+  return CountFlag("--jobs", "compilations at once (default: one for each core)", settings.jobs);
 }
 
 std::vector<Command> Commands() {
   return {
-      {.name = "compile",
-       .summary = "Shard a program, and list what its devices must exchange",
-       .examples = "  shardc compile step.mlir\n"
-                   "  shardc compile step.mlir --mesh data=64,model=8 --format json\n"
-                   "  shardc compile plain.mlir --mesh x=4 --arg \"0=P('x', None)\"\n",
-       .formats = {"text", "json", "stablehlo", "shard"},
-       .flags = CompileFlags,
-       .run = Compile},
+      CompileCommand(),
       ExplainCommand(),
       ReportCommand(),
       DiffCommand(),
@@ -280,6 +240,7 @@ std::vector<Command> Commands() {
        .formats = {"json", "textproto", "binary"},
        .flags = OverrideFlags,
        .run = Convert},
+      DigestCommand(),
       {.name = "capabilities",
        .summary = "List the supported ops and element types, and the limits",
        .examples = "  shardc capabilities --server 127.0.0.1:50051\n",
@@ -287,6 +248,7 @@ std::vector<Command> Commands() {
        .formats = {"text", "json"},
        .flags = [](Settings&) { return std::vector<Flag>(); },
        .run = Capabilities},
+      CompletionCommand(),
   };
 }
 
@@ -296,6 +258,10 @@ void ApplySettings(const Settings& settings, v1::CompileRequest& request) {
   if (settings.no_search) request.mutable_options()->set_no_search(true);
   if (settings.memory_limit_bytes > 0) {
     request.mutable_options()->set_memory_limit_bytes(settings.memory_limit_bytes);
+  }
+  if (settings.minimize_bytes) request.mutable_options()->set_minimize_bytes(true);
+  if (settings.hardware.has_value()) {
+    *request.mutable_options()->mutable_hardware() = *settings.hardware;
   }
 }
 

@@ -3,41 +3,77 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "client/cli/console.h"
+#include "client/cli/files.h"
 #include "client/client.h"
 #include "client/flags.h"
 
 namespace shardc::client {
 
+using Words = std::vector<std::string_view>;
+
 // What flags can say. A command may also keep settings of its own, in its Command.
 struct Settings {
   std::string format;
+  std::string output;      // Empty for standard output.
+  std::string output_dir;  // In place of `output`, for a file for each FILE.
+  int64_t jobs = 0;        // 0 for one on each core.
+  bool strict = false;
+  std::vector<std::string> allowed_warnings;
   bool all = false;
   bool values = false;
   v1::Overrides overrides;
   bool no_search = false;
   int64_t memory_limit_bytes = 0;
+  bool minimize_bytes = false;
+  std::string hardware_flag;
+  std::optional<v1::Hardware> hardware;  // What `hardware_flag` stands for.
   v1::PlanReshardRequest reshard;
   v1::VerifyRequest verify;  // Only what is its own: the seed, the ranges and the dynamic size.
 };
 
 // What a command works on.
 struct Job {
+  // Also makes `path` the file that diagnostics name.
+  absl::StatusOr<std::string> Read(std::string_view path);
+  // The request that a file's bytes stand for, with the settings applied.
+  absl::StatusOr<v1::CompileRequest> Parse(std::string bytes);
+  // Calls `work` for each index below `count`, on --jobs threads and with a progress line.
+  void ForEach(int64_t count, absl::FunctionRef<void(int64_t)> work) const;
+
   const Settings& settings;
   const Client& client;
-  std::string_view file;                   // As diagnostics name it.
-  v1::CompileRequest request;              // What the file holds, with the settings applied.
+  const Limits& limits;
+  Console& console;                        // For progress alone.
+  std::string_view path;                   // FILE, as it was given.
+  std::string file = "shardc";             // As diagnostics name it.
+  v1::CompileRequest request;              // What FILE holds, with the settings applied.
   std::vector<std::string_view> operands;  // The words after FILE.
 };
 
+struct FileToWrite {
+  std::string path;
+  std::string bytes;
+};
+
+// A command prints and writes nothing itself: it may be one of many in a process.
 struct Output {
   std::string text;
   std::vector<v1::Diagnostic> warnings;
+  // The exit code is 1, and `text` says why.
   bool check_failed = false;
+  // Lines for standard error that say why the result is not acceptable. If there are any, the exit
+  // code is 1 and no file is written.
+  std::string objections;
+  std::vector<FileToWrite> other_files;
 };
 
 struct Command {
@@ -45,15 +81,22 @@ struct Command {
   std::string_view summary;
   std::string_view examples;
   bool takes_file = true;
+  // If set, it takes any number of FILEs and runs for each, on several threads at once.
+  bool takes_many_files = false;
   // The words after FILE, as help names them. One in brackets may be left out.
   std::vector<std::string_view> operands;
   std::vector<std::string_view> formats;  // The first is the default.
   std::function<std::vector<Flag>(Settings&)> flags;
+  // If set, it may refuse the flags and FILEs as a whole, before anything runs.
+  std::function<absl::Status(const Settings&, const Words& files)> check;
   std::function<absl::StatusOr<Output>(Job&)> run;
 };
 
 // Each is good for one command line.
 std::vector<Command> Commands();
+Command CompileCommand();
+Command DigestCommand();
+Command CompletionCommand();
 Command ExplainCommand();
 Command ReportCommand();
 Command DiffCommand();
@@ -61,6 +104,19 @@ Command SweepCommand();
 
 // The flags that change a plan.
 std::vector<Flag> PlanFlags(Settings& settings);
+Flag JobsFlag(Settings& settings);
+
+// Reads the files that flags name.
+absl::Status ResolveSettings(Settings& settings, const Limits& limits);
+
+// What the output for `path` is called in a directory: "step.plan.json" for "a/step.mlir.gz".
+std::string OutputName(std::string_view path, std::string_view format);
+// A usage error if two of the files would have one output name.
+absl::Status CheckDistinctNames(const Words& paths, std::string_view format);
+
+// A line of Output.objections.
+std::string Objection(std::string_view file, std::string_view code, std::string_view cause,
+                      std::string_view fix);
 
 template <typename Response>
 Output WarningsOf(const Response& response) {

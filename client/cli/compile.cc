@@ -1,0 +1,130 @@
+// shardc compile, and shardc digest, which names the request that compile would send.
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "client/cli/budgets.h"
+#include "client/cli/commands.h"
+#include "client/cli/files.h"
+#include "client/cli/json.h"
+#include "client/cli/text_output.h"
+#include "core/api/api.h"
+#include "core/base/status_macros.h"
+#include "google/protobuf/arena.h"
+
+namespace shardc::client {
+namespace {
+
+struct CompileSettings {
+  Budgets budgets;
+};
+
+Flag ValuesFlag(Settings& settings) {
+  return SwitchFlag("--values", "add each value's sharding, and the axes it varies over",
+                    settings.values);
+}
+
+std::vector<Flag> CompileFlags(Settings& settings, CompileSettings& own) {
+  std::vector<Flag> flags = PlanFlags(settings);
+  flags.push_back(SwitchFlag("--all", "list everything, with no grouping", settings.all));
+  flags.push_back(ValuesFlag(settings));
+  for (const Flag& flag : BudgetFlags(own.budgets)) flags.push_back(flag);
+  return flags;
+}
+
+// JSON shows the parts that a request file asks for; other formats ask for what they print.
+void ChooseParts(const Settings& settings, v1::CompileRequest& request) {
+  const bool json = settings.format == "json";
+  if (!json) request.clear_parts();
+  if (settings.format == "stablehlo" || settings.format == "shard") {
+    request.add_parts(settings.format == "shard" ? v1::PART_SHARD : v1::PART_STABLEHLO);
+    return;
+  }
+  if (request.parts().empty()) {
+    request.add_parts(v1::PART_BOUNDARY);
+    request.add_parts(v1::PART_SCHEDULE);
+    if (json) request.add_parts(v1::PART_DIGEST);
+  }
+  if (settings.values) request.add_parts(v1::PART_VALUES);
+}
+
+// A request file may bring its own profile, so this cannot be told from the flags alone.
+absl::Status CheckHardware(const Job& job, const CompileSettings& own) {
+  if (job.request.options().has_hardware()) return absl::OkStatus();
+  if (own.budgets.step == absl::InfiniteDuration()) return absl::OkStatus();
+  return UsageError("--max-step-seconds needs a hardware profile",
+                    "add --hardware h100, or another that `shardc capabilities` lists");
+}
+
+absl::StatusOr<std::string> Format(const Job& job, v1::CompileResponse& plan) {
+  const Settings& settings = job.settings;
+  if (settings.format == "json") return Json(plan);
+  if (settings.format == "stablehlo") return std::move(*plan.mutable_stablehlo());
+  if (settings.format == "shard") return std::move(*plan.mutable_shard());
+  return FormatPlan(plan, settings.all);
+}
+
+absl::StatusOr<Output> Compile(Job& job, const CompileSettings& own) {
+  RETURN_IF_ERROR(CheckHardware(job, own));
+  ChooseParts(job.settings, job.request);
+  google::protobuf::Arena arena;
+  auto& plan = *google::protobuf::Arena::Create<v1::CompileResponse>(&arena);
+  RETURN_IF_ERROR(job.client.Compile(job.request, plan));
+  Output output = WarningsOf(plan);
+  ASSIGN_OR_RETURN(output.text, Format(job, plan));
+  output.objections = CheckBudgets(job.file, plan.summary(), own.budgets);
+  return output;
+}
+
+absl::StatusOr<Output> Digest(Job& job) {
+  v1::GetCapabilitiesResponse capabilities;
+  RETURN_IF_ERROR(job.client.GetCapabilities(capabilities));
+  // Another version may have fields or a canonical form that this one does not know.
+  if (capabilities.version() != api::kVersion) {
+    return absl::UnavailableError(absl::StrCat("the server is shardc ", capabilities.version(),
+                                               "; find its digests with that version"));
+  }
+  ChooseParts(job.settings, job.request);
+  Context context(job.limits);
+  ASSIGN_OR_RETURN(const std::string digest, api::RequestDigest(job.request, context));
+  return Output{.text = digest + "\n"};
+}
+
+}  // namespace
+
+Command CompileCommand() {
+  const auto own = std::make_shared<CompileSettings>();
+  return {.name = "compile",
+          .summary = "Shard a program, and list what its devices must exchange",
+          .examples =
+              "  shardc compile step.mlir\n"
+              "  shardc compile step.mlir --mesh data=64,model=8 --format json\n"
+              "  shardc compile plain.mlir --mesh x=4 --arg \"0=P('x', None)\"\n"
+              "  shardc compile *.mlir --max-memory 80GiB --format json --output-dir plans\n",
+          .takes_many_files = true,
+          .formats = {"text", "json", "stablehlo", "shard"},
+          .flags = [own](Settings& settings) { return CompileFlags(settings, *own); },
+          .run = [own](Job& job) { return Compile(job, *own); }};
+}
+
+Command DigestCommand() {
+  return {.name = "digest",
+          .summary = "Print the cache key of `compile` with the same flags, without compiling",
+          .examples = "  shardc digest step.mlir --mesh data=64,model=8\n",
+          .formats = {"json", "stablehlo", "shard"},
+          .flags =
+              [](Settings& settings) {
+                std::vector<Flag> flags = PlanFlags(settings);
+                flags.push_back(ValuesFlag(settings));
+                return flags;
+              },
+          .run = Digest};
+}
+
+}  // namespace shardc::client
