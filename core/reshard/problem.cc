@@ -122,8 +122,6 @@ int64_t Problem::TileElements(const Layout& layout) const {
 
 std::optional<Cost> Problem::Price(CollectiveKind kind, const Layout& from,
                                    const Layout& to) const {
-  // Otherwise no transposition puts the pieces that arrive in order.
-  if (kind == CollectiveKind::kAllToAll && !ShareFactorisation(from, to)) return std::nullopt;
   int64_t operand = 1;
   int64_t result = 1;
   int64_t group = GroupSize(from.pending) / GroupSize(to.pending);
@@ -142,8 +140,14 @@ std::optional<Cost> Problem::Price(CollectiveKind kind, const Layout& from,
       operand = SaturatingMultiply(operand, SaturatingMultiply(tile, after / before));
     }
   }
+  // Otherwise no transposition puts the pieces that arrive in order.
+  if (kind == CollectiveKind::kAllToAll && !ShareFactorisation(from, to)) return std::nullopt;
   return Cost{result > bound_elements_, ReceivedBytes(kind, Bytes(operand), group),
               kind == CollectiveKind::kSlice ? 0 : 1};
+}
+
+Cost Problem::LeastAllToAll(const Layout& from, int64_t group) const {
+  return {false, ReceivedBytes(CollectiveKind::kAllToAll, Bytes(TileElements(from)), group), 1};
 }
 
 // The worst-off device must receive all of its target tile that it does not hold. A reduction over

@@ -68,6 +68,8 @@ class Problem {
 
   // Nothing if tiles do not nest. The caller sees to it that a step of this kind moves such axes.
   std::optional<Cost> Price(CollectiveKind kind, const Layout& from, const Layout& to) const;
+  // No all-to-all of `from` among this many devices costs less.
+  Cost LeastAllToAll(const Layout& from, int64_t group) const;
   // No route from `layout` to the target costs less.
   Cost LowerBound(const Layout& layout) const;
 

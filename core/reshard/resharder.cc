@@ -23,6 +23,12 @@ using enum CollectiveKind;
 using reshard::Problem;
 using reshard::Route;
 
+// The search steps that all estimates together may take. A planner asks for thousands of reshards
+// and keeps few, so past this it makes do with construction.
+constexpr int64_t kStepsForEstimates = 40'000;
+
+enum class Effort : uint8_t { kConstruct, kSearch };
+
 bool OnDifferentMeshes(const Sharding& a, const Sharding& b) {
   return !a.IsReplicated() && !b.IsReplicated() && a.mesh() != b.mesh();
 }
@@ -103,27 +109,36 @@ class Resharder::Impl {
   const ReshardPlan& Plan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
     const Key key = MakeKey(global, from, to, manual);
     if (const ReshardPlan* known = answers_[key].plan.get()) return *known;
-    auto plan = std::make_unique<ReshardPlan>(MakePlan(global, from, to, manual));
+    auto plan = std::make_unique<ReshardPlan>(MakePlan(global, from, to, manual, Effort::kSearch));
     return *(answers_[key].plan = std::move(plan));
   }
 
   int64_t EstimateBytes(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
     if (from == to) return 0;
     const Key key = MakeKey(global, from, to, manual);
-    Answer& known = answers_[key];
-    if (known.estimate < 0) {
-      const std::optional<int64_t> bytes = ConstructedBytes(global, from, to, manual);
-      // Plan() adds answers, which moves `known`.
-      if (!bytes.has_value()) return Plan(global, from, to, manual).bytes;
-      known.estimate = *bytes;
+    if (const int64_t known = answers_[key].estimate; known >= 0) return known;
+    std::optional<int64_t> bytes = ConstructedBytes(global, from, to, manual);
+    if (!bytes.has_value() && (answers_[key].plan != nullptr || estimate_steps_left_ > 0)) {
+      const int64_t before = steps_;
+      bytes = Plan(global, from, to, manual).bytes;
+      estimate_steps_left_ -= steps_ - before;
+      answers_[key].estimate_is_plan = true;
     }
-    return known.estimate;
+    if (!bytes.has_value()) bytes = MakePlan(global, from, to, manual, Effort::kConstruct).bytes;
+    return answers_[key].estimate = *bytes;
+  }
+
+  ReshardPlan EstimatePlan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
+    EstimateBytes(global, from, to, manual);
+    const bool is_plan = answers_[MakeKey(global, from, to, manual)].estimate_is_plan;
+    return PlanWith(global, from, to, manual, is_plan ? Effort::kSearch : Effort::kConstruct);
   }
 
  private:
   using Key = std::array<int32_t, 4>;
   struct Answer {
     int64_t estimate = -1;
+    bool estimate_is_plan = false;
     std::unique_ptr<ReshardPlan> plan;
   };
 
@@ -146,16 +161,23 @@ class Resharder::Impl {
     return cost.bytes;
   }
 
-  ReshardPlan MakePlan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
+  ReshardPlan PlanWith(TypeId global, ShardingId from, ShardingId to, AxisSpan manual,
+                       Effort effort) {
+    if (effort == Effort::kSearch) return Plan(global, from, to, manual);
+    return MakePlan(global, from, to, manual, effort);
+  }
+
+  ReshardPlan MakePlan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual,
+                       Effort effort) {
     const Type& type = tables_[global];
     ReshardPlan plan = {.largest_tile_bytes = type.Tile(tables_[from]).Bytes()};
     if (from == to) return plan;
     if (!HasData(type)) {
       AddStep(type, tables_[from], NoMovement(type.rank()), tables_[to], plan);
     } else if (OnDifferentMeshes(tables_[from], tables_[to])) {
-      plan = PlanAcrossMeshes(global, tables_[from], tables_[to], manual);
+      plan = PlanAcrossMeshes(global, tables_[from], tables_[to], manual, effort);
     } else {
-      AddStepsWithinMesh(type, tables_[from], tables_[to], manual, plan);
+      AddStepsWithinMesh(type, tables_[from], tables_[to], manual, effort, plan);
     }
     return plan;
   }
@@ -178,11 +200,11 @@ class Resharder::Impl {
   }
 
   void AddStepsWithinMesh(const Type& global, const Sharding& from, const Sharding& to,
-                          AxisSpan manual, ReshardPlan& plan) {
+                          AxisSpan manual, Effort effort, ReshardPlan& plan) {
     const MeshSpan meshes = tables_.meshes();
     const Problem problem = MakeProblem(meshes, global, from, to, manual);
-    const Route route =
-        Improve(problem, Complete(problem, Route(problem, problem.source())), context_);
+    Route route = Complete(problem, Route(problem, problem.source()));
+    if (effort == Effort::kSearch) steps_ += Improve(problem, route, context_);
     const AxisList kept = KeptUnreduced(from, to);
     Sharding at = from;
     for (const reshard::Move& move : route.moves()) {
@@ -201,10 +223,12 @@ class Resharder::Impl {
 
   // Goes to `leave` on the first mesh, crosses to `arrive`, which has the same tile shape, and goes
   // on from there on the second mesh.
-  ReshardPlan PlanCrossing(TypeId global, const std::array<Sharding, 4>& stops, AxisSpan manual) {
+  ReshardPlan PlanCrossing(TypeId global, const std::array<Sharding, 4>& stops, AxisSpan manual,
+                           Effort effort) {
     const auto& [from, leave, arrive, to] = stops;
     const MeshSpan meshes = tables_.meshes();
-    ReshardPlan plan = Plan(global, tables_.Intern(from), tables_.Intern(leave), manual);
+    ReshardPlan plan =
+        PlanWith(global, tables_.Intern(from), tables_.Intern(leave), manual, effort);
     if (leave != arrive) {
       AddStep(tables_[global], leave,
               reshard::SamePlacement(meshes, leave, arrive)
@@ -213,7 +237,8 @@ class Resharder::Impl {
                             arrive.SplitAxes(), AllAxes(meshes, to.mesh().value_or(0))),
               arrive, plan);
     }
-    const ReshardPlan& rest = Plan(global, tables_.Intern(arrive), tables_.Intern(to), manual);
+    const ReshardPlan rest =
+        PlanWith(global, tables_.Intern(arrive), tables_.Intern(to), manual, effort);
     plan.steps.insert(plan.steps.end(), rest.steps.begin(), rest.steps.end());
     plan.bytes = SaturatingAdd(plan.bytes, rest.bytes);
     plan.largest_tile_bytes = std::max(plan.largest_tile_bytes, rest.largest_tile_bytes);
@@ -221,16 +246,16 @@ class Resharder::Impl {
   }
 
   ReshardPlan PlanAcrossMeshes(TypeId global, const Sharding& from, const Sharding& to,
-                               AxisSpan manual) {
+                               AxisSpan manual, Effort effort) {
     const MeshSpan meshes = tables_.meshes();
     if (const auto moved = reshard::Translate(meshes, from, to.mesh().value_or(0))) {
-      return PlanCrossing(global, {from, from, *moved, to}, manual);
+      return PlanCrossing(global, {from, from, *moved, to}, manual, effort);
     }
     if (const auto moved = reshard::Translate(meshes, to, from.mesh().value_or(0))) {
-      return PlanCrossing(global, {from, *moved, to, to}, manual);
+      return PlanCrossing(global, {from, *moved, to, to}, manual, effort);
     }
     const Sharding whole = Sharding::Replicated(from.rank());
-    ReshardPlan best = PlanCrossing(global, {from, whole, whole, to}, manual);
+    ReshardPlan best = PlanCrossing(global, {from, whole, whole, to}, manual, effort);
     // A permute between meshes spans all devices, which a manual region does not allow.
     if (!manual.empty()) return best;
     const int64_t bound =
@@ -241,7 +266,7 @@ class Resharder::Impl {
     for (const std::array<Sharding, 4>& stops :
          {std::array{from, reshard::WithTileShape(meshes, from, to), to.Reduced(), to},
           std::array{from, from.Reduced(), reshard::WithTileShape(meshes, to, from), to}}) {
-      ReshardPlan plan = PlanCrossing(global, stops, manual);
+      ReshardPlan plan = PlanCrossing(global, stops, manual, effort);
       if (cost(plan) < cost(best)) best = std::move(plan);
     }
     return best;
@@ -250,6 +275,8 @@ class Resharder::Impl {
   Tables& tables_;
   Context& context_;
   absl::flat_hash_map<Key, Answer> answers_;
+  int64_t steps_ = 0;  // Of all searches so far.
+  int64_t estimate_steps_left_ = kStepsForEstimates;
 };
 
 Resharder::Resharder(Tables& tables, Context& context)
@@ -263,6 +290,11 @@ const ReshardPlan& Resharder::Plan(TypeId global, ShardingId from, ShardingId to
 
 int64_t Resharder::EstimateBytes(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
   return impl_->EstimateBytes(global, from, to, manual);
+}
+
+ReshardPlan Resharder::EstimatePlan(TypeId global, ShardingId from, ShardingId to,
+                                    AxisSpan manual) {
+  return impl_->EstimatePlan(global, from, to, manual);
 }
 
 }  // namespace shardc

@@ -40,9 +40,13 @@ class Resharder {
   // value, and no step spans them. The reference stays valid as long as the Resharder.
   const ReshardPlan& Plan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual);
 
-  // The bytes of a good plan found without a search, in a few microseconds. Never below
-  // Plan().bytes, and nearly always equal to it.
+  // The bytes of a good plan found without a search, in a few microseconds; nearly always equal to
+  // Plan().bytes. Where that plan breaks the memory bound, crosses meshes or has dynamic sizes,
+  // they are those of Plan(), until a budget that all estimates share is spent. Only then can an
+  // estimate be below Plan().bytes. It never changes once given.
   int64_t EstimateBytes(TypeId global, ShardingId from, ShardingId to, AxisSpan manual);
+  // The plan behind EstimateBytes(). It is not remembered.
+  ReshardPlan EstimatePlan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual);
 
  private:
   class Impl;

@@ -88,8 +88,9 @@ class Search {
     for (const AxisRef axis : problem.source().UsedAxes()) marks_.push_back(axis);
   }
 
-  // Improves `best` in place.
-  void Run() {
+  // Improves `best` in place, and returns the steps taken.
+  int64_t Run() {
+    const int64_t budget = steps_left_;
     nodes_.push_back({.move = {.to = problem_.source()}});
     cheapest_[problem_.source()] = Cost();
     queue_.emplace(problem_.LowerBound(problem_.source()), 0);
@@ -100,6 +101,7 @@ class Search {
       if (current_ != 0) best_.KeepBetter(Complete(problem_, RouteTo(current_)));
       Expand();
     }
+    return budget - steps_left_;
   }
 
  private:
@@ -159,6 +161,13 @@ class Search {
     return {*std::ranges::min_element(parts, {}, place)};
   }
 
+  // Whether tiles still nest in those of here() once the dimension has `part` too. If they do not,
+  // no further axis mends that.
+  bool CanGrow(const Layout& layout, int dim, AxisRef part) const {
+    return problem_.Nests(dim, GroupSize(here().dims[dim]),
+                          GroupSize(layout.dims[dim]) * part.size);
+  }
+
   // Visits the layouts that appending some of `pool` to dimensions from `first` on can give.
   void Deal(Layout& layout, AxisSpan pool, int first, Taker takes, Visitor visit) {
     if (!Spend(1)) return;
@@ -187,6 +196,7 @@ class Search {
   void Slice(Layout& layout) {
     for (const AxisRef part : Parts(problem_.FreeAxes(layout))) {
       for (int d = 0; d < problem_.rank() && Spend(1); ++d) {
+        if (!CanGrow(layout, d, part)) continue;
         Append(layout.dims[d], part);
         Reach(kSlice, layout);
         layout.dims[d] = here().dims[d];
@@ -197,7 +207,8 @@ class Search {
   void Reduce(Layout& layout) {
     Reach(kAllReduce, {.dims = layout.dims});
     Deal(
-        layout, here().pending, 0, [](const Layout&, int, AxisRef) { return true; },
+        layout, here().pending, 0,
+        [&](const Layout& dealt, int d, AxisRef part) { return CanGrow(dealt, d, part); },
         [&](const Layout& dealt, AxisSpan rest) {
           if (dealt != here()) Reach(kReduceScatter, {dealt.dims, Joined(rest)});
         });
@@ -218,6 +229,7 @@ class Search {
       AxisList kept = FreePrefix(axes, {part});
       // Parts of several sizes may begin in one place.
       if (steps_left_ <= 0 || kept == layout.dims[dim]) continue;
+      if (!problem_.Nests(dim, GroupSize(kept), GroupSize(axes))) continue;
       const AxisList more = Joined(taken, Without(axes, kept));
       layout.dims[dim] = std::move(kept);
       TakeSuffixes(layout, dim + 1, more);
@@ -226,10 +238,15 @@ class Search {
   }
 
   void AllToAll(Layout& layout, const AxisList& moving) {
+    if (nodes_[current_].cost + problem_.LeastAllToAll(here(), GroupSize(moving)) >= best_.cost())
+      return;
     absl::InlinedVector<bool, 8> gives(problem_.rank());
     for (int d = 0; d < problem_.rank(); ++d) gives[d] = layout.dims[d] != here().dims[d];
     Deal(
-        layout, moving, 0, [&](const Layout&, int d, AxisRef) { return !gives[d]; },
+        layout, moving, 0,
+        [&](const Layout& dealt, int d, AxisRef part) {
+          return !gives[d] && CanGrow(dealt, d, part);
+        },
         [&](const Layout& dealt, AxisSpan rest) {
           if (rest.empty()) Reach(kAllToAll, dealt);
         });
@@ -283,17 +300,16 @@ class Search {
 
 }  // namespace
 
-Route Improve(const Problem& problem, Route best, Context& context) {
+int64_t Improve(const Problem& problem, Route& best, Context& context) {
   const Cost least = problem.LowerBound(problem.source());
-  if (best.cost() <= least) return best;
+  if (best.cost() <= least) return 0;
   if (std::ssize(PrimeFactors(GroupSize(problem.usable()))) <= kSmallMeshFactors) {
     // With padding there may be no route within the bound, and proving that is not worth much.
     const int64_t steps = problem.IsEven() ? kSmallMeshSteps : kSmallMeshSteps / 20;
-    Search(problem, Grain::kFine, steps, best, context).Run();
-  } else if (best.cost().over_bound || best.cost().bytes > least.bytes) {
-    Search(problem, Grain::kCoarse, kLargeMeshSteps, best, context).Run();
+    return Search(problem, Grain::kFine, steps, best, context).Run();
   }
-  return best;
+  if (!best.cost().over_bound && best.cost().bytes <= least.bytes) return 0;
+  return Search(problem, Grain::kCoarse, kLargeMeshSteps, best, context).Run();
 }
 
 }  // namespace shardc::reshard

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <cstdint>
+
 #include "core/base/context.h"
 #include "core/reshard/problem.h"
 
 namespace shardc::reshard {
 
-// A route from the source to the target that is no worse than `best`, found by A*. The search has a
-// budget in steps. On meshes of up to five prime factors it covers every layout, so the route is
-// the cheapest there is.
-Route Improve(const Problem& problem, Route best, Context& context);
+// Replaces `best`, a route from the source to the target, by any better one that A* finds, and
+// returns how many steps that took. The search has a budget in steps. On meshes of up to five prime
+// factors it covers every layout, so the route is the cheapest there is.
+int64_t Improve(const Problem& problem, Route& best, Context& context);
 
 }  // namespace shardc::reshard
