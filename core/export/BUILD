@@ -27,6 +27,7 @@ shardc_library(
     deps = [
         "//core/builder",
         "//core/device",
+        "//core/ir:exact_identity",
         "//core/ir:literal",
         "//core/ops",
         "//core/reshard",
@@ -60,6 +61,7 @@ shardc_library(
     hdrs = ["shard.h"],
     deps = [
         "//core/device",
+        "//core/ir:exact_identity",
         "//core/ir:literal",
         "//core/ops",
     ],

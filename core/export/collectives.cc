@@ -13,6 +13,8 @@
 #include "absl/strings/str_join.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/ir/exact_identity.h"
+#include "core/ir/literal.h"
 #include "core/schedule/replica_groups.h"
 
 namespace shardc {
@@ -148,7 +150,10 @@ ValueId CollectiveExpander::Slice(const Collective& collective, ValueId x) {
 
 ValueId CollectiveExpander::Unreduce(const Collective& collective, ValueId x) {
   const ValueId first = builder_.Compare("EQ", Index(collective.axes), builder_.Index(0));
-  return builder_.Select(first, x, builder_.Identity(collective.combiner, type(x).element));
+  const ElementType element = type(x).element;
+  const Scalar identity = ExactIdentity(collective.combiner, element);
+  return builder_.Select(first, x,
+                         builder_.Constant({.element = element}, ScalarLiteral(identity, element)));
 }
 
 ValueId CollectiveExpander::AllGather(const Collective& collective, ValueId x) {

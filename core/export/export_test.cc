@@ -160,6 +160,20 @@ TEST(ExportTest, UsesOnlyReductionsThatXlaRuns) {
               AllOf(HasSubstr("all_to_all"), Not(HasSubstr("all_reduce"))));
 }
 
+TEST(ExportTest, UnreducesWithTheZeroThatKeepsEverySum) {
+  const Collective unreduce{.kind = CollectiveKind::kUnreduce, .axes = {kX}};
+  EXPECT_THAT(Expanded({unreduce}), HasSubstr("value=-0.000000e+00 "));
+  EXPECT_THAT(Expanded({unreduce}, "complex<f32>"), HasSubstr("(-0.000000e+00,-0.000000e+00)"));
+  EXPECT_THAT(Expanded({unreduce}, "f8E5M2FNUZ"), HasSubstr("value=0.000000e+00 "));
+}
+
+TEST(ExportTest, ReadsNoEmptyArgument) {
+  const Program exported = Read(Export(
+      Read("func.func @main(%a: tensor<0xf32>) -> tensor<0xf32> { return %a : tensor<0xf32> }")));
+  const Region& body = exported.op(exported.main().ops[0]).region();
+  EXPECT_NE(body.results[0], body.arguments[0]);
+}
+
 TEST(ExportTest, Boundaries) {
   const struct {
     std::string_view meshes;

@@ -88,8 +88,22 @@ OpWriter::OpWriter(const Program& program, Context& context)
 absl::StatusOr<std::string> OpWriter::WriteMain(int indent) {
   indent_ = indent;
   text_ = absl::StrCat("(", DefineArguments(local_, local_.program.main()), ") {\n");
+  // XLA fails on a manual computation that uses only empty operands, so none is ever used.
+  indent_ += 2;
+  for (const ValueId argument : local_.program.main().arguments) {
+    const Type& type = local_.program.type(argument);
+    if (type.ElementCount() == 0 && type.quantization.empty()) WriteZeros(local_, argument);
+  }
+  indent_ -= 2;
   RETURN_IF_ERROR(WriteBody(local_, local_.program.main(), "sdy.return"));
   return std::move(text_);
+}
+
+void OpWriter::WriteZeros(Source& source, ValueId value) {
+  const Written zeros = source.values[value] = NewValue(source.program.value(value).type);
+  StartLine();
+  absl::StrAppend(&text_, "%", zeros.number, " = stablehlo.constant dense<",
+                  ZeroLiteral(source.program.type(value).element), "> : ", zeros.type, "\n");
 }
 
 std::string OpWriter::DefineArguments(Source& source, const Region& region) {
@@ -121,11 +135,7 @@ absl::Status OpWriter::WriteOp(Source& source, const OpView& op) {
   RETURN_IF_ERROR(context_.Poll());
   if (op.kind() == OpKind::kCollective) return WriteCollective(op);
   if (op.kind() == OpKind::kEmpty) {
-    const Written result = source.values[op.result()] =
-        NewValue(source.program.value(op.result()).type);
-    StartLine();
-    absl::StrAppend(&text_, "%", result.number, " = stablehlo.constant dense<",
-                    ZeroLiteral(op.result_type().element), "> : ", result.type, "\n");
+    WriteZeros(source, op.result());
     return absl::OkStatus();
   }
   const std::string_view name = OpName(op);

@@ -52,6 +52,7 @@ class OpWriter {
   absl::Status WriteGeneric(Source& source, const OpView& op);
   absl::Status WriteRegions(Source& source, const OpView& op);
   absl::StatusOr<std::string> WriteFunctions(Source& source, const OpView& op);
+  void WriteZeros(Source& source, ValueId value);
   std::string DefineArguments(Source& source, const Region& region);
 
   // Puts flat values into tuples as kResultNesting describes, without writing anything.

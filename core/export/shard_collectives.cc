@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/export/shard_writer.h"
+#include "core/ir/exact_identity.h"
 #include "core/ir/literal.h"
 
 namespace shardc::shard {
@@ -299,8 +300,9 @@ absl::StatusOr<Named> WriteCollective(Writer& w, const Collective& collective, c
                : w.Filled(x, ZeroLiteral(x.type.element));
   }
   if (collective.kind == kUnreduce) {
-    return OnlyWhere(w, x, DeviceIndex(w, collective.axes), "eq",
-                     IdentityLiteral(collective.combiner, x.type.element));
+    return OnlyWhere(
+        w, x, DeviceIndex(w, collective.axes), "eq",
+        ScalarLiteral(ExactIdentity(collective.combiner, x.type.element), x.type.element));
   }
   const bool ordered =
       collective.combiner == Combiner::kMax || collective.combiner == Combiner::kMin;

@@ -26,6 +26,12 @@ shardc_library(
 )
 
 shardc_library(
+    name = "exact_identity",
+    hdrs = ["exact_identity.h"],
+    deps = [":ir"],
+)
+
+shardc_library(
     name = "parse_type",
     srcs = ["parse_type.cc"],
     hdrs = ["parse_type.h"],

@@ -11,6 +11,7 @@ shardc_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//core/builder",
+        "//core/ir:exact_identity",
         "//core/ir:literal",
         "//core/ops",
     ],

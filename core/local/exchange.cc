@@ -12,6 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/arithmetic.h"
+#include "core/ir/exact_identity.h"
+#include "core/ir/literal.h"
 
 namespace shardc {
 namespace {
@@ -343,8 +345,8 @@ ValueId MaskPadding(Builder& b, const SplitDim& split, ValueId x, int64_t size, 
 }
 
 ValueId NothingToAdd(Builder& b, ElementType element) {
-  const bool signed_zero = ClassOf(element) == ElementClass::kFloat && BitWidth(element) >= 16;
-  return signed_zero ? b.Constant({.element = element}, "-0.0") : b.Zero(element);
+  return b.Constant({.element = element},
+                    ScalarLiteral(ExactIdentity(Combiner::kSum, element), element));
 }
 
 ValueId OwnPart(Builder& b, const SplitDim& split, const Row& row, ValueId start, int64_t width) {

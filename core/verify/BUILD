@@ -14,6 +14,7 @@ shardc_library(
         "local_op.cc",
         "network.cc",
         "scalar_program.cc",
+        "simulator.cc",
         "verify.cc",
     ],
     hdrs = [
@@ -26,6 +27,7 @@ shardc_library(
         "local_op.h",
         "network.h",
         "scalar_program.h",
+        "simulator.h",
         "verify.h",
     ],
     deps = [
@@ -33,6 +35,7 @@ shardc_library(
         "//core/base:random",
         "//core/device",
         "//core/ir",
+        "//core/ir:exact_identity",
         "//core/ir:literal",
         "//core/ops",
         "//core/ops/eval",

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/ir/exact_identity.h"
 #include "core/ops/eval/element.h"
 #include "core/ops/types/shape_check.h"
 #include "core/verify/local_op.h"
@@ -87,7 +88,7 @@ absl::StatusOr<Type> BoundType(Type type, size_t argument, const VerifyOptions& 
 std::vector<Tensor> RandomParts(const Tensor& value, int64_t count, Combiner combiner,
                                 Random& random) {
   const ElementType element = value.type.element;
-  std::vector<Tensor> parts(count, Tensor(value.type, Identity(combiner, element)));
+  std::vector<Tensor> parts(count, Tensor(value.type, ExactIdentity(combiner, element)));
   const bool adds = combiner == Combiner::kSum && element != ElementType::kI1;
   for (int64_t i = 0; i < value.size(); ++i) {
     Scalar rest = value[i];
@@ -103,14 +104,6 @@ std::vector<Tensor> RandomParts(const Tensor& value, int64_t count, Combiner com
     parts[owner][i] = rest;
   }
   return parts;
-}
-
-Scalar Poison(ElementType element, Random& random) {
-  constexpr double kHuge = 1e30;
-  if (!IsInexact(element)) return FromBits(random.Next(), element);
-  // A comparison would pass over a NaN, and a maximum over a huge number of the wrong sign.
-  const int64_t choice = random.Below(4);
-  return Scalar::Real(choice == 0 ? kHuge : (choice == 1 ? -kHuge : NAN));
 }
 
 }  // namespace
@@ -179,6 +172,14 @@ absl::StatusOr<Lanes> Distribute(const Lanes& wholes, const Sharding& sharding,
   }
   const DeviceSet all = devices.All();
   return Network(devices, all, budget).Slice(parts, sharding.dims());
+}
+
+Scalar Poison(ElementType element, Random& random) {
+  constexpr double kHuge = 1e30;
+  if (!IsInexact(element)) return FromBits(random.Next(), element);
+  // A comparison would pass over a NaN, and a maximum over a huge number of the wrong sign.
+  const int64_t choice = random.Below(4);
+  return Scalar::Real(choice == 0 ? kHuge : (choice == 1 ? -kHuge : NAN));
 }
 
 void PoisonPadding(DimSpan shape, Splits splits, const Devices& devices, const DeviceSet& active,

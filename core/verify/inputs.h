@@ -25,8 +25,9 @@ absl::StatusOr<std::vector<Lanes>> RandomArguments(const Program& program, const
 absl::StatusOr<Lanes> Distribute(const Lanes& wholes, const Sharding& sharding,
                                  const Devices& devices, Random& random, Budget& budget);
 
-// Fills the padding in tiles of a tensor of this shape with values that spoil whatever they reach:
-// NaNs and huge numbers of both signs, or random bits.
+// A value that spoils whatever it reaches: a NaN, a huge number of either sign, or random bits.
+Scalar Poison(ElementType element, Random& random);
+// Fills the padding in tiles of a tensor of this shape with such values.
 void PoisonPadding(DimSpan shape, Splits splits, const Devices& devices, const DeviceSet& active,
                    Random& random, Budget& budget, Lanes& tiles);
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/ir/exact_identity.h"
 #include "core/ops/eval/element.h"
 #include "core/ops/eval/evals.h"
 
@@ -176,7 +177,7 @@ Lanes Network::Unreduce(const Lanes& values, AxisSpan axes, Combiner combiner) {
     if (devices_.Index(device, axes) == 0) continue;
     const Type& type = values[device]->type;
     if (identity == nullptr || identity->type != type) {
-      identity = budget_.Keep(Tensor(type, Identity(combiner, type.element)));
+      identity = budget_.Keep(Tensor(type, ExactIdentity(combiner, type.element)));
     }
     parts[device] = identity;
   }

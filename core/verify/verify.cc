@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -23,6 +24,7 @@
 #include "core/verify/interpreter.h"
 #include "core/verify/lifetimes.h"
 #include "core/verify/network.h"
+#include "core/verify/simulator.h"
 
 namespace shardc {
 namespace {
@@ -90,28 +92,21 @@ Diagnostic WrongPlan(std::string cause, Place place) {
           .place = std::move(place)};
 }
 
+// Whether a run keeps the sign of a zero, or makes every zero positive as soon as it is computed.
+enum class Zeros : uint8_t { kSigned, kUnsigned };
+
 class Verifier {
  public:
   Verifier(const Program& original, const DeviceProgram& plan, const VerifyOptions& options,
-           const Devices& devices, Budget& budget)
+           const Devices& devices, Budget& budget, Zeros zeros)
       : original_(original),
         plan_(plan),
         options_(options),
         devices_(devices),
         all_(devices.All()),
         budget_(budget),
-        claims_(plan.program.value_ids().size()),
-        made_earlier_(plan.program.value_ids().size()) {
-    for (const TileId id : plan.tiles.ids()) claims_[plan.tiles[id].local].push_back(id);
-    for (const Step& step : plan.steps) {
-      for (const TileId id : step.results) {
-        const ValueId local = plan.tiles[id].local;
-        const OpId maker = plan.program.value(local).op;
-        if (claims_[local][0] == id && maker.valid() && maker < step.ops[0])
-          made_earlier_[local] = 1;
-      }
-    }
-  }
+        simulator_(plan, devices, budget),
+        zeros_(zeros) {}
 
   // Leaves the outcome alone if it fails.
   absl::Status Run(Verdict& verdict) {
@@ -146,40 +141,23 @@ class Verifier {
   };
 
   absl::StatusOr<Values> RunWhole(const Program& program, Observer observer) {
-    return Interpret(program, devices_, arguments_, {options_.max_loop_steps, std::move(observer)},
+    return Interpret(program, devices_, arguments_, OptionsFor(program, std::move(observer)),
                      budget_);
   }
 
-  // Padding may hold anything, so it is poisoned wherever a value is said to be a tile.
-  absl::StatusOr<Values> RunPlan(const Observer& observer) {
-    Random random(~options_.seed);
-    Values tiles;
-    for (size_t i = 0; i < arguments_.size(); ++i) {
-      ASSIGN_OR_RETURN(
-          tiles.emplace_back(),
-          Distribute(arguments_[i], ShardingOf(plan_.arguments[i]), devices_, random, budget_));
-    }
-    const auto poison = [&](ValueId value, const DeviceSet& active, Lanes& lanes) {
-      if (const Tile* tile = PaddedTile(value)) {
-        PoisonPadding(plan_.source->type(tile->global).dims, ShardingOf(claims_[value][0]).dims(),
-                      devices_, active, random, budget_, lanes);
-      }
-      return observer ? observer(value, active, lanes) : absl::OkStatus();
-    };
-    return Interpret(plan_.program, devices_, std::move(tiles), {options_.max_loop_steps, poison},
-                     budget_);
+  absl::StatusOr<Values> RunPlan(Observer observer) {
+    return simulator_.Run(arguments_, options_.seed,
+                          OptionsFor(plan_.program, std::move(observer)));
   }
 
-  // A claim on the value, if all its claims agree on where its padding lies.
-  const Tile* PaddedTile(ValueId value) const {
-    if (claims_[value].empty() || made_earlier_[value] != 0) return nullptr;
-    const Tile& first = plan_.tiles[claims_[value][0]];
-    const Type& type = plan_.source->type(first.global);
-    const bool agree = std::ranges::all_of(claims_[value], [&](TileId id) {
-      return plan_.source->type(plan_.tiles[id].global).dims == type.dims &&
-             ShardingOf(id).dims() == ShardingOf(claims_[value][0]).dims();
-    });
-    return agree && type.IsStatic() ? &first : nullptr;
+  RunOptions OptionsFor(const Program& program, Observer observer) {
+    if (zeros_ == Zeros::kSigned) return {options_.max_loop_steps, std::move(observer)};
+    return {options_.max_loop_steps, [this, &program, next = std::move(observer)](
+                                         ValueId value, const DeviceSet& active, Lanes& lanes) {
+              ChangeFloats(program.type(value), active, lanes,
+                           [](double x) { return x == 0 ? 0.0 : x; });
+              return next ? next(value, active, lanes) : absl::OkStatus();
+            }};
   }
 
   // Sets the verdict's difference if the result is wrong, and is Inconclusive() if that is unknown.
@@ -219,7 +197,9 @@ class Verifier {
   absl::StatusOr<double> Noise(int result) {
     if (jittered_.empty()) {
       const auto jitter = [&](ValueId value, const DeviceSet& active, Lanes& lanes) {
-        Jitter(value, active, lanes);
+        const auto salt = static_cast<uint64_t>(value.index());
+        ChangeFloats(original_.type(value), active, lanes,
+                     [&](double x) { return Jittered(x, salt); });
         return absl::OkStatus();
       };
       absl::StatusOr<Values> run = RunWhole(original_, jitter);
@@ -235,21 +215,19 @@ class Verifier {
     return noise;
   }
 
-  void Jitter(ValueId value, const DeviceSet& active, Lanes& lanes) {
-    if (!IsInexact(original_.type(value).element)) return;
-    const auto salt = static_cast<uint64_t>(value.index());
+  void ChangeFloats(const Type& type, const DeviceSet& active, Lanes& lanes,
+                    absl::FunctionRef<double(double)> change) {
+    if (!IsInexact(type.element)) return;
     TensorPtr last;  // Neighbours that shared a tensor go on sharing.
-    TensorPtr last_jittered;
+    TensorPtr last_changed;
     for (const int device : active) {
       if (lanes[device] != last) {
         last = lanes[device];
         Tensor tensor = *last;
-        for (Scalar& x : tensor.elements) {
-          x = Scalar::Complex({Jittered(x.real(), salt), Jittered(x.imag(), salt)});
-        }
-        last_jittered = budget_.Keep(std::move(tensor));
+        for (Scalar& x : tensor.elements) x = Scalar::Complex({change(x.real()), change(x.imag())});
+        last_changed = budget_.Keep(std::move(tensor));
       }
-      lanes[device] = last_jittered;
+      lanes[device] = last_changed;
     }
   }
 
@@ -301,7 +279,7 @@ class Verifier {
     std::optional<WrongTile> wrong;
     const auto check = [&](ValueId value, const DeviceSet& active, Lanes& lanes) -> absl::Status {
       const int64_t run = runs[value]++;
-      for (const TileId id : claims_[value]) {
+      for (const TileId id : simulator_.claims(value)) {
         const ValueId global = plan_.tiles[id].global;
         // Runs line up if both values stand in the same loops and branches, or there is only one.
         const int64_t count = std::ssize(history[global]);
@@ -359,9 +337,7 @@ class Verifier {
     return result < std::ssize(ports) ? PlaceOf(ports[result].location) : Place();
   }
 
-  const Sharding& ShardingOf(TileId id) const {
-    return plan_.program.tables()[plan_.tiles[id].sharding];
-  }
+  const Sharding& ShardingOf(TileId id) const { return simulator_.ShardingOf(id); }
 
   const Program& original_;
   const DeviceProgram& plan_;
@@ -369,13 +345,35 @@ class Verifier {
   const Devices& devices_;
   const DeviceSet all_;
   Budget& budget_;
-  IdVector<ValueId, TileList> claims_;  // By local value.
-  // Whether an earlier step made the value for its own ends, and may need all of it.
-  IdVector<ValueId, char> made_earlier_;
+  const Simulator simulator_;
+  Zeros zeros_;
   Values arguments_;
   Values expected_;
   Values jittered_;
 };
+
+bool HasPendingFloatSum(const DeviceProgram& plan) {
+  return std::ranges::any_of(plan.tiles, [&](const Tile& tile) {
+    const Sharding& sharding = plan.program.tables()[tile.sharding];
+    return !sharding.unreduced().empty() && sharding.combiner() == Combiner::kSum &&
+           IsInexact(plan.program.type(tile.local).element);
+  });
+}
+
+// Splitting a sum can change the sign of a zero: -(a - a) is -0, but -a + a is +0. So a mismatch
+// becomes inconclusive if that is all there is to it.
+absl::Status DoubtSignsOfZeros(Verifier unsigned_verifier, Verdict& verdict) {
+  Verdict second;
+  const absl::Status status = unsigned_verifier.Run(second);
+  if (!status.ok()) return IsAboutTheRun(status) ? absl::OkStatus() : status;
+  if (second.outcome != Outcome::kPassed) return absl::OkStatus();
+  verdict.outcome = Outcome::kInconclusive;
+  verdict.difference.reset();
+  return At(verdict.reason.place, Inconclusive("ILL_CONDITIONED",
+                                               "a value depends on the sign of a zero, which "
+                                               "changes with the order of the program's sums",
+                                               "give the arguments ranges that suit the program"));
+}
 
 }  // namespace
 
@@ -386,7 +384,13 @@ absl::StatusOr<Verdict> Verify(const Program& original, const DeviceProgram& pla
   ASSIGN_OR_RETURN(const int64_t work, Admit(original, plan, devices, context.limits()));
   Budget budget(context, work);
   Verdict verdict{.devices = devices.count()};
-  absl::Status status = Verifier(original, plan, options, devices, budget).Run(verdict);
+  const auto verifier = [&](Zeros zeros) {
+    return Verifier(original, plan, options, devices, budget, zeros);
+  };
+  absl::Status status = verifier(Zeros::kSigned).Run(verdict);
+  if (status.ok() && verdict.outcome == Outcome::kMismatch && HasPendingFloatSum(plan)) {
+    status = DoubtSignsOfZeros(verifier(Zeros::kUnsigned), verdict);
+  }
   if (status.ok()) return verdict;
   if (!IsAboutTheRun(status)) return status;
   verdict.reason = ToDiagnostic(status);

@@ -219,6 +219,31 @@ TEST(Verify, AllowsForTheNoiseOfASumThatCancels) {
   EXPECT_EQ(planned.Run().outcome, Outcome::kPassed) << planned.Run().reason.cause;
 }
 
+// Takes zeros of both signs through a pending sum and `op`, and returns their signs.
+Planned SignsOfZeros(std::string_view op) {
+  return {kRows, kRow,
+          absl::StrCat(R"(%zeros = stablehlo.constant dense<0.0> : tensor<3xf32>
+      %signed = stablehlo.multiply %b, %zeros : tensor<3xf32>
+      %parts = sdy.sharding_constraint %signed <@mesh, [{}], unreduced={"x"}> : tensor<3xf32>
+      %changed = )",
+                       op, R"( : tensor<3xf32>
+      %still = sdy.sharding_constraint %changed <@mesh, [{}], unreduced={"x"}> : tensor<3xf32>
+      %minus = stablehlo.constant dense<-1.0> : tensor<3xf32>
+      %r = stablehlo.atan2 %still, %minus : tensor<3xf32>)")};
+}
+
+TEST(Verify, AReshardKeepsTheSignOfAZeroButASplitSumMayNot) {
+  for (const ValueRange range : {ValueRange{-2, -1}, ValueRange{1, 2}}) {
+    const Verdict verdict = SignsOfZeros("stablehlo.reverse %parts, dims = [0]")
+                                .Run({.arguments = {{}, {.range = range}}});
+    EXPECT_EQ(verdict.outcome, Outcome::kPassed) << verdict.reason.cause;
+  }
+  const Verdict verdict =
+      SignsOfZeros("stablehlo.negate %parts").Run({.arguments = {{}, {.range = ValueRange{1, 2}}}});
+  EXPECT_EQ(verdict.outcome, Outcome::kInconclusive);
+  EXPECT_THAT(verdict.reason.cause, HasSubstr("the sign of a zero"));
+}
+
 TEST(Verify, IsInconclusiveWhereItCannotTell) {
   const auto code = [](const Planned& planned, const VerifyOptions& options = {}) {
     const Verdict verdict = planned.Run(options);
