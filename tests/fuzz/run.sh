@@ -9,7 +9,7 @@ shift 2
 if (($# == 0)); then set -- stablehlo shard typed specs; fi
 
 seed_stablehlo() {
-  bazel-bin/tests/random/random --write --count 300 --out "$1"
+  bazel-bin/tests/random/random --write --count 600 --out "$1"
   cp tests/hard_cases/*.mlir tests/corpus/{edge,seed}_*.mlir core/read/testdata/*.mlir "$1"
 }
 
@@ -37,7 +37,9 @@ for name in "$@"; do
   rm -rf "${work:?}/$name.seeds"
   mkdir -p "$work/$name" "$work/$name.seeds"
   "seed_$name" "$work/$name.seeds"
-  options=(-max_len=20000)
+  # Small inputs run many times as fast. Only the samples of every op may be longer.
+  find "$work/$name.seeds" -type f -size +2000c ! -name 'every_op*' -delete
+  options=(-max_len=26000 -entropic_scale_per_exec_time=1)
   if [[ $name == specs ]]; then options=(--specs -max_len=400); fi
   echo "== $name"
   # The prebuilt protobuf and Abseil do not keep ASan's marks on their containers up to date.

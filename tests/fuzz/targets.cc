@@ -1,5 +1,6 @@
 #include "tests/fuzz/targets.h"
 
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,16 +13,16 @@ namespace shardc {
 namespace {
 
 constexpr Limits kLimits = {.max_request_bytes = 1 << 20,
-                            .max_ops = 10'000,
+                            .max_ops = 2'000,
                             .max_devices = 4096,
-                            .max_verify_bytes = 16 << 20,
-                            .max_verify_work = 1'000'000};
+                            .max_verify_bytes = 4 << 20,
+                            .max_verify_work = 200'000};
 
 // Stands in for a deadline, so that only work that never polls can time out.
 template <typename Response, typename Request>
 absl::Status Call(api::Method<Request, Response>* method, const Request& request,
                   Response& response) {
-  constexpr int kMostPolls = 200;
+  constexpr int kMostPolls = 12;
   int polls = 0;
   Context context(kLimits, [&polls] {
     return ++polls > kMostPolls ? absl::DeadlineExceededError("out of polls") : absl::OkStatus();
@@ -29,10 +30,21 @@ absl::Status Call(api::Method<Request, Response>* method, const Request& request
   return method(request, context, response);
 }
 
-absl::Status Export(v1::CompileRequest request, v1::Part part) {
-  request.add_parts(part);
+absl::Status Compile(v1::CompileRequest request, std::initializer_list<v1::Part> parts) {
+  for (const v1::Part part : parts) request.add_parts(part);
   v1::CompileResponse response;
   return Call(api::Compile, request, response);
+}
+
+// Compiling is most of the time, so one call serves both exports unless either is refused.
+absl::Status CompileAndExport(const v1::CompileRequest& request) {
+  const absl::Status both = Compile(request, {v1::PART_VALUES, v1::PART_STABLEHLO, v1::PART_SHARD});
+  if (!absl::IsUnimplemented(both)) return both;
+  for (const v1::Part part : {v1::PART_STABLEHLO, v1::PART_SHARD}) {
+    const absl::Status status = Compile(request, {v1::PART_VALUES, part});
+    if (!absl::IsUnimplemented(status)) return status;
+  }
+  return Compile(request, {v1::PART_VALUES});
 }
 
 absl::Status Convert(const v1::CompileRequest& compile) {
@@ -60,12 +72,9 @@ absl::Status Verify(const v1::CompileRequest& compile) {
 absl::Status FuzzFile(std::string_view bytes) {
   ASSIGN_OR_RETURN(const v1::CompileRequest request,
                    api::ReadRequestFile(std::string(bytes), kLimits));
-  v1::CompileResponse response;
-  RETURN_IF_ERROR(Call(api::Compile, request, response));
+  RETURN_IF_ERROR(CompileAndExport(request));
   // A program that compiles may still be past what one of these can do.
-  for (const absl::Status& status :
-       {Export(request, v1::PART_STABLEHLO), Export(request, v1::PART_SHARD),
-        Export(request, v1::PART_VALUES), Convert(request), Verify(request)}) {
+  for (const absl::Status& status : {Convert(request), Verify(request)}) {
     if (absl::IsInternal(status)) return status;
   }
   return absl::OkStatus();

@@ -29,10 +29,12 @@ shardc_library(
     testonly = True,
     srcs = [
         "damage.cc",
+        "survivors.cc",
         "trial.cc",
     ],
     hdrs = [
         "damage.h",
+        "survivors.h",
         "trial.h",
     ],
     headers = "gtest",

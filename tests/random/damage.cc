@@ -182,11 +182,17 @@ std::vector<Site> SitesOf(const DeviceProgram& plan, Random& random) {
   return sites;
 }
 
-Outcome OutcomeOf(const Program& program, const DeviceProgram& plan, uint64_t seed,
-                  bool every_tile = false) {
-  VerifyOptions options{.seed = seed, .check_every_tile = every_tile};
+VerifyOptions OptionsFor(const DeviceProgram& plan, uint64_t seed) {
+  VerifyOptions options{.seed = seed};
   // Indices reach the far end of every dimension only with a wider range.
   if (seed % 2 == 1) options.arguments.assign(plan.arguments.size(), {.range = ValueRange{-4, 20}});
+  return options;
+}
+
+Outcome OutcomeOf(const Program& program, const DeviceProgram& plan, uint64_t seed,
+                  bool every_tile = false) {
+  VerifyOptions options = OptionsFor(plan, seed);
+  options.check_every_tile = every_tile;
   Context context;
   const absl::StatusOr<Verdict> verdict = Verify(program, plan, options, context);
   return verdict.ok() ? verdict->outcome : Outcome::kInconclusive;
@@ -236,23 +242,35 @@ void DamagePlan(std::string_view text, uint64_t seed, DamageReport& report) {
     if (site == sites.end()) continue;
     DamageTally& tally = report[std::string(name)];
     if (Tally(*program, damaged, tally)) continue;
-    tally.survivors[std::string(site->serves ? Info(*site->serves).name : "a reshard")].push_back(
-        seed);
+    Excuse excuse = Excuse::kNeverRuns;
+    for (uint64_t run = 0; run < kSeeds; ++run) {
+      excuse = std::max(excuse,
+                        TraceDamage(*program, plan, damaged, site->op.id(), OptionsFor(plan, run)));
+    }
+    tally.survivors[excuse].push_back(absl::StrFormat(
+        "%d (%s, %%%d)", seed, site->serves ? Info(*site->serves).name : "a reshard",
+        site->op.result().index()));
   }
 }
 
+int64_t CountSurvivors(const DamageReport& report, Excuse excuse) {
+  int64_t count = 0;
+  for (const auto& [name, tally] : report) {
+    if (tally.survivors.contains(excuse)) count += std::ssize(tally.survivors.at(excuse));
+  }
+  return count;
+}
+
 std::string FormatReport(const DamageReport& report) {
-  constexpr size_t kShown = 6;
   std::string table = "damage                  tried  check verify either  seeds  tiles\n";
   std::string survivors;
   for (const auto& [name, tally] : report) {
     absl::StrAppendFormat(&table, "%-22s %6d %6d %6d %6d %6d %6d\n", name, tally.tried,
                           tally.caught_by_check, tally.caught_by_verify, tally.caught_by_either,
                           tally.caught_by_more_seeds, tally.caught_in_a_tile);
-    for (const auto& [op, seeds] : tally.survivors) {
-      absl::StrAppendFormat(&survivors, "%4d survive \"%s\" in %s, such as seeds %s\n",
-                            seeds.size(), name, op,
-                            absl::StrJoin(absl::MakeSpan(seeds).subspan(0, kShown), " "));
+    for (const auto& [excuse, plans] : tally.survivors) {
+      absl::StrAppendFormat(&survivors, "%4d survive \"%s\", %s: %s\n", plans.size(), name,
+                            ExcuseText(excuse), absl::StrJoin(plans, ", "));
     }
   }
   return table + survivors;

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/random/survivors.h"
+
 namespace shardc {
 
 struct DamageTally {
@@ -17,8 +19,9 @@ struct DamageTally {
   // Of the rest, by Verify with other seeds and ranges, and then by its check of every tile.
   int caught_by_more_seeds = 0;
   int caught_in_a_tile = 0;
-  // The seeds of the programs whose tiles all stayed right, by the op that the damaged step serves.
-  std::map<std::string, std::vector<uint64_t>> survivors;
+  // The plans whose tiles all stayed right, each as its seed and the op that the damaged step
+  // serves.
+  std::map<Excuse, std::vector<std::string>> survivors;
 };
 // By kind of damage.
 using DamageReport = std::map<std::string, DamageTally>;
@@ -26,6 +29,8 @@ using DamageReport = std::map<std::string, DamageTally>;
 // Does each kind of damage that the program's plan has a place for, one at a time. Every damaged
 // plan is still well typed. Does nothing unless the plan passes as it is.
 void DamagePlan(std::string_view text, uint64_t seed, DamageReport& report);
+
+int64_t CountSurvivors(const DamageReport& report, Excuse excuse);
 
 // A table, and the survivors.
 std::string FormatReport(const DamageReport& report);

@@ -11,7 +11,7 @@ namespace shardc {
 enum class Audience : uint8_t {
   kShardc,
   // Only what tests/tools/judge.py takes, and only ops whose results XLA defines as we do: one
-  // mesh, arguments and results that divide evenly, and no pending reductions.
+  // mesh of several devices, arguments and results that divide evenly, and no pending reductions.
   kJudge,
 };
 

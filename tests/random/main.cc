@@ -1,8 +1,11 @@
 // Runs random programs through shardc, and prints each failure shrunk.
+#include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <fstream>
@@ -29,12 +32,14 @@ ABSL_FLAG(int, shrink, 3, "how many failures of each kind to shrink and print");
 ABSL_FLAG(std::string, out, "", "a folder for the shrunk failures, or for the programs of --write");
 ABSL_FLAG(bool, judge, false, "make only programs that tests/tools/judge.py takes");
 ABSL_FLAG(bool, write, false, "write the programs instead of running them");
-ABSL_FLAG(bool, damage, false, "damage the plans, and report how many are caught");
+ABSL_FLAG(bool, damage, false,
+          "damage the plans, report how many are caught, and explain the rest");
 
 namespace shardc {
 namespace {
 
-constexpr unsigned kSecondsPerTrial = 20;
+// Of CPU time, so that a busy machine fails no trial.
+constexpr itimerval kTimePerTrial = {.it_value = {.tv_sec = 20}};
 
 Audience ChosenAudience() {
   return absl::GetFlag(FLAGS_judge) ? Audience::kJudge : Audience::kShardc;
@@ -46,7 +51,7 @@ Trial RunIsolated(const std::string& text) {
   if (pipe(ends.data()) != 0) return {true, "no pipe", ""};
   const pid_t child = fork();
   if (child == 0) {
-    alarm(kSecondsPerTrial);
+    setitimer(ITIMER_PROF, &kTimePerTrial, nullptr);
     const Trial trial = RunTrial(text);
     const std::string report = absl::StrCat(trial.kind, "\n", trial.message);
     _exit(write(ends[1], report.data(), report.size()) < 0 || trial.failed ? 1 : 0);
@@ -60,6 +65,8 @@ Trial RunIsolated(const std::string& text) {
   close(ends[0]);
   int status = 0;
   if (child < 0 || waitpid(child, &status, 0) < 0) return {true, "no process", ""};
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
+    return {true, "hang", "hang: out of time"};
   if (report.empty()) return {true, "crash", absl::StrCat("crash: wait status ", status)};
   const std::pair<std::string, std::string> parts =
       absl::StrSplit(report, absl::MaxSplits('\n', 1));
@@ -102,8 +109,13 @@ int RunSeeds(uint64_t first, uint64_t count) {
     }
     const Trial trial = RunIsolated(text);
     failed |= trial.failed;
-    if (++counts[trial.kind] <= absl::GetFlag(FLAGS_shrink) && trial.failed)
+    const int times = ++counts[trial.kind];
+    if (trial.failed && times <= absl::GetFlag(FLAGS_shrink)) {
       ReportShrunk(seed, recipe, trial);
+    } else if (trial.failed) {
+      absl::PrintF("// seed %d, not shrunk: %s\n", seed, trial.message);
+      (void)std::fflush(stdout);
+    }
   }
   for (const auto& [kind, times] : counts) absl::PrintF("%8d  %s\n", times, kind);
   return failed ? 1 : 0;
@@ -128,7 +140,7 @@ int RunDamage(uint64_t first, uint64_t count) {
     DamagePlan(ProgramText(RandomRecipe(seed, ChosenAudience()), ChosenAudience()), seed, report);
   }
   absl::PrintF("%s", FormatReport(report));
-  return 0;
+  return CountSurvivors(report, Excuse::kNone) == 0 ? 0 : 1;
 }
 
 }  // namespace
@@ -140,6 +152,8 @@ int main(int argc, char** argv) {
   int status = 0;
   for (size_t i = 1; i < arguments.size(); ++i) status |= shardc::RunFile(arguments[i]);
   if (arguments.size() > 1) return status;
+  if (const std::string out = absl::GetFlag(FLAGS_out); !out.empty())
+    mkdir(out.c_str(), ACCESSPERMS);
   const auto run = absl::GetFlag(FLAGS_damage) ? shardc::RunDamage : shardc::RunSeeds;
   return run(absl::GetFlag(FLAGS_first), absl::GetFlag(FLAGS_count));
 }

@@ -364,6 +364,8 @@ void WriteGather(Writer& w) {
 void WriteScatter(Writer& w) {
   Named table = w.PickNumbers(1);
   const Slicing s = ChooseSlicing(w, table.type.dims);
+  // XLA aborts on an empty index vector, even on one device.
+  if (w.for_judge() && s.indexed.empty()) return w.Offer(table);
   const Type scalar = table.type.WithDims({});
   const Named updates = w.PickOf(table.type.WithDims(s.slices_shape));
   if (w.OneIn(4)) table = w.Constant(table.type, 0.0);

@@ -35,6 +35,17 @@ TEST(Random, PoisonsNothingThatAnEarlierStepNeeds) {
   EXPECT_EQ(RunTrial(TextOf(152900)).kind, "passed");
 }
 
+// A -0 passes through a pending sum, and then into the total order of a top_k.
+TEST(Random, KeepsTheSignOfAZeroThroughAReshard) {
+  EXPECT_EQ(RunTrial(TextOf(1002042)).kind, "passed");
+}
+
+TEST(Random, ProgramsForTheJudgeHaveSeveralDevices) {
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    EXPECT_FALSE(absl::StrContains(TextOf(seed, Audience::kJudge), "num_partitions = 1 ")) << seed;
+  }
+}
+
 TEST(Random, ChecksCatchEveryKindOfDamage) {
   DamageReport report;
   for (uint64_t seed = 0; seed < 120; ++seed) DamagePlan(TextOf(seed), seed, report);
@@ -45,6 +56,7 @@ TEST(Random, ChecksCatchEveryKindOfDamage) {
   for (const char* name : {"drop a collective", "change a combiner"}) {
     EXPECT_GT(report[name].caught_by_check, report[name].tried / 2) << name;
   }
+  EXPECT_EQ(CountSurvivors(report, Excuse::kNone), 0) << FormatReport(report);
 }
 
 TEST(Random, ShrinksToTheOpAtFault) {

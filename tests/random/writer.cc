@@ -72,6 +72,7 @@ Writer::Writer(Recipe& recipe, Random* random, Audience audience)
     const int64_t most = for_judge() ? kMostDevices / 2 : kMostDevices;
     if (mesh.DeviceCount() * size <= most) mesh.axes.push_back({name, size});
   }
+  if (for_judge() && mesh.DeviceCount() == 1) mesh.axes[0].size = 2;
   meshes_ = {mesh};
   if (OneIn(10) && !for_judge()) {
     Mesh& other = meshes_.emplace_back(Mesh{.name = "other"});

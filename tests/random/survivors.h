@@ -1,0 +1,29 @@
+// Works out why a damaged plan still computes every tile right.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/device/device_program.h"
+#include "core/verify/verify.h"
+
+namespace shardc {
+
+// In order of how far the damage gets.
+enum class Excuse : uint8_t {
+  kNeverRuns,   // The op is in a branch that is not taken, or a loop without iterations.
+  kSameResult,  // Its result has the same bits, padding aside.
+  kSamePicks,   // Offsets or masks differ, but all that they pick has the same bits.
+  kUnread,      // Data differs, but with poison in its place every tile keeps its bits.
+  kSameTotal,   // Devices hold other parts of a pending reduction, with the same total.
+  kRounding,    // A tile differs in the last bits of a double.
+  kNone,
+};
+std::string_view ExcuseText(Excuse excuse);
+
+// Runs `right` and `damaged`, which differ only in the op `site`, on the inputs of `options`, and
+// compares all their values. It uses none of Verify's tolerances.
+Excuse TraceDamage(const Program& program, const DeviceProgram& right, const DeviceProgram& damaged,
+                   OpId site, const VerifyOptions& options);
+
+}  // namespace shardc
