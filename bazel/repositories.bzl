@@ -36,8 +36,11 @@ exports_files(glob(["bin/*"]) + ["packages.txt"])
 conda_toolchain(name = "toolchain", prefix = "{prefix}")
 """
 
+_NO_PREFIX = """Run Bazel through ./dev, which sets up conda. In another workspace, pass
+--repo_env=CONDA_PREFIX=DIR with an environment made from shardc's environment.yml."""
+
 def _prefix_impl(ctx):
-    prefix = ctx.getenv("CONDA_PREFIX") or fail("Run Bazel through ./dev, which sets up conda.")
+    prefix = ctx.getenv("CONDA_PREFIX") or fail(_NO_PREFIX)
     ctx.symlink(prefix + "/bin", "bin")
 
     # What precompiled headers depend on: the exact builds of the libraries that they read.
@@ -52,12 +55,15 @@ def _prefix_impl(ctx):
         build += "cc_library(name = %r, linkopts = %r)\n" % (name, linkopts)
     ctx.file("BUILD", build)
 
-_prefix = repository_rule(_prefix_impl)
+conda_prefix = repository_rule(
+    _prefix_impl,
+    doc = "The compiler and libraries in $CONDA_PREFIX. Our BUILD files know it as @prefix.",
+)
 
 # buildifier: disable=unnamed-macro
 def shardc_repositories():
     """Declares @prefix, and stand-ins for the rule sets that Bazel would otherwise download."""
-    _prefix(name = "prefix")
+    conda_prefix(name = "prefix")
     native.register_toolchains("@prefix//:toolchain")
     _stand_in(name = "rules_cc", files = {
         "cc/BUILD": "",

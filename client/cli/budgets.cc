@@ -30,13 +30,19 @@ std::string Bytes(int64_t bytes) {
 std::vector<Reading> Readings(const v1::Summary& summary, const Budgets& budgets) {
   std::vector<Reading> readings;
   const auto add_bytes = [&](std::string_view flag, std::string_view verb, int64_t figure,
-                             int64_t budget) {
+                             bool is_exact, int64_t budget) {
     if (budget == Budgets::kNone) return;
     readings.push_back({flag, absl::StrCat("a device ", verb, " ", Bytes(figure)), Bytes(budget),
-                        figure > budget, summary.exact()});
+                        figure > budget, is_exact});
   };
-  add_bytes("--max-bytes", "receives", summary.bytes_per_device(), budgets.bytes);
-  add_bytes("--max-memory", "holds", summary.peak_memory_bytes(), budgets.memory);
+  add_bytes("--max-bytes", "receives", summary.bytes_per_device(), summary.exact(), budgets.bytes);
+  if (summary.has_memory()) {
+    add_bytes("--max-memory", "holds an estimated", summary.memory().peak_bytes(),
+              !summary.memory().bytes_unknown(), budgets.memory);
+  } else {  // An older server makes no estimate, and its absence must not pass for 0.
+    add_bytes("--max-memory", "holds", summary.peak_memory_bytes(), summary.exact(),
+              budgets.memory);
+  }
   // Collectives are counted as they are written, so no size or trip count bears on their number.
   if (const int64_t count = summary.collective_count(); budgets.collectives != Budgets::kNone) {
     readings.push_back({"--max-collectives",
@@ -47,7 +53,8 @@ std::vector<Reading> Readings(const v1::Summary& summary, const Budgets& budgets
     const absl::Duration step = absl::Seconds(summary.timing().step_seconds());
     readings.push_back({"--max-step-seconds",
                         absl::StrCat("a step takes an estimated ", absl::FormatDuration(step)),
-                        absl::FormatDuration(budgets.step), step > budgets.step, summary.exact()});
+                        absl::FormatDuration(budgets.step), step > budgets.step,
+                        !summary.timing().seconds_unknown()});
   }
   return readings;
 }

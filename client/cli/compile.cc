@@ -9,11 +9,14 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "client/cli/baseline.h"
 #include "client/cli/budgets.h"
 #include "client/cli/commands.h"
 #include "client/cli/files.h"
 #include "client/cli/json.h"
 #include "client/cli/text_output.h"
+#include "client/cli/tiles.h"
+#include "client/cli/trace.h"
 #include "core/api/api.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/arena.h"
@@ -22,7 +25,10 @@ namespace shardc::client {
 namespace {
 
 struct CompileSettings {
+  std::vector<std::string> tiles;
   Budgets budgets;
+  Baseline baseline;
+  std::string server_version;
 };
 
 Flag ValuesFlag(Settings& settings) {
@@ -34,51 +40,96 @@ std::vector<Flag> CompileFlags(Settings& settings, CompileSettings& own) {
   std::vector<Flag> flags = PlanFlags(settings);
   flags.push_back(SwitchFlag("--all", "list everything, with no grouping", settings.all));
   flags.push_back(ValuesFlag(settings));
+  flags.push_back({"--tiles", "N", "draw the tiles of argument N, or of result:N",
+                   [&own](std::string_view selector) {
+                     own.tiles.emplace_back(selector);
+                     return !selector.empty();
+                   }});
   for (const Flag& flag : BudgetFlags(own.budgets)) flags.push_back(flag);
+  for (const Flag& flag : BaselineFlags(own.baseline)) flags.push_back(flag);
+  flags.push_back(TextFlag("--server-version", "VERSION|same",
+                           "refuse a plan from another version of shardc", own.server_version));
   return flags;
+}
+
+absl::Status CheckFlags(const Settings& settings, const CompileSettings& own, const Words& files) {
+  if (!own.tiles.empty() && settings.format != "text") {
+    return UsageError("--tiles draws only in text", "leave out --format");
+  }
+  return PrepareBaseline(own.baseline, files);
+}
+
+// A request file may bring its own profile, so this cannot be told from the flags alone.
+absl::Status CheckHardware(const Job& job, const CompileSettings& own) {
+  const bool trace = job.settings.format == "trace";
+  const bool timed = trace || own.budgets.step != absl::InfiniteDuration();
+  if (!timed || job.request.options().has_hardware()) return absl::OkStatus();
+  return UsageError(
+      absl::StrCat(trace ? "--format trace" : "--max-step-seconds", " needs a hardware profile"),
+      "add --hardware h100, or another that `shardc capabilities` lists");
 }
 
 // JSON shows the parts that a request file asks for; other formats ask for what they print.
 void ChooseParts(const Settings& settings, v1::CompileRequest& request) {
-  const bool json = settings.format == "json";
-  if (!json) request.clear_parts();
-  if (settings.format == "stablehlo" || settings.format == "shard") {
-    request.add_parts(settings.format == "shard" ? v1::PART_SHARD : v1::PART_STABLEHLO);
+  const std::string& format = settings.format;
+  if (format != "json") request.clear_parts();
+  if (format == "stablehlo" || format == "shard") {
+    request.add_parts(format == "shard" ? v1::PART_SHARD : v1::PART_STABLEHLO);
+    return;
+  }
+  if (format == "trace") {
+    for (const v1::Part part : {v1::PART_SCHEDULE, v1::PART_CAUSES, v1::PART_TIMELINE})
+      request.add_parts(part);
     return;
   }
   if (request.parts().empty()) {
     request.add_parts(v1::PART_BOUNDARY);
     request.add_parts(v1::PART_SCHEDULE);
-    if (json) request.add_parts(v1::PART_DIGEST);
+    if (format == "json") request.add_parts(v1::PART_DIGEST);
   }
   if (settings.values) request.add_parts(v1::PART_VALUES);
 }
 
-// A request file may bring its own profile, so this cannot be told from the flags alone.
-absl::Status CheckHardware(const Job& job, const CompileSettings& own) {
-  if (job.request.options().has_hardware()) return absl::OkStatus();
-  if (own.budgets.step == absl::InfiniteDuration()) return absl::OkStatus();
-  return UsageError("--max-step-seconds needs a hardware profile",
-                    "add --hardware h100, or another that `shardc capabilities` lists");
+// The plan itself says who made it, so this holds while replicas of two versions serve.
+absl::Status CheckVersion(const v1::CompileResponse& plan, std::string_view wanted) {
+  if (wanted == "same") wanted = api::kVersion;
+  const std::string& version = plan.compiler_version();
+  if (wanted.empty() || version == wanted) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("the plan is from shardc ", version.empty() ? "0.1.0" : version, ", not ",
+                   wanted, "; use a server of that version, or change --server-version"));
 }
 
-absl::StatusOr<std::string> Format(const Job& job, v1::CompileResponse& plan) {
+absl::StatusOr<std::string> Format(const Job& job, const CompileSettings& own,
+                                   v1::CompileResponse& plan) {
   const Settings& settings = job.settings;
   if (settings.format == "json") return Json(plan);
   if (settings.format == "stablehlo") return std::move(*plan.mutable_stablehlo());
   if (settings.format == "shard") return std::move(*plan.mutable_shard());
-  return FormatPlan(plan, settings.all);
+  if (settings.format == "trace") return FormatTrace(plan, job.file);
+  std::string text = FormatPlan(plan, settings.all);
+  for (const std::string& selector : own.tiles) {
+    ASSIGN_OR_RETURN(const std::string drawing, FormatTiles(plan, selector));
+    text += drawing;
+  }
+  return text;
 }
 
 absl::StatusOr<Output> Compile(Job& job, const CompileSettings& own) {
   RETURN_IF_ERROR(CheckHardware(job, own));
   ChooseParts(job.settings, job.request);
+  if (!own.baseline.path.empty()) {
+    job.request.add_parts(v1::PART_BOUNDARY);
+    job.request.add_parts(v1::PART_SCHEDULE);
+  }
   google::protobuf::Arena arena;
   auto& plan = *google::protobuf::Arena::Create<v1::CompileResponse>(&arena);
   RETURN_IF_ERROR(job.client.Compile(job.request, plan));
+  RETURN_IF_ERROR(CheckVersion(plan, own.server_version));
   Output output = WarningsOf(plan);
-  ASSIGN_OR_RETURN(output.text, Format(job, plan));
+  ASSIGN_OR_RETURN(output.text, Format(job, own, plan));
   output.objections = CheckBudgets(job.file, plan.summary(), own.budgets);
+  RETURN_IF_ERROR(ApplyBaseline(own.baseline, plan, job, output));
   return output;
 }
 
@@ -108,8 +159,10 @@ Command CompileCommand() {
               "  shardc compile plain.mlir --mesh x=4 --arg \"0=P('x', None)\"\n"
               "  shardc compile *.mlir --max-memory 80GiB --format json --output-dir plans\n",
           .takes_many_files = true,
-          .formats = {"text", "json", "stablehlo", "shard"},
+          .formats = {"text", "json", "stablehlo", "shard", "trace"},
           .flags = [own](Settings& settings) { return CompileFlags(settings, *own); },
+          .check = [own](const Settings& settings,
+                         const Words& files) { return CheckFlags(settings, *own, files); },
           .run = [own](Job& job) { return Compile(job, *own); }};
 }
 

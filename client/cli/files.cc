@@ -162,6 +162,11 @@ absl::Status MakeDirectory(const std::string& path) {
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+bool IsRegularFile(const std::string& path) {
+  struct stat facts{};
+  return stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
 bool IsDirectory(const std::string& path) {
   const int reason = errno;
   struct stat facts{};

@@ -27,6 +27,7 @@ absl::Status WriteFile(const std::string& path, std::string_view bytes);
 absl::Status MakeDirectory(const std::string& path);
 
 bool Exists(const std::string& path);
+bool IsRegularFile(const std::string& path);
 bool IsDirectory(const std::string& path);
 
 }  // namespace shardc::client

@@ -12,6 +12,7 @@
 #include "core/api/sharding_messages.h"
 #include "core/api/timing.h"
 #include "core/api/typed.h"
+#include "core/api/warnings.h"
 #include "core/base/status_macros.h"
 #include "core/export/shard.h"
 #include "core/export/stablehlo.h"
@@ -65,7 +66,7 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
     WriteValues(program, plan.propagation, plan.variance, *response.mutable_values());
   }
   RETURN_IF_ERROR(WriteExports(request, plan.device, context, response));
-  WriteWarnings(context, *response.mutable_diagnostics());
+  WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
   return absl::OkStatus();
 }
 
@@ -91,11 +92,12 @@ absl::Status RunVerify(const v1::VerifyRequest& request, Context& context,
   ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
   ASSIGN_OR_RETURN(const VerifyOptions options, ReadVerifyOptions(request, program, context));
   ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context));
+  ASSIGN_OR_RETURN(const Schedule schedule, BuildSchedule(plan.device, context));
   ASSIGN_OR_RETURN(const Verdict verdict, shardc::Verify(program, plan.device, options, context));
 
   WriteVerdict(verdict, response);
   ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
-  WriteWarnings(context, *response.mutable_diagnostics());
+  WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
   return absl::OkStatus();
 }
 

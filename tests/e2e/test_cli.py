@@ -34,7 +34,7 @@ def matmul_with(change):
     return json.dumps(request)
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.*")), ids=lambda path: path.name)
 def test_example_verifies(shardc, path):
     assert shardc.output("verify", path).startswith("passed: ")
 
