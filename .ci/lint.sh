@@ -40,7 +40,7 @@ lint_ruff() { pinned ruff check --quiet && pinned ruff format --quiet --check; }
 lint_shellcheck() { over dev .ci/run '*.sh' -- pinned shellcheck --external-sources; }
 
 lint_mypy() {
-  (cd client/python && python setup.py --quiet generate) || return
+  python client/python/generate.py || return
   over '*.py' ':!*_test.py' ':!*/test_*.py' ':!*/conftest.py' -- mypy --cache-dir="${cache:?}/mypy"
 }
 

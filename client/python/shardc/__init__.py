@@ -1,0 +1,49 @@
+"""Says how a tensor program is sharded, which collectives it runs, and why.
+
+plan = shardc.compile(jitted.lower(*args))
+plan.out_specs    # PartitionSpecs, in the shape of the function's result
+plan.explain()    # what makes the traffic, and what would save some
+"""
+
+from shardc._client import Client, Tls
+from shardc._compile import compile
+from shardc._diagnostics import Diagnostic, Place
+from shardc._display import Rows
+from shardc._errors import (
+    DeadlineError,
+    Error,
+    InternalError,
+    InvalidProgramError,
+    LimitError,
+    UnavailableError,
+    UnsupportedError,
+)
+from shardc._explanation import Cause, Explanation, Suggestion, Value
+from shardc._parts import Collective, Summary, Tensor
+from shardc._plan import Plan
+from shardc._version import __version__
+
+__all__ = [
+    "Cause",
+    "Client",
+    "Collective",
+    "DeadlineError",
+    "Diagnostic",
+    "Error",
+    "Explanation",
+    "InternalError",
+    "InvalidProgramError",
+    "LimitError",
+    "Place",
+    "Plan",
+    "Rows",
+    "Suggestion",
+    "Summary",
+    "Tensor",
+    "Tls",
+    "UnavailableError",
+    "UnsupportedError",
+    "Value",
+    "__version__",
+    "compile",
+]

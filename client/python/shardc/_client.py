@@ -1,0 +1,152 @@
+"""A client of the service, in terms of its messages."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from google.protobuf.message import Message
+
+from shardc import _private_server, _relay
+from shardc._connection import Call, Connection, Credentials
+from shardc._errors import UnavailableError
+from shardc.v1 import service_pb2
+
+
+@dataclasses.dataclass(frozen=True)
+class Tls:
+    """Paths of PEM files. They are read for each call, so they may be replaced at any time.
+
+    Args:
+        ca: The authorities to trust, in place of gRPC's defaults.
+        cert: For mutual TLS, the client's certificate chain.
+        key: Its private key.
+        server_name: The name that the server's certificate must have, if not the address's.
+    """
+
+    ca: str | os.PathLike[str] | None = None
+    cert: str | os.PathLike[str] | None = None
+    key: str | os.PathLike[str] | None = None
+    server_name: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.cert is None) != (self.key is None):
+            raise ValueError("mutual TLS needs both `cert` and `key`")
+
+    def _read(self) -> Credentials:
+        ca, key, cert = (_read_pem(path) for path in (self.ca, self.key, self.cert))
+        return Credentials(ca, key, cert, self.server_name)
+
+
+def _read_pem(path: str | os.PathLike[str] | None) -> bytes | None:
+    if path is None:
+        return None
+    data = Path(path).read_bytes()
+    # gRPC would take an empty file of authorities to mean its defaults.
+    if b"-----BEGIN " not in data:
+        raise ValueError(f"{os.fspath(path)!r} is not a PEM file")
+    return data
+
+
+class Client:
+    """Calls shardc-server. It may be shared between threads and processes, and needs no closing.
+
+    Args:
+        server: "HOST:PORT", or several as a list or with commas. Calls go to each in turn, and to
+            each address of a name. The default is $SHARDC_SERVER. If that is not set either, or
+            the server is "local", this process starts a private server.
+        timeout: The seconds for a call, with all its retries. None waits for ever.
+        retries: How many more rounds over the servers are made if none answers. A server that says
+            when to come back is tried until the timeout, unless this is 0.
+        compress: Whether large requests are gzipped.
+        tls: Without it, calls are in plain text.
+    """
+
+    def __init__(
+        self,
+        server: str | Sequence[str] | None = None,
+        *,
+        timeout: float | None = 600,
+        retries: int = 5,
+        compress: bool = True,
+        tls: Tls | None = None,
+    ) -> None:
+        if timeout is not None and not timeout > 0:
+            raise ValueError(f"timeout is {timeout}; give a positive number of seconds, or None")
+        if retries < 0:
+            raise ValueError(f"retries is {retries}; give 0 or more")
+        self._addresses = _read_addresses(server)
+        if tls is not None and not self._addresses:
+            raise ValueError("`tls` needs a server; give `server` or set SHARDC_SERVER")
+        self._timeout = None if timeout == math.inf else timeout
+        self._retries = retries
+        self._compress = compress
+        self._tls = tls
+
+    def compile(self, request: service_pb2.CompileRequest) -> service_pb2.CompileResponse:
+        return self._call("Compile", request, service_pb2.CompileResponse)
+
+    def explain(self, request: service_pb2.ExplainRequest) -> service_pb2.ExplainResponse:
+        return self._call("Explain", request, service_pb2.ExplainResponse)
+
+    def plan_reshard(
+        self, request: service_pb2.PlanReshardRequest
+    ) -> service_pb2.PlanReshardResponse:
+        return self._call("PlanReshard", request, service_pb2.PlanReshardResponse)
+
+    def verify(self, request: service_pb2.VerifyRequest) -> service_pb2.VerifyResponse:
+        return self._call("Verify", request, service_pb2.VerifyResponse)
+
+    def convert(self, request: service_pb2.ConvertRequest) -> service_pb2.ConvertResponse:
+        return self._call("Convert", request, service_pb2.ConvertResponse)
+
+    def get_capabilities(self) -> service_pb2.GetCapabilitiesResponse:
+        request = service_pb2.GetCapabilitiesRequest()
+        return self._call("GetCapabilities", request, service_pb2.GetCapabilitiesResponse)
+
+    def _call[Reply: Message](self, method: str, request: Message, reply: type[Reply]) -> Reply:
+        expected = service_pb2.DESCRIPTOR.message_types_by_name[f"{method}Request"]
+        if getattr(request, "DESCRIPTOR", None) is not expected:
+            raise TypeError(
+                f"the request must be a shardc.v1.service_pb2.{expected.name}; to compile a "
+                "program with this client, call shardc.compile(program, server=client)"
+            )
+        send = self._send if self._addresses else self._send_privately
+        return reply.FromString(send(method, request.SerializeToString()))
+
+    def _send(self, method: str, request: bytes) -> bytes:
+        connection = Connection(self._addresses, self._tls._read() if self._tls else None)
+        call = Call(connection, method, request, self._timeout, self._retries, self._compress)
+        return _relay.send(call)
+
+    def _send_privately(self, method: str, request: bytes, may_restart: bool = True) -> bytes:
+        server = _private_server.shared()
+        connection = Connection((server.address,), proxy=False)
+        call = Call(connection, method, request, self._timeout, self._retries, compress=False)
+        try:
+            return _relay.send(call)
+        except UnavailableError:
+            if _private_server.is_running(server):
+                raise
+            if not may_restart:
+                raise server.failure("stopped during the call") from None
+        return self._send_privately(method, request, may_restart=False)
+
+
+def _read_addresses(server: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Empty for the private server."""
+    if server is None:
+        server = os.environ.get("SHARDC_SERVER") or "local"
+    if server == "local":
+        return ()
+    addresses = tuple(map(str.strip, server.split(",") if isinstance(server, str) else server))
+    if not addresses or not all(map(_is_address, addresses)):
+        raise ValueError(f"{server!r} is not a server; give HOST:PORT, or several with commas")
+    return addresses
+
+
+def _is_address(text: str) -> bool:
+    host, _, port = text.rpartition(":")
+    is_url = host.startswith(("http://", "https://"))
+    return bool(host) and not is_url and port.isdecimal() and int(port) < 2**16

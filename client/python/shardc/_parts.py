@@ -1,0 +1,154 @@
+"""The parts of a plan. Every figure is per device."""
+
+import dataclasses
+from typing import ClassVar, Self
+
+from google.protobuf.descriptor import EnumDescriptor
+
+from shardc._diagnostics import Place
+from shardc._display import Displayed, Table, format_bytes, format_seconds
+from shardc.v1 import plan_pb2, sharding_pb2
+
+_MOST_AXES = 16
+
+
+def word(enum: EnumDescriptor, number: int) -> str:
+    """Turns COLLECTIVE_KIND_ALL_GATHER into all_gather. A later server may know more values."""
+    value = enum.values_by_number.get(number)
+    prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
+    return "unknown" if value is None else value.name.removeprefix(prefix).lower()
+
+
+@dataclasses.dataclass(frozen=True)
+class Tensor:
+    """An argument or a result. `spec` is text, such as "P('x', None)"."""
+
+    position: int
+    name: str
+    type: str
+    local_type: str
+    spec: str
+    message: plan_pb2.Tensor = dataclasses.field(repr=False, compare=False)
+
+    _HEADER: ClassVar[tuple[str, ...]] = ("#", "name", "type", "spec", "per device")
+
+    @classmethod
+    def _read(cls, position: int, message: plan_pb2.Tensor) -> Self:
+        spec = message.sharding.spec
+        return cls(position, message.name, message.type, message.local_type, spec, message)
+
+    def _cells(self) -> tuple[str, ...]:
+        return str(self.position), self.name, self.type, self.spec, self.local_type
+
+
+@dataclasses.dataclass(frozen=True)
+class Collective:
+    """One exchange of data. A figure that is not known is None, as are times with no hardware."""
+
+    position: int
+    kind: str
+    axes: tuple[str, ...]
+    received_bytes: int | None
+    count: int | None
+    start_seconds: float | None
+    duration_seconds: float | None
+    place: Place
+    why: str
+    message: plan_pb2.Collective = dataclasses.field(repr=False, compare=False)
+
+    _HEADER: ClassVar[tuple[str, ...]] = (
+        *("#", "collective", "axes", "received", "runs"),
+        *("est. start", "est. time", "where", "why"),
+    )
+
+    @classmethod
+    def _read(cls, position: int, message: plan_pb2.Collective, why: str) -> Self:
+        timed = message.HasField("duration_seconds")
+        return cls(
+            position=position,
+            kind=word(sharding_pb2.CollectiveKind.DESCRIPTOR, message.kind),
+            axes=tuple(message.axes),
+            received_bytes=None if message.bytes_unknown else message.received_bytes,
+            count=None if message.count_unknown else message.count,
+            start_seconds=message.start_seconds if timed else None,
+            duration_seconds=message.duration_seconds if timed else None,
+            place=Place._read(message.location),
+            why=why,
+            message=message,
+        )
+
+    def _cells(self) -> tuple[str, ...]:
+        return (
+            str(self.position),
+            self.kind,
+            ",".join(self.axes),
+            format_bytes(self.received_bytes),
+            "?" if self.count is None else f"{self.count:,}",
+            format_seconds(self.start_seconds),
+            format_seconds(self.duration_seconds),
+            self.place._brief(),
+            self.why,
+        )
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Summary(Displayed):
+    """What a plan costs one device. Times are estimates, and None with no hardware.
+
+    Unless `exact`, the figures take dynamic sizes and unknown trip counts as 1. `peak_memory_bytes`
+    is with no ops fused, as `memory_limit` counts it. `estimated_memory_bytes` is with fusion and
+    donation, and `fits` says whether that is within the hardware's memory.
+    """
+
+    bytes_per_device: int
+    flops_per_device: int
+    bytes_by_axis: dict[str, int | None] = dataclasses.field(hash=False)
+    peak_memory_bytes: int
+    estimated_memory_bytes: int | None
+    fits: bool | None
+    collective_count: int
+    device_count: int
+    exact: bool
+    step_seconds: float | None
+    exposed_seconds: float | None
+    message: plan_pb2.Summary = dataclasses.field(compare=False)
+
+    @classmethod
+    def _read(cls, message: plan_pb2.Summary) -> Self:
+        timing, memory = message.timing, message.memory
+        timed = message.HasField("timing") and not timing.seconds_unknown
+        estimated = message.HasField("memory") and not memory.bytes_unknown
+        traffic = {a.axis: None if a.bytes_unknown else a.received_bytes for a in message.axes}
+        return cls(
+            bytes_per_device=message.bytes_per_device,
+            flops_per_device=message.flops_per_device,
+            bytes_by_axis=traffic,
+            peak_memory_bytes=message.peak_memory_bytes,
+            estimated_memory_bytes=memory.peak_bytes if estimated else None,
+            fits=timing.fits if timing.HasField("fits") else None,
+            collective_count=message.collective_count,
+            device_count=message.device_count,
+            exact=message.exact,
+            step_seconds=timing.step_seconds if timed else None,
+            exposed_seconds=timing.exposed_seconds if timed else None,
+            message=message,
+        )
+
+    def _tables(self) -> list[Table]:
+        traffic = [item for item in self.bytes_by_axis.items() if item[1] != 0]
+        rows = [
+            ("received", format_bytes(self.bytes_per_device)),
+            *((f"  along {a or 'no axis'}", format_bytes(n)) for a, n in traffic[:_MOST_AXES]),
+            ("collectives", f"{self.collective_count:,}"),
+            ("flops", f"{self.flops_per_device:,}"),
+            ("peak memory, unfused", format_bytes(self.peak_memory_bytes)),
+        ]
+        if self.estimated_memory_bytes is not None:
+            verdict = " (does not fit)" if self.fits is False else ""
+            rows.append(("estimated memory", format_bytes(self.estimated_memory_bytes) + verdict))
+        if self.step_seconds is not None:
+            step, exposed = format_seconds(self.step_seconds), format_seconds(self.exposed_seconds)
+            rows.append(("estimated step", f"{step} on {self.message.timing.hardware}"))
+            rows.append(("estimated exposed communication", exposed))
+        caveat = "" if self.exact else " (not exact: unknown sizes and trip counts count as 1)"
+        return [Table(f"per device{caveat}", (), rows)]

@@ -1,0 +1,144 @@
+"""The answer of compile()."""
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from shardc._client import Client
+from shardc._diagnostics import Diagnostic, read_warnings
+from shardc._display import Displayed, Rows, Table, tables_of
+from shardc._explanation import Cause, Explanation, Suggestion, read_causes
+from shardc._parts import Collective, Summary, Tensor
+from shardc.v1 import plan_pb2, service_pb2
+
+if TYPE_CHECKING:
+    from jax.sharding import PartitionSpec
+
+    from shardc._signature import Signature
+
+
+class Plan(Displayed):
+    """How a program runs on its mesh. Only the three `*_specs` need jax.
+
+    `message` is the whole reply, with the fields that have no attribute here.
+    """
+
+    def __init__(
+        self,
+        message: service_pb2.CompileResponse,
+        request: service_pb2.CompileRequest,
+        client: Client,
+        signature: "Signature | None",
+    ) -> None:
+        self.message = message
+        self._request = request
+        self._client = client
+        self._signature = signature
+
+    @property
+    def in_specs(self) -> tuple[Any, ...]:
+        """A pytree of full-rank PartitionSpecs for each positional argument that is not static."""
+        return self._argument_specs()[0]
+
+    @property
+    def kwarg_specs(self) -> dict[str, Any]:
+        """The same for keyword arguments."""
+        return self._argument_specs()[1]
+
+    @property
+    def out_specs(self) -> Any:
+        """The same for the result. For a program given as text, one spec or a tuple of several."""
+        if self._signature is not None:
+            return self._signature.results.specs(self.message.results)
+        specs = _flat_specs(self.message.results)
+        return specs[0] if len(specs) == 1 else specs
+
+    @property
+    def mesh(self) -> dict[str, int]:
+        """The size of each axis of the first mesh that has axes, major to minor."""
+        axes = next((mesh.axes for mesh in self.message.meshes if mesh.axes), ())
+        return {axis.name: axis.size for axis in axes}
+
+    @functools.cached_property
+    def arguments(self) -> Rows[Tensor]:
+        """Those of the lowered program, which are flat."""
+        return _tensors("arguments", self.message.arguments)
+
+    @functools.cached_property
+    def results(self) -> Rows[Tensor]:
+        """Those of the lowered program, which are flat."""
+        return _tensors("results", self.message.results)
+
+    @functools.cached_property
+    def schedule(self) -> Rows[Collective]:
+        """In order of execution."""
+        why = {i: cause.text for cause in self.causes for i in cause.collectives}
+        numbered = enumerate(self.message.schedule.collectives)
+        return Rows("schedule", (Collective._read(i, c, why.get(i, "")) for i, c in numbered))
+
+    @functools.cached_property
+    def causes(self) -> Rows[Cause]:
+        """Why the collectives exist, the dearest first, with repeated layers folded together."""
+        return read_causes(self.message.causes)
+
+    @property
+    def warnings(self) -> Rows[Diagnostic]:
+        return read_warnings(self.message.diagnostics)
+
+    @property
+    def summary(self) -> Summary:
+        return Summary._read(self.message.summary)
+
+    @property
+    def digest(self) -> str:
+        """Equal plans have equal digests, whatever their names and locations."""
+        return self.message.plan_digest
+
+    def explain(self, value: str | int | None = None, *, suggest: bool = True) -> Explanation:
+        """Asks the server why `value` lies as it does, or with no value, what makes the traffic.
+
+        `value` is a name, a position or a glob, or one of "result:0", "model.py:40" and
+        "collective:3". Each suggestion takes the server a compilation.
+        """
+        request = service_pb2.ExplainRequest(
+            program=self._request.program,
+            overrides=self._request.overrides,
+            options=self._request.options,
+            value="" if value is None else str(value),
+            no_suggestions=not suggest,
+        )
+        reply = self._client.explain(request)
+        return Explanation._read(reply.explanation, Summary._read(reply.summary))
+
+    def suggestions(self) -> Rows[Suggestion]:
+        """Asks the server for changes to annotations that save much, the best first."""
+        return self.explain().suggestions
+
+    def _argument_specs(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        if self._signature is None:
+            return _flat_specs(self.message.arguments), {}
+        args, kwargs = self._signature.arguments.specs(self.message.arguments)
+        return args, kwargs
+
+    def _tables(self) -> list[Table]:
+        meshes = [
+            (mesh.name, ", ".join(f"{axis.name}={axis.size}" for axis in mesh.axes))
+            for mesh in self.message.meshes
+            if mesh.axes
+        ]
+        mesh = Table("mesh", (), meshes[:1], len(meshes[1:]))
+        parts = self.arguments, self.results, self.causes, self.warnings, self.summary
+        return [mesh, *tables_of(*parts)]
+
+
+def _tensors(title: str, messages: Sequence[plan_pb2.Tensor]) -> Rows[Tensor]:
+    return Rows(title, (Tensor._read(i, message) for i, message in enumerate(messages)))
+
+
+def _flat_specs(tensors: Sequence[plan_pb2.Tensor]) -> "tuple[PartitionSpec, ...]":
+    try:
+        from shardc._signature import partition_spec
+    except ModuleNotFoundError as error:
+        error.add_note("PartitionSpecs need jax; plan.arguments and plan.results have them as text")
+        raise
+    return tuple(partition_spec(tensor.sharding) for tensor in tensors)

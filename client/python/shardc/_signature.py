@@ -1,0 +1,133 @@
+"""Where the arguments and results of a JAX function lie among those of its MLIR module.
+
+JAX flattens both, drops the arguments that are not used, and adds values of its own: a platform
+index, tokens for ordered effects and constants before them, and the state of Refs after them.
+
+This is the only module that imports jax, and it is itself imported only when it is needed.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import jax
+from jax.sharding import NamedSharding, PartitionSpec
+
+from shardc.v1 import plan_pb2, sharding_pb2
+
+
+@dataclasses.dataclass(frozen=True)
+class Leaf:
+    # In the module. None if it was dropped.
+    position: int | None
+    # What the leaf's type says. Its rank is the leaf's, where the module's may be higher: an array
+    # of PRNG keys has further dimensions there.
+    declared: PartitionSpec
+
+
+@dataclasses.dataclass(frozen=True)
+class Side:
+    """The pair (args, kwargs), or the result."""
+
+    tree: jax.tree_util.PyTreeDef
+    leaves: tuple[Leaf, ...]
+
+    def specs(self, tensors: Sequence[plan_pb2.Tensor]) -> Any:
+        return self.tree.unflatten(
+            leaf.declared
+            if leaf.position is None
+            else partition_spec(tensors[leaf.position].sharding, len(leaf.declared))
+            for leaf in self.leaves
+        )
+
+    def unreduced(self) -> Iterator[tuple[int, PartitionSpec]]:
+        """The position and the spec of each value whose type says that it is a partial sum."""
+        for leaf in self.leaves:
+            if leaf.declared.unreduced and leaf.position is not None:
+                yield leaf.position, leaf.declared
+
+    def spread(self, prefix: Any) -> Iterator[tuple[int, object]]:
+        """The position and the spec of each value to which a pytree prefix gives one."""
+        pairs: list[tuple[object, Any]] = []
+        whole = self.tree.unflatten(self.leaves)
+        jax.tree.map(lambda *pair: pairs.append(pair), prefix, whole, is_leaf=lambda n: n is None)
+        for spec, subtree in pairs:
+            for leaf in jax.tree.leaves(subtree):
+                if spec is not None and leaf.position is not None:
+                    yield leaf.position, spec
+
+
+@dataclasses.dataclass(frozen=True)
+class Signature:
+    arguments: Side
+    results: Side
+
+
+def partition_spec(sharding: sharding_pb2.Sharding, rank: int | None = None) -> PartitionSpec:
+    dims = (tuple(dim.axes) for dim in sharding.dims[:rank])
+    entries = (axes if len(axes) > 1 else next(iter(axes), None) for axes in dims)
+    return PartitionSpec(*entries, unreduced=frozenset(sharding.unreduced))
+
+
+def spec_text(spec: object) -> str | None:
+    """None if it is not a spec of JAX's."""
+    inner = spec.spec if isinstance(spec, NamedSharding) else spec
+    return repr(inner) if isinstance(inner, PartitionSpec) else None
+
+
+def read_stage(stage: object) -> tuple[str, Signature] | None:
+    """The module's text, with locations. None unless `stage` is Traced, Lowered or Exported."""
+    if isinstance(stage, jax.stages.Traced):
+        stage = _lower(stage)
+    if isinstance(stage, jax.stages.Lowered):
+        return stage.as_text(debug_info=True), _of_lowered(stage)
+    if isinstance(stage, jax.export.Exported):
+        return stage.mlir_module(), _of_exported(stage)
+    return None
+
+
+def _lower(traced: jax.stages.Traced) -> jax.stages.Lowered:
+    try:
+        return traced.lower()
+    except ValueError as error:
+        # An AbstractMesh has no devices from which JAX could tell the platform.
+        if "lowering_platforms" not in str(error):
+            raise
+    return traced.lower(lowering_platforms=(jax.default_backend(),))
+
+
+def _of_lowered(lowered: Any) -> Signature:
+    # JAX has no public record of which arguments it kept. Its own counts constants too.
+    facts = lowered._lowering.compile_args
+    constants = len(lowered._lowering.const_args)
+    tokens = len(facts["ordered_effects"])
+    kept = [index - constants for index in facts["kept_var_idx"] if index >= constants]
+    infos, in_tree = jax.tree.flatten(lowered.args_info)
+    return Signature(
+        _side(in_tree, [info._aval for info in infos], kept, tokens + constants),
+        _side(lowered.out_tree, facts["global_out_avals"], None, tokens),
+    )
+
+
+def _of_exported(exported: jax.export.Exported) -> Signature:
+    tokens = len(exported.ordered_effects)
+    first = tokens + (len(exported.platforms) > 1)
+    return Signature(
+        _side(exported.in_tree, exported.in_avals, exported.module_kept_var_idx, first),
+        _side(exported.out_tree, exported.out_avals, None, tokens),
+    )
+
+
+def _side(
+    tree: jax.tree_util.PyTreeDef, avals: Sequence[Any], kept: Iterable[int] | None, first: int
+) -> Side:
+    indices = range(tree.num_leaves)
+    positions = {
+        index: i for i, index in enumerate(indices if kept is None else sorted(kept), first)
+    }
+    return Side(tree, tuple(Leaf(positions.get(i), _declared(avals[i])) for i in indices))
+
+
+def _declared(aval: Any) -> PartitionSpec:
+    """A token has no sharding. Only the Explicit axes of a mesh show in a type."""
+    return aval.sharding.spec if hasattr(aval, "sharding") else PartitionSpec()
