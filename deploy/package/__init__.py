@@ -1,0 +1,1 @@
+"""Packs the built binaries as an archive, a wheel and an image. `./dev package` runs it."""
