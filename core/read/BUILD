@@ -8,6 +8,12 @@ shardc_library(
     deps = ["//core/base"],
 )
 
+shardc_library(
+    name = "code_owner",
+    hdrs = ["code_owner.h"],
+    deps = ["//core/base"],
+)
+
 # The lexical layer, for readers of any MLIR dialect.
 shardc_library(
     name = "mlir_text",
@@ -25,6 +31,7 @@ shardc_library(
         "value_scopes.h",
     ],
     deps = [
+        ":code_owner",
         ":limit_errors",
         "//core/ir",
     ],
@@ -49,6 +56,7 @@ shardc_library(
         "inline.h",
     ],
     deps = [
+        ":code_owner",
         ":limit_errors",
         "//core/ir",
     ],

@@ -13,6 +13,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/read/code_owner.h"
 #include "core/read/limit_errors.h"
 
 namespace shardc {
@@ -139,9 +140,10 @@ class Copier {
         functions_(functions),
         to_(to),
         context_(context),
-        copies_(from.value_ids().size()) {}
+        copies_(from.value_ids().size()),
+        owners_(from.tables().origins().size()) {}
 
-  // `caller` is the origin of the innermost call that names a file, for ops that name none.
+  // `caller` is the best origin of the calls around the region, for ops that have a worse one.
   absl::StatusOr<RegionId> CopyRegion(RegionId id, OriginId caller) {
     const Region& region = from_.region(id);
     const RegionId copy = to_.AddRegion();
@@ -161,7 +163,7 @@ class Copier {
       RETURN_IF_ERROR(context_.Poll());
       const OpView op = from_.op(id);
       Location location = op.location();
-      if (caller.valid() && !NamesFile(location.origin)) location.origin = caller;
+      if (caller.valid() && IsWorse(location.origin, caller)) location.origin = caller;
       RETURN_IF_ERROR(op.kind() == OpKind::kCall ? CopyCallee(op, into, location)
                                                  : CopyOp(op, into, location));
     }
@@ -230,8 +232,15 @@ class Copier {
     copies_[original] = copy;
   }
 
-  bool NamesFile(OriginId origin) const {
-    return origin.valid() && !from_.tables().origins()[origin].file.empty();
+  CodeOwner Owner(OriginId origin) {
+    if (!origin.valid()) return CodeOwner::kUnknown;
+    std::optional<CodeOwner>& owner = owners_[origin];
+    if (!owner.has_value()) owner = OwnerOf(from_.tables().origins()[origin].file);
+    return *owner;
+  }
+
+  bool IsWorse(OriginId own, OriginId caller) {
+    return Owner(own) == CodeOwner::kUnknown || Owner(own) < Owner(caller);
   }
 
   const Program& from_;
@@ -239,6 +248,7 @@ class Copier {
   Program& to_;
   Context& context_;
   IdVector<ValueId, ValueId> copies_;
+  IdVector<OriginId, std::optional<CodeOwner>> owners_;
   std::vector<ValueId> operands_;
   std::vector<TypeId> types_;
 };

@@ -6,22 +6,10 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
+#include "core/read/code_owner.h"
 
 namespace shardc {
 namespace {
-
-// Whose code a frame is in, from the least to the most use to the user.
-enum class Owner : uint8_t { kUnknown, kJax, kLibrary, kUser };
-
-Owner OwnerOf(std::string_view file) {
-  constexpr size_t kLongestPath = 4096;
-  file = file.substr(0, kLongestPath);
-  const auto has = [&](std::string_view part) { return absl::StrContains(file, part); };
-  if (file.empty()) return Owner::kUnknown;
-  if (has("jax/_src/") || has("jax/experimental/") || has("jax\\_src\\")) return Owner::kJax;
-  return has("site-packages") || has("dist-packages") ? Owner::kLibrary : Owner::kUser;
-}
 
 const Origin& MoreUseful(const Origin& inner, const Origin& outer) {
   return OwnerOf(outer.file) > OwnerOf(inner.file) ? outer : inner;
