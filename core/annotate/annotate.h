@@ -15,8 +15,9 @@
 
 namespace shardc {
 
-// A selector is, in this order: the exact name of some arguments or results; a position from 0; or
-// a glob over names, in which only * and ? are special. It must select something.
+// A selector is, in this order: the exact name of some arguments or results; a position from 0, or
+// a list of positions and slices such as 0,3:20:8; or a glob over names, in which only * and ? are
+// special. It must select something.
 
 struct ShardingOverride {
   // Gives the annotation for a selected value, on `meshes[mesh]` unless it names another.

@@ -99,6 +99,10 @@ std::string Selected(std::string_view selector) {
 TEST(Select, ByNamePositionOrGlob) {
   EXPECT_EQ(Selected("params['w']"), "0");
   EXPECT_EQ(Selected("5"), "5");
+  EXPECT_EQ(Selected("4,1:6:2"), "1 3 4 5");
+  for (const char* bad : {"1:7", "3:1", "0:4:0", "1,", "1:2:3:4"})
+    EXPECT_TRUE(Selected(bad).starts_with("`")) << bad;
+  EXPECT_EQ(absl::StrJoin(PositionSelectors({0, 3, 9, 12, 18, 21, 40}), " "), "0:19:9,3:22:9,40");
   EXPECT_EQ(Selected("params[*]"), "0 1");
   EXPECT_EQ(Selected("*'?'*"), "0");
   EXPECT_EQ(Selected("*"), "0 1 2 3 4 5");
