@@ -16,6 +16,7 @@ shardc_library(
         "//core/annotate",
         "//core/base",
         "//core/check",
+        "//core/explain",
         "//core/export",
         "//core/export:shard",
         "//core/ir:parse_type",

@@ -1,14 +1,237 @@
 #include "core/api/explain.h"
 
-namespace shardc::api {
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
 
-absl::Status RunExplain(const v1::ExplainRequest&, Context&, v1::ExplainResponse&) {
-  return absl::UnimplementedError("Explain");
+#include "absl/algorithm/container.h"
+#include "core/api/explain_messages.h"
+#include "core/api/reply.h"
+#include "core/api/sharding_messages.h"
+#include "core/api/timing.h"
+#include "core/api/warnings.h"
+#include "core/base/status_macros.h"
+#include "core/explain/selection.h"
+#include "core/schedule/digest.h"
+
+namespace shardc::api {
+namespace {
+
+using explain::Inquiry;
+
+// Trials may take as long as compiling this many ops, where each has a fixed cost too.
+constexpr int64_t kOpsForTrials = 200'000;
+constexpr int64_t kFixedOpsPerTrial = 6'000;
+constexpr int64_t kFewestTrials = 2;
+constexpr size_t kMostSuggestions = 3;
+
+// The least that a suggestion saves, and the most that it may add to the rest.
+constexpr double kLeastBytesSaved = 0.05;
+constexpr double kLeastTimeSaved = 0.02;
+constexpr double kMostFlopsAdded = 0.05;
+constexpr double kMostElementsAdded = 0.25;
+constexpr double kMostMemoryAdded = 0.25;
+
+std::vector<int32_t> AllTransfers(const Schedule& schedule) {
+  std::vector<int32_t> transfers(schedule.transfers.size());
+  absl::c_iota(transfers, 0);
+  return transfers;
 }
 
-absl::Status WriteCauses(const Program&, const Compiled&, const Schedule&, Context&,
-                         v1::CompileResponse&) {
-  return absl::UnimplementedError("PART_CAUSES");
+absl::StatusOr<v1::Summary> Summarize(const Program& program, const v1::PlanOptions& options,
+                                      const Compiled& plan, const Schedule& schedule,
+                                      Context& context) {
+  v1::CompileRequest request;
+  *request.mutable_options() = options;
+  request.add_parts(v1::PART_SUMMARY);
+  v1::CompileResponse response;
+  WriteSummary(program.meshes(), schedule, *response.mutable_summary());
+  RETURN_IF_ERROR(WriteTiming(request, program, plan, schedule, context, response));
+  return response.summary();
+}
+
+// The share of `before` that `after` adds. Negative for a saving.
+double Growth(double before, double after) {
+  if (before > 0) return after / before - 1;
+  return after > 0 ? 1 : 0;
+}
+double Growth(int64_t before, int64_t after) {
+  return Growth(static_cast<double>(before), static_cast<double>(after));
+}
+
+// Of what the planner minimises.
+double Saving(const v1::Summary& before, const v1::Summary& after) {
+  return before.has_timing()
+             ? -Growth(before.timing().step_seconds(), after.timing().step_seconds())
+             : -Growth(before.bytes_per_device(), after.bytes_per_device());
+}
+
+bool IsWorthwhile(const v1::Summary& before, const v1::Summary& after) {
+  const double saving = Saving(before, after);
+  const bool stops_fitting = before.timing().fits() && !after.timing().fits();
+  return saving >= (before.has_timing() ? kLeastTimeSaved : kLeastBytesSaved) && !stops_fitting &&
+         Growth(before.flops_per_device(), after.flops_per_device()) <= kMostFlopsAdded &&
+         Growth(before.elements_per_device(), after.elements_per_device()) <= kMostElementsAdded &&
+         Growth(before.peak_memory_bytes(), after.peak_memory_bytes()) <=
+             std::min(saving, kMostMemoryAdded);
+}
+
+// Compiles the changes that core/explain proposes, and keeps those that prove good.
+class Adviser {
+ public:
+  Adviser(const v1::ExplainRequest& request, const Inquiry& inquiry, Context& context,
+          v1::Explanation& out)
+      : request_(request), inquiry_(inquiry), context_(context), out_(out) {}
+
+  absl::Status Advise(absl::Span<const explain::Finding> findings,
+                      absl::Span<const explain::Cause> causes, const v1::Summary& summary) {
+    out_.set_trial_count(0);
+    if (summary.bytes_per_device() == 0) return absl::OkStatus();
+    const int64_t trials = std::max(
+        kFewestTrials, kOpsForTrials / (inquiry_.program().op_ids().size() + kFixedOpsPerTrial));
+    std::vector<explain::Change> constraints;
+    if (!request_.options().no_search()) {
+      ASSIGN_OR_RETURN(const std::optional<v1::Summary> unsearched,
+                       Try({}, {}, /*unsearched=*/true));
+      if (unsearched.has_value()) *out_.mutable_unsearched() = *unsearched;
+      // A constraint can at best win what the search won.
+      if (unsearched.has_value() && Saving(*unsearched, summary) >= 4 * kLeastBytesSaved)
+        constraints = explain::ProposeConstraints(inquiry_, trials / 3);
+    }
+    const int64_t left = trials - std::ssize(constraints);
+    RETURN_IF_ERROR(KeepBest(explain::ProposeChanges(inquiry_, findings, causes, left), summary,
+                             /*unsearched=*/false, kMostSuggestions));
+    return KeepBest(constraints, out_.unsearched(), /*unsearched=*/true, 1);
+  }
+
+ private:
+  // It reads the program again, so that its figures are those of a request of its own.
+  absl::StatusOr<v1::Summary> Compile(const explain::Change& change, const v1::Overrides& added,
+                                      bool unsearched, Context& context) const {
+    v1::Overrides overrides = request_.overrides();
+    overrides.MergeFrom(added);
+    v1::PlanOptions options = request_.options();
+    if (unsearched) options.set_no_search(true);
+    ASSIGN_OR_RETURN(Program program, Load(request_.program(), overrides, context));
+    for (const explain::Site& site : change.sites) {
+      if (site.position >= 0) continue;
+      const AnnotationId annotation = program.tables().Intern(inquiry_.tables()[change.annotation]);
+      for (const Holder member : site.members) program.value(member.value).annotation = annotation;
+    }
+    ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, options, context));
+    ASSIGN_OR_RETURN(const Schedule schedule, BuildSchedule(plan.device, context));
+    return Summarize(program, options, plan, schedule, context);
+  }
+
+  // Absent if the changed program has no plan, as under a memory limit.
+  absl::StatusOr<std::optional<v1::Summary>> Try(const explain::Change& change,
+                                                 const v1::Overrides& added,
+                                                 bool unsearched) const {
+    const auto interrupt = [&] { return context_.Poll(kOpsForTrials); };
+    Context own(context_.limits(), interrupt);  // Its warnings are not the caller's.
+    const absl::StatusOr<v1::Summary> summary = Compile(change, added, unsearched, own);
+    RETURN_IF_ERROR(interrupt());
+    return summary.ok() ? std::optional(*summary) : std::nullopt;
+  }
+
+  // Keeps one change for each annotation.
+  absl::Status KeepBest(absl::Span<const explain::Change> changes, const v1::Summary& before,
+                        bool unsearched, size_t count) {
+    std::vector<v1::Suggestion> suggestions(changes.size());
+    std::vector<std::pair<double, size_t>> ranking;
+    for (size_t i = 0; i < changes.size(); ++i) {
+      v1::Suggestion& suggestion = suggestions[i];
+      WriteChange(inquiry_, changes[i], suggestion);
+      ASSIGN_OR_RETURN(const std::optional<v1::Summary> after,
+                       Try(changes[i], suggestion.overrides(), unsearched));
+      out_.set_trial_count(out_.trial_count() + 1);
+      if (!after.has_value() || !IsWorthwhile(before, *after)) continue;
+      *suggestion.mutable_summary() = *after;
+      suggestion.set_unsearched(unsearched);
+      ranking.emplace_back(-Saving(before, *after), i);
+    }
+    absl::c_sort(ranking);
+    std::vector<explain::FamilyId> changed;
+    for (const auto& [growth, i] : ranking) {
+      const explain::FamilyId family = inquiry_.sites().FamilyOf(changes[i].sites[0].members[0]);
+      if (changed.size() == count || absl::c_linear_search(changed, family)) continue;
+      changed.push_back(family);
+      *out_.add_suggestions() = std::move(suggestions[i]);
+    }
+    return absl::OkStatus();
+  }
+
+  const v1::ExplainRequest& request_;
+  const Inquiry& inquiry_;
+  Context& context_;
+  v1::Explanation& out_;
+};
+
+absl::Status WriteValues(const Inquiry& inquiry, absl::Span<const Holder> values, Context& context,
+                         v1::Explanation& out) {
+  ASSIGN_OR_RETURN(const auto stories, explain::TellValues(inquiry, values, context));
+  int64_t omitted = std::ssize(values);
+  for (const explain::ValueStory& story : stories) {
+    WriteValueStory(inquiry, story, *out.add_values());
+    omitted -= story.count;
+  }
+  out.set_values_omitted(omitted);
+  return absl::OkStatus();
+}
+
+absl::Status WriteExplanation(const v1::ExplainRequest& request, const Inquiry& inquiry,
+                              const v1::Summary& summary, Context& context, v1::Explanation& out) {
+  ASSIGN_OR_RETURN(const auto findings, explain::Investigate(inquiry, context));
+  explain::Selection selection{.transfers = AllTransfers(inquiry.schedule())};
+  if (!request.value().empty()) {
+    ASSIGN_OR_RETURN(selection,
+                     InField("value", explain::SelectSubjects(inquiry, findings, request.value())));
+  }
+  RETURN_IF_ERROR(WriteValues(inquiry, selection.values, context, out));
+  ASSIGN_OR_RETURN(const auto causes,
+                   explain::FindCauses(inquiry, findings, selection.transfers, context));
+  for (const explain::Cause& cause : causes)
+    WriteCause(inquiry, findings, cause, *out.add_causes());
+  if (!request.value().empty() || request.no_suggestions()) return absl::OkStatus();
+  return Adviser(request, inquiry, context, out).Advise(findings, causes, summary);
+}
+
+}  // namespace
+
+absl::Status RunExplain(const v1::ExplainRequest& request, Context& context,
+                        v1::ExplainResponse& response) {
+  ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
+  ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context));
+  ASSIGN_OR_RETURN(const Schedule schedule, BuildSchedule(plan.device, context));
+
+  for (const Mesh& mesh : program.meshes()) WriteMesh(mesh, *response.add_meshes());
+  ASSIGN_OR_RETURN(*response.mutable_summary(),
+                   Summarize(program, request.options(), plan, schedule, context));
+  ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
+  WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
+  ASSIGN_OR_RETURN(const auto inquiry, Inquiry::Open(program, plan.device, schedule, context));
+  return WriteExplanation(request, *inquiry, response.summary(), context,
+                          *response.mutable_explanation());
+}
+
+absl::Status WriteCauses(const Program& program, const Compiled& plan, const Schedule& schedule,
+                         Context& context, v1::CompileResponse& out) {
+  ASSIGN_OR_RETURN(const auto inquiry, Inquiry::Open(program, plan.device, schedule, context));
+  ASSIGN_OR_RETURN(const auto findings, explain::Investigate(*inquiry, context));
+  ASSIGN_OR_RETURN(const auto causes,
+                   explain::FindCauses(*inquiry, findings, AllTransfers(schedule), context));
+  for (const explain::Cause& cause : causes) {
+    if (out.has_schedule()) {
+      for (const int32_t index : cause.transfers)
+        out.mutable_schedule()->mutable_collectives(index)->set_cause(out.causes_size());
+    }
+    WriteCause(*inquiry, findings, cause, *out.add_causes());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace shardc::api

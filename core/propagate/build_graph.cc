@@ -119,7 +119,7 @@ class GraphBuilder {
     graph_.slots.reserve(program_.value_ids().size() + program_.use_count());
     for (const ValueId id : program_.value_ids()) {
       const Value& value = program_.value(id);
-      graph_.AddTensor(value.type, InitialState(value.annotation, value.type));
+      graph_.AddTensor(value.type, id, InitialState(value.annotation, value.type));
     }
     for (const OpId id : program_.op_ids()) {
       const OpView op = program_.op(id);
@@ -132,7 +132,7 @@ class GraphBuilder {
     const Tensor& tensor = graph_.tensors[Graph::Of(value)];
     const bool copied = sharing_[value] >= Sharing::kPrivate && tables_[tensor.type].rank() > 0;
     if (copied && std::exchange(taken_[value], 1) != 0) {
-      return graph_.AddTensor(tensor.type, tensor.state);
+      return graph_.AddTensor(tensor.type, value, tensor.state);
     }
     return Graph::Of(value);
   }
@@ -267,7 +267,7 @@ class GraphBuilder {
       const TypeId type = program_.value(returned[i]).type;
       const State state = InitialState(program_.interface().results[i].annotation, type);
       graph_.AddLink({.kind = LinkKind::kResult}, {Use(returned[i])},
-                     {graph_.AddTensor(type, state)});
+                     {graph_.AddTensor(type, ValueId(), state)});
     }
   }
 

@@ -44,7 +44,8 @@ void Interpose(Graph& graph, LinkId constraint) {
 
 // The same with a new constraint, whose result it returns.
 TensorId InterposeNew(Graph& graph, TensorId operand, State state) {
-  const TensorId result = graph.AddTensor(graph.tensors[operand].type, state);
+  const TensorId result =
+      graph.AddTensor(graph.tensors[operand].type, graph.tensors[operand].value, state);
   Interpose(graph, graph.AddLink({.kind = LinkKind::kConstraint}, {operand}, {result}));
   return result;
 }
@@ -89,10 +90,12 @@ void BindOperand(Graph& graph, LinkId id, Tables& tables) {
   // Binding one face of a loop carry would bind the others, so there only the users are bound.
   if (!graph.tensors[operand].via_edge) {
     graph.state(operand) = demand;
+    graph.tensors[operand].bound_by = graph.last_tensor(link);
   } else if (link.kind == LinkKind::kConstraint) {
     Interpose(graph, id);
   } else {
-    InterposeNew(graph, operand, demand);
+    const TensorId copy = InterposeNew(graph, operand, demand);
+    graph.tensors[copy].bound_by = graph.last_tensor(link);
   }
 }
 

@@ -6,8 +6,9 @@
 
 namespace shardc::propagate {
 
-TensorId Graph::AddTensor(TypeId type, State state) {
-  return tensors.Add({.type = type, .owner = TensorId(tensors.size()), .state = state});
+TensorId Graph::AddTensor(TypeId type, ValueId value, State state) {
+  return tensors.Add(
+      {.type = type, .value = value, .owner = TensorId(tensors.size()), .state = state});
 }
 
 LinkId Graph::AddLink(Link link, absl::Span<const TensorId> operands,

@@ -22,6 +22,8 @@ using State = AnnotationId;
 // main, or a private copy of a constant.
 struct Tensor {
   TypeId type;
+  ValueId value;      // What it is, or is a copy of. Invalid for a result of main.
+  TensorId bound_by;  // The constraint whose annotation it took, if any.
   // Tensors that must have one sharding, such as the three faces of a loop carry, form a list.
   // Its head is their `owner`, and only the owner's `state` counts.
   TensorId owner;
@@ -86,7 +88,7 @@ struct Graph {
   TensorId tensor(const Link& link, int32_t slot) const { return slots[link.slots[slot]].tensor; }
   TensorId last_tensor(const Link& link) const { return tensor(link, link.slots.size() - 1); }
 
-  TensorId AddTensor(TypeId type, State state);
+  TensorId AddTensor(TypeId type, ValueId value, State state);
   LinkId AddLink(Link link, absl::Span<const TensorId> operands,
                  absl::Span<const TensorId> results);
   // The position between the links so far and the next one.

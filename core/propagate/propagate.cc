@@ -10,6 +10,7 @@
 #include "core/propagate/build_graph.h"
 #include "core/propagate/constraints.h"
 #include "core/propagate/graph.h"
+#include "core/propagate/journal.h"
 #include "core/propagate/solve.h"
 
 namespace shardc {
@@ -161,23 +162,27 @@ void WarnOfTrimmedPorts(const Program& program, const Propagation& propagation, 
   }
 }
 
-absl::StatusOr<Propagation> Run(const Program& program, Context& context) {
-  ASSIGN_OR_RETURN(Graph graph, BuildGraph(program, context));
+}  // namespace
+
+absl::StatusOr<Propagation> Run(const Program& program, Graph& graph, Journal* journal,
+                                Context& context) {
+  ASSIGN_OR_RETURN(graph, BuildGraph(program, context));
   ApplyConstraints(program, graph);
   RETURN_IF_ERROR(ApplyShardingGroups(program, graph));
   graph.SortLinks();
-  RETURN_IF_ERROR(Solve(program, graph, context));
+  if (journal != nullptr) journal->RecordAnnotations();
+  RETURN_IF_ERROR(Solve(program, graph, journal, context));
   TrimManualBorders(program, graph);
-  Propagation propagation = Collector(program, graph).Collect();
-  WarnOfTrimmedPorts(program, propagation, context);
-  return propagation;
+  return Collector(program, graph).Collect();
 }
 
-}  // namespace
 }  // namespace propagate
 
 absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) {
-  return propagate::Run(program, context);
+  propagate::Graph graph;
+  ASSIGN_OR_RETURN(Propagation propagation, propagate::Run(program, graph, nullptr, context));
+  propagate::WarnOfTrimmedPorts(program, propagation, context);
+  return propagation;
 }
 
 }  // namespace shardc

@@ -48,10 +48,11 @@ struct Deferred {
 
 class Solver {
  public:
-  Solver(const Program& program, Graph& graph, Context& context)
+  Solver(const Program& program, Graph& graph, Journal* journal, Context& context)
       : program_(program),
         tables_(program.tables()),
         graph_(graph),
+        journal_(journal),
         context_(context),
         stepper_(program, graph),
         first_result_(graph.links.size() - static_cast<int32_t>(program.main().results.size())),
@@ -167,6 +168,7 @@ class Solver {
     const bool unrestricted = phase_ == Phase::kForwardBroadcasts ||
                               (parallel == Direction::kBoth && other == Direction::kBoth);
     if (changes.empty() && unrestricted) unsettled_.Erase(id);
+    if (journal_ != nullptr) journal_->RecordStep(id, changes);
     for (int32_t i = 0; i < std::ssize(changes); ++i) {
       const TensorId tensor = graph_.tensor(link, i);
       if (changes[i].valid() && changes[i] != graph_.state(tensor)) Set(tensor, changes[i], id);
@@ -236,6 +238,7 @@ class Solver {
       const Link& link = graph_.links[id];
       if (dead_[id] == 0 || link.kind == LinkKind::kInert) continue;
       const auto changes = stepper_.Changes(link, Direction::kForward, Direction::kForward);
+      if (journal_ != nullptr) journal_->RecordStep(id, changes);
       for (int32_t i = 0; i < std::ssize(changes); ++i) {
         if (changes[i].valid()) graph_.state(graph_.tensor(link, i)) = changes[i];
       }
@@ -245,6 +248,7 @@ class Solver {
   const Program& program_;
   Tables& tables_;
   Graph& graph_;
+  Journal* journal_;
   Context& context_;
   LinkStepper stepper_;
   const LinkId first_result_;
@@ -262,8 +266,8 @@ class Solver {
 
 }  // namespace
 
-absl::Status Solve(const Program& program, Graph& graph, Context& context) {
-  return Solver(program, graph, context).Run();
+absl::Status Solve(const Program& program, Graph& graph, Journal* journal, Context& context) {
+  return Solver(program, graph, journal, context).Run();
 }
 
 }  // namespace shardc::propagate

@@ -45,7 +45,10 @@ class Simplifier {
                      CopyRegion(from_.interface().main, Role::kOther, arguments,
                                 AllOf(from_.main().results.size())));
     Classify();
-    return Simplified{to_, {std::move(shardings_), propagation_.results}, std::move(depths_)};
+    return Simplified{to_,
+                      {std::move(shardings_), propagation_.results},
+                      std::move(depths_),
+                      std::move(originals_)};
   }
 
   // A rewrite leaves dead ops behind.
@@ -65,11 +68,12 @@ class Simplifier {
     return lanes;
   }
 
-  // Brings `depths_` and `shardings_` up to the values made so far.
+  // Brings `depths_`, `shardings_` and `originals_` up to the values made so far.
   void Classify() {
     while (depths_.size() < to_->value_ids().size()) {
       const ValueId value(depths_.size());
       depths_.Add(RecomputedDepth(value));
+      originals_.Add({});
       shardings_.Add(to_->tables().Replicated(to_->type(value).rank()));
     }
   }
@@ -106,7 +110,9 @@ class Simplifier {
   // Gives a new value what its original has beside a type.
   ValueId Describe(ValueId copy, ValueId original) {
     to_->value(copy).name = from_.value(original).name;
-    return Shard(copy, propagation_.values[original]);
+    Shard(copy, propagation_.values[original]);
+    originals_[copy] = original;
+    return copy;
   }
 
   // A broadcast has no copy of its own. This gives the first value before it that has one.
@@ -301,6 +307,7 @@ class Simplifier {
   std::vector<OpenRegion> open_;
   IdVector<ValueId, ShardingId> shardings_;
   IdVector<ValueId, char> depths_;  // Of the chain that recomputes a value; 0 if none does.
+  IdVector<ValueId, ValueId> originals_;
   bool rewrote_ = false;
 };
 
@@ -311,7 +318,12 @@ absl::StatusOr<Simplified> Simplify(const Program& program, const Propagation& p
   Simplifier first(program, propagation, context);
   ASSIGN_OR_RETURN(Simplified simplified, first.Run());
   if (!first.rewrote()) return simplified;
-  return Simplifier(*simplified.program, simplified.shardings, context).Run();
+  ASSIGN_OR_RETURN(Simplified again,
+                   Simplifier(*simplified.program, simplified.shardings, context).Run());
+  for (ValueId& original : again.originals) {
+    if (original.valid()) original = simplified.originals[original];
+  }
+  return again;
 }
 
 }  // namespace shardc

@@ -22,6 +22,8 @@ struct Simplified {
   // Whether a value follows from constants and scalars by cheap ops. It is then never moved, but
   // computed in each layout that is asked for.
   IdVector<ValueId, char> recomputed;
+  // The value of the given program that each stands for. Invalid for a step within a rewrite.
+  IdVector<ValueId, ValueId> originals;
 };
 
 absl::StatusOr<Simplified> Simplify(const Program& program, const Propagation& propagation,

@@ -1,0 +1,335 @@
+#include "core/explain/causes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/arithmetic.h"
+#include "core/base/status_macros.h"
+#include "core/ops/table.h"
+#include "core/reshard/resharder.h"
+
+namespace shardc::explain {
+namespace {
+
+// Below this ratio, an estimate of the other way says too little to be quoted.
+constexpr double kClearlyDearer = 1.1;
+
+// All that the text of a cause speaks of, but for which member of a family and which line of MLIR.
+std::string FoldingKey(const Inquiry& inquiry, const Transfer& transfer, const Finding& finding) {
+  std::string key;
+  const auto add = [&](auto... numbers) { (absl::StrAppend(&key, int64_t{numbers}, " "), ...); };
+  const auto add_axis = [&](AxisRef axis) { add(axis.mesh, axis.axis, axis.pre_size, axis.size); };
+  const auto add_split = [&](const Split& split) {
+    add_axis(split.axis);
+    add(split.annotation.valid(), inquiry.sites().FamilyOf(split.annotation).index());
+  };
+  add(static_cast<int>(finding.kind), static_cast<int>(transfer.kind), transfer.operand.index(),
+      transfer.before.index(), transfer.after.index(),
+      inquiry.sites().FamilyOf(finding.subject).index(), std::ssize(transfer.axes));
+  absl::c_for_each(transfer.axes, add_axis);
+  if (finding.from.valid()) {
+    const Tile& from = inquiry.tile(finding.from);
+    add(inquiry.source().value(from.global).type.index(), from.sharding.index());
+    if (finding.kind > CauseKind::kUnreducedAnnotation)
+      add(inquiry.tile(finding.to).sharding.index());
+  }
+  absl::c_for_each(finding.splits, add_split);
+  key += '/';
+  if (finding.demand.has_value()) add_split(finding.demand->split);
+  if (finding.op.valid()) key += OpName(inquiry.source().op(finding.op));
+  return absl::StrCat(key, " ", SourceLine(inquiry.tables(), finding.location));
+}
+
+void AddBytes(const Transfer& transfer, Figure& sum) {
+  if (!transfer.counted) return;
+  const int64_t bytes = SaturatingMultiply(transfer.received_bytes.value, transfer.count.value);
+  sum.value = SaturatingAdd(sum.value, bytes);
+  sum.exact &= transfer.received_bytes.exact && transfer.count.exact && sum.value != kSaturated;
+}
+
+// Writes the text of one cause from its first finding, and collects the sites that it names.
+class Narrator {
+ public:
+  Narrator(const Inquiry& inquiry, absl::Span<const Finding> findings, Resharder& resharder,
+           Cause& cause)
+      : inquiry_(inquiry),
+        sites_(inquiry.sites()),
+        meshes_(inquiry.program().meshes()),
+        findings_(findings),
+        finding_(findings[cause.transfers[0]]),
+        transfer_(inquiry.schedule().transfers[cause.transfers[0]]),
+        resharder_(resharder),
+        cause_(cause) {}
+
+  void Narrate() {
+    switch (finding_.kind) {
+      case CauseKind::kSplitContraction:
+      case CauseKind::kSplitReduction:
+        return TellReduction();
+      case CauseKind::kUnreducedAnnotation:
+        return Say("Each device holds only a part of the value, as ", SubjectPhrase(),
+                   " says, and it is needed as ", Spec(finding_.to));
+      case CauseKind::kStoredSplit:
+        return TellStoredSplit();
+      case CauseKind::kAnnotationsDisagree:
+        return TellDisagreement();
+      case CauseKind::kResult:
+      case CauseKind::kConstraint:
+      case CauseKind::kManualBoundary:
+        return TellFixedLayout();
+      case CauseKind::kLoopCarry:
+      case CauseKind::kBranch:
+        return TellLane();
+      case CauseKind::kHalo:
+      case CauseKind::kShift:
+      case CauseKind::kCandidates:
+        return TellOwnExchange();
+      case CauseKind::kRandomNumbers:
+        return Say("The ", Op(),
+                   " would draw other numbers on each device, so all take the first's");
+      case CauseKind::kNeedsWhole:
+      case CauseKind::kNoRule:
+        return TellWholeOperand();
+      case CauseKind::kWritten:
+        return Say("The program itself asks for it, with the ", Op());
+      case CauseKind::kPlannerChoice:
+        return TellPlannerChoice();
+    }
+  }
+
+ private:
+  // Adds a sentence. Arguments are evaluated in any order, so at most one may name a site.
+  template <typename... Parts>
+  void Say(const Parts&... parts) {
+    AddSentence(absl::StrCat(parts...));
+  }
+  void AddSentence(std::string sentence) {
+    sentence[0] = absl::ascii_toupper(sentence[0]);
+    absl::StrAppend(&cause_.text, cause_.text.empty() ? "" : " ", sentence, ".");
+  }
+
+  OpView op() const { return inquiry_.source().op(finding_.op); }
+  std::string Op() const { return OpTitle(op(), finding_.location); }
+  std::string Spec(TileId tile) const { return FormatSpec(meshes_, inquiry_.ShardingOf(tile)); }
+
+  std::string SplitAxes() const {
+    AxisList axes;
+    for (const Split& split : finding_.splits) axes.push_back(split.axis);
+    return Quoted(meshes_, axes.empty() ? transfer_.axes : axes);
+  }
+
+  // The site of what `pick` gives for each of the cause's findings.
+  template <typename Pick>
+  const Site& Name(Pick pick) {
+    std::vector<Holder> members;
+    for (const int32_t index : cause_.transfers) members.push_back(pick(findings_[index]));
+    return Remember(sites_.Describe(std::move(members)));
+  }
+  const Site& Remember(Site site) {
+    const auto same = absl::c_find_if(
+        cause_.sites, [&](const Site& other) { return other.members == site.members; });
+    return same != cause_.sites.end() ? *same : cause_.sites.emplace_back(std::move(site));
+  }
+  const Site& Subject() {
+    return Name([](const Finding& finding) { return finding.subject; });
+  }
+  std::string SubjectPhrase() { return sites_.Phrase(Subject()); }
+
+  // "'x' comes from ...", for each annotation or choice behind the splits.
+  void TellSplits() {
+    const auto& splits = finding_.splits;
+    for (size_t first = 0, end = 0; first < splits.size(); first = end) {
+      AxisList axes;
+      for (; end < splits.size() && splits[end].annotation == splits[first].annotation; ++end)
+        axes.push_back(splits[end].axis);
+      if (!splits[first].annotation.valid()) {
+        Say("The split over ", Quoted(meshes_, axes), " is the planner's choice", InPlaceOf());
+        continue;
+      }
+      const Site& site = Name([&](const Finding& f) { return f.splits[first].annotation; });
+      Say("The split over ", Quoted(meshes_, axes), " comes from ", sites_.Phrase(site));
+    }
+  }
+
+  // What the planner departed from, where that is the layout of the moved value.
+  std::string InPlaceOf() const {
+    if (!finding_.from.valid()) return "";
+    const Tile& from = inquiry_.tile(finding_.from);
+    const Sharding& propagated = inquiry_.tables()[inquiry_.Propagated(from.global)];
+    if (propagated == inquiry_.ShardingOf(finding_.from)) return "";
+    return absl::StrCat(", which costs less over the ops around it than the propagated ",
+                        FormatSpec(meshes_, propagated));
+  }
+
+  std::string TensorName(int32_t tensor) const {
+    if (tensor == finding_.use.index) return "it";
+    return tensor < op().operand_count() ? absl::StrCat("operand ", tensor) : "the result";
+  }
+
+  void TellDemand(std::string_view who) {
+    if (!finding_.demand.has_value()) return;
+    const auto [split, tensor] = *finding_.demand;
+    const std::string axis = Quoted(meshes_, {split.axis});
+    const std::string site =
+        split.annotation.valid()
+            ? sites_.Phrase(Name([](const Finding& f) { return f.demand->split.annotation; }))
+            : "";
+    if (tensor < 0) return Say("Its result goes on to ", site, ", which has no ", axis);
+    Say(who, " splits dimension ", split.dim, " of ", TensorName(tensor), " over ", axis,
+        site.empty() ? ", by the planner's choice" : ", to suit ", site);
+  }
+
+  void TellAlternative() {
+    const std::optional<double> ratio = CostOfStaying(inquiry_, finding_, resharder_);
+    if (!ratio.has_value() || *ratio < kClearlyDearer) return;
+    Say("Leaving it as it lies would move ",
+        *ratio < 10 ? std::round(*ratio * 10) / 10 : std::round(*ratio),
+        " times as much at this op");
+  }
+
+  void TellReduction() {
+    const OpKind kind = op().kind();
+    const std::string split = absl::StrCat(" a dimension that is split over ", SplitAxes());
+    if (finding_.kind == CauseKind::kSplitContraction) {
+      Say("The ", Op(), " contracts", split, ", so each device has only a partial sum");
+    } else if (kind == OpKind::kGather || kind == OpKind::kDynamicSlice) {
+      Say("The ", Op(), " reads from", split, ", so each device finds only a part of the result");
+    } else if (kind == OpKind::kScatter) {
+      Say("The ", Op(), " combines updates along", split, ", so each device has a partial result");
+    } else {
+      Say("The ", Op(), " reduces", split, ", so each device has only a partial result");
+    }
+    TellSplits();
+  }
+
+  void TellStoredSplit() {
+    const Site& site = Subject();
+    Say(sites_.Title(site), site.members.size() > 1 && !site.glob ? " are" : " is", " stored as ",
+        FormatSpec(meshes_, inquiry_.tables()[sites_.ShardingOf(finding_.subject)]),
+        " and gathered over ", SplitAxes(), " for the ", Op());
+    if (site.spec.empty()) TellSplits();
+    TellDemand("That op");
+    TellAlternative();
+  }
+
+  void TellOperand(std::string_view opening) {
+    Say(opening, " the ", Op(), ": operand ", finding_.use.index, " arrives as ",
+        Spec(finding_.from), " and is needed as ", Spec(finding_.to));
+    TellSplits();
+    TellDemand("The op");
+    TellAlternative();
+  }
+
+  void TellDisagreement() {
+    const bool one = absl::c_all_of(finding_.splits, [&](const Split& split) {
+      return !split.annotation.valid() || split.annotation == finding_.demand->split.annotation;
+    });
+    TellOperand(one ? "One annotation leads to two layouts at" : "Two annotations disagree at");
+  }
+
+  void TellPlannerChoice() { TellOperand("The planner changes layout at"); }
+
+  void TellFixedLayout() {
+    const Site& site = Subject();
+    const std::string_view verb = site.members.size() > 1 && !site.glob ? " are" : " is";
+    if (finding_.kind == CauseKind::kResult) {
+      Say(sites_.Title(site), verb,
+          site.spec.empty() ? " left to propagation, which gives " : " pinned to ",
+          Spec(finding_.to), ", but the value is computed as ", Spec(finding_.from));
+    } else {
+      Say("The value arrives as ", Spec(finding_.from), ", but must meet ", sites_.Phrase(site));
+    }
+    TellSplits();
+  }
+
+  void TellLane() {
+    const bool loop = finding_.kind == CauseKind::kLoopCarry;
+    const bool leaving = inquiry_.step(finding_.use.step).kind == StepKind::kLeaveRegion;
+    if (loop) {
+      Say("The ", Op(), " carries the value as ", Spec(finding_.to), ", but ",
+          leaving ? "its body computes it as " : "it arrives as ", Spec(finding_.from));
+    } else {
+      Say("All branches of the ", Op(), " must give the value as ", Spec(finding_.to),
+          ", but this one computes it as ", Spec(finding_.from));
+    }
+    TellSplits();
+    TellDemand(loop ? "The loop" : "Their common layout");
+  }
+
+  void TellOwnExchange() {
+    const std::string split = absl::StrCat(" a dimension that is split over ", SplitAxes());
+    if (finding_.kind == CauseKind::kHalo) {
+      Say("The windows of the ", Op(), " run along", split, ", so each device needs ",
+          transfer_.kind == TransferKind::kPermute ? "a halo from its neighbours"
+                                                   : "values from the other tiles");
+    } else if (finding_.kind == CauseKind::kShift) {
+      Say("The ", Op(), " moves elements along", split, ", so some of them change device");
+    } else {
+      Say("The ", Op(), " picks along", split, ", so devices must compare their candidates");
+    }
+    TellSplits();
+  }
+
+  void TellWholeOperand() {
+    if (finding_.kind == CauseKind::kNoRule) {
+      Say("The ", Op(), " has no sharding rule, so every device needs all of operand ",
+          finding_.use.index);
+    } else if (!finding_.use.step.valid()) {
+      Say("The function within the ", Op(), " reads the value, so every device needs all of it");
+    } else {
+      Say("The ", Op(), " cannot run with dimension ", finding_.splits[0].dim, " of operand ",
+          finding_.use.index, " split over ", Quoted(meshes_, {finding_.splits[0].axis}));
+    }
+    TellSplits();
+  }
+
+  const Inquiry& inquiry_;
+  const Sites& sites_;
+  const MeshSpan meshes_;
+  const absl::Span<const Finding> findings_;
+  const Finding& finding_;
+  const Transfer& transfer_;
+  Resharder& resharder_;
+  Cause& cause_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Cause>> FindCauses(const Inquiry& inquiry,
+                                              absl::Span<const Finding> findings,
+                                              absl::Span<const int32_t> transfers,
+                                              Context& context) {
+  std::vector<Cause> causes;
+  absl::flat_hash_map<std::string, int32_t> by_key;
+  for (const int32_t index : transfers) {
+    RETURN_IF_ERROR(context.Poll(4));
+    const Transfer& transfer = inquiry.schedule().transfers[index];
+    const auto [entry, is_new] = by_key.try_emplace(FoldingKey(inquiry, transfer, findings[index]),
+                                                    static_cast<int32_t>(causes.size()));
+    Cause& cause = is_new ? causes.emplace_back() : causes[entry->second];
+    cause.transfers.push_back(index);
+    AddBytes(transfer, cause.bytes);
+  }
+  Resharder resharder(inquiry.tables(), context);
+  for (Cause& cause : causes) {
+    RETURN_IF_ERROR(context.Poll(64));
+    Narrator(inquiry, findings, resharder, cause).Narrate();
+  }
+  absl::c_sort(causes, [](const Cause& a, const Cause& b) {
+    return std::pair(b.bytes.value, a.transfers[0]) < std::pair(a.bytes.value, b.transfers[0]);
+  });
+  return causes;
+}
+
+}  // namespace shardc::explain

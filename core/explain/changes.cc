@@ -1,0 +1,405 @@
+#include "core/explain/changes.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/annotate/select.h"
+#include "core/ops/table.h"
+
+namespace shardc::explain {
+namespace {
+
+constexpr size_t kCausesConsidered = 32;
+constexpr size_t kMostUpdateOps = 64;
+
+// How likely each sort of change is to save the bytes of a cause. They only order the trials.
+constexpr double kMatchThePlan = 1.0;
+constexpr double kRemoveConstraint = 0.5;
+constexpr double kDropAxis = 0.4;
+constexpr double kMoveAxis = 0.3;
+constexpr double kPartOfFamily = 0.9;
+
+struct Candidate {
+  std::vector<Holder> members;
+  AnnotationId annotation;
+  double score = 0;
+};
+
+// Indices into `candidates`, the highest score first.
+std::vector<size_t> Ranking(absl::Span<const Candidate> candidates) {
+  std::vector<size_t> order(candidates.size());
+  absl::c_iota(order, 0);
+  absl::c_sort(order, [&](size_t a, size_t b) {
+    return std::pair(candidates[b].score, a) < std::pair(candidates[a].score, b);
+  });
+  return order;
+}
+
+// Whether a PartitionSpec can say it, and JAX takes it for this type.
+bool IsNameable(MeshSpan meshes, const Sharding& sharding, const Type& type) {
+  const auto is_whole = [&](AxisRef axis) {
+    return axis == WholeAxis(meshes, axis.mesh, axis.axis);
+  };
+  return sharding.rank() == type.rank() && sharding.Divides(type.dims) &&
+         absl::c_all_of(sharding.dims(),
+                        [&](const AxisList& axes) { return absl::c_all_of(axes, is_whole); });
+}
+
+Sharding WithoutAxes(const Sharding& sharding, AxisSpan axes) {
+  std::vector<AxisList> dims;
+  for (const AxisList& dim : sharding.dims()) dims.push_back(Without(dim, axes));
+  return Sharding(dims);
+}
+
+// A function that is called twice has its ops twice, but one edit changes both.
+std::vector<Holder> WithInlinedCopies(const Program& program, absl::Span<const Holder> members) {
+  const auto key = [&](ValueId id) {
+    const Value& value = program.value(id);
+    const OpView op = program.op(value.op);
+    return absl::StrCat(op.location().line, " ", op.location().column, " ", OpName(op), " ",
+                        value.type.index(), " ", value.annotation.index());
+  };
+  absl::flat_hash_map<std::string, int32_t> edited;
+  std::vector<int32_t> lines;
+  for (const Holder member : members) {
+    edited[key(member.value)] = 1;
+    lines.push_back(program.op(program.value(member.value).op).location().line);
+  }
+  absl::c_sort(lines);
+  std::vector<Holder> copies;
+  for (const ValueId id : program.value_ids()) {
+    const OpId op = program.value(id).op;
+    if (op.valid() && absl::c_binary_search(lines, program.op(op).location().line) &&
+        edited.contains(key(id))) {
+      copies.push_back({.value = id});
+    }
+  }
+  return copies;
+}
+
+// Whether an op's result is an update of that operand, element by element or in place.
+bool Updates(const OpView& op, int operand) {
+  if (op.kind() == OpKind::kDynamicUpdateSlice || op.kind() == OpKind::kScatter)
+    return operand == 0;
+  return Info(op.kind()).elementwise || op.kind() == OpKind::kShardingConstraint;
+}
+
+// The nearest argument that a result updates, and lies like.
+int32_t UpdatedArgument(const Inquiry& inquiry, int32_t result, absl::Span<const int32_t> taken) {
+  const Program& program = inquiry.program();
+  const Sites& sites = inquiry.sites();
+  std::vector<ValueId> queue = {program.main().results[result]};
+  for (size_t next = 0; next < std::min(queue.size(), kMostUpdateOps); ++next) {
+    const Holder holder{.value = queue[next]};
+    const Value& value = program.value(holder.value);
+    if (const int32_t position = sites.PositionOf(holder); position >= 0) {
+      if (taken[position] < 0 && value.type == program.value(queue[0]).type &&
+          sites.ShardingOf(holder) == sites.ShardingOf({.result = result})) {
+        return position;
+      }
+    } else if (value.op.valid()) {
+      const OpView op = program.op(value.op);
+      const int lane = holder.value.index() - op.result().index();
+      for (int i = 0; i < op.operand_count(); ++i) {
+        if (op.kind() == OpKind::kWhile ? i == lane : Updates(op, i))
+          queue.push_back(op.operand(i));
+      }
+    }
+  }
+  return -1;
+}
+
+// For each argument, the result that is its next value, or -1.
+std::vector<int32_t> FindSuccessors(const Inquiry& inquiry) {
+  const Program& program = inquiry.program();
+  const auto results = static_cast<int32_t>(program.main().results.size());
+  std::vector<int32_t> successors(program.main().arguments.size(), -1);
+  std::vector<char> donated(results);
+  for (size_t i = 0; i < successors.size(); ++i) {
+    const Attributes& attributes = program.tables()[program.interface().arguments[i].attributes];
+    const std::string_view text = attributes.Text("tf.aliasing_output");
+    int32_t result = 0;
+    if (absl::SimpleAtoi(text.substr(0, text.find(':')), &result) && result >= 0 &&
+        result < results &&
+        program.type(program.main().results[result]) == program.type(program.main().arguments[i])) {
+      successors[i] = result;
+      donated[result] = 1;
+    }
+  }
+  for (int32_t result = 0; result < results; ++result) {
+    const int32_t argument =
+        donated[result] != 0 ? -1 : UpdatedArgument(inquiry, result, successors);
+    if (argument >= 0) successors[argument] = result;
+  }
+  return successors;
+}
+
+class Proposer {
+ public:
+  explicit Proposer(const Inquiry& inquiry)
+      : inquiry_(inquiry),
+        program_(inquiry.program()),
+        sites_(inquiry.sites()),
+        tables_(inquiry.tables()),
+        successors_(FindSuccessors(inquiry)),
+        predecessors_(program_.main().results.size()) {
+    for (size_t i = 0; i < successors_.size(); ++i) {
+      if (successors_[i] >= 0) predecessors_[successors_[i]] = program_.main().arguments[i];
+    }
+  }
+
+  void Consider(const Finding& finding, const Cause& cause) {
+    const auto bytes = static_cast<double>(cause.bytes.value);
+    for (const Site& site : cause.sites) {
+      if (site.kind == SiteKind::kManual) continue;
+      const Holder first = site.members[0];
+      if (site.kind == SiteKind::kConstraint) Add(site, Open(first), bytes * kRemoveConstraint);
+      if (finding.from.valid()) MatchThePlan(finding, site, bytes);
+      for (const Split& split : finding.splits) {
+        if (Has(site, split.annotation) || Has(site, finding.subject))
+          Dislodge(site, split.axis, bytes);
+      }
+      if (finding.demand.has_value() && Has(site, finding.demand->split.annotation)) {
+        Dislodge(site, finding.demand->split.axis, bytes);
+      }
+    }
+  }
+
+  std::vector<Change> Best(int64_t count) const {
+    std::vector<Change> changes;
+    for (const size_t index : Ranking(candidates_)) {
+      if (std::ssize(changes) == count) break;
+      changes.push_back(Finish(candidates_[index]));
+    }
+    return changes;
+  }
+
+ private:
+  static bool Has(const Site& site, Holder holder) {
+    return absl::c_binary_search(site.members, holder);
+  }
+  const Type& TypeOf(Holder holder) const { return program_.type(sites_.ValueOf(holder)); }
+
+  Annotation Open(Holder holder) const {
+    return {.mesh = tables_[sites_.AnnotationOf(holder)].mesh,
+            .dims = std::vector<DimAnnotation>(TypeOf(holder).rank(), {.open = true})};
+  }
+
+  // Has the site ask for what the value has anyway, or for what its user wants.
+  void MatchThePlan(const Finding& finding, const Site& site, double bytes) {
+    const Sharding& from = inquiry_.ShardingOf(finding.from);
+    const Sharding& to = inquiry_.ShardingOf(finding.to);
+    const Sharding& written = tables_[sites_.ShardingOf(site.members[0])];
+    if (TypeOf(site.members[0]).dims !=
+        inquiry_.source().type(inquiry_.tile(finding.from).global).dims)
+      return;
+    if (written == from.Reduced()) Add(site, to.Reduced(), bytes * kMatchThePlan);
+    if (written == to.Reduced()) Add(site, from.Reduced(), bytes * kMatchThePlan);
+  }
+
+  // Takes the axis off the site, or puts it on another dimension.
+  void Dislodge(const Site& site, AxisRef part, double bytes) {
+    const Sharding& written = tables_[sites_.ShardingOf(site.members[0])];
+    const AxisRef axis = WholeAxis(program_.meshes(), part.mesh, part.axis);
+    const std::optional<int32_t> dim = DimOf(written, axis);
+    if (!dim.has_value()) return;
+    const Sharding rest = WithoutAxes(written, {axis});
+    Add(site, rest, bytes * kDropAxis);
+    for (int d = 0; d < rest.rank(); ++d) {
+      if (d != *dim) Add(site, rest.WithDim(d, Joined(rest.dim(d), {axis})), bytes * kMoveAxis);
+    }
+  }
+
+  void Add(const Site& site, const Sharding& sharding, double score) {
+    const Holder first = site.members[0];
+    if (sharding == tables_[sites_.ShardingOf(first)] ||
+        !IsNameable(program_.meshes(), sharding, TypeOf(first))) {
+      return;
+    }
+    Add(site, Annotation::Closed(sharding, sharding.mesh().value_or(0)), score);
+  }
+
+  void Add(const Site& site, const Annotation& annotation, double score) {
+    const FamilyId family = sites_.FamilyOf(site.members[0]);
+    if (!family.valid()) return;
+    const std::vector<Holder>& all = sites_.members(family);
+    Add(all, tables_.Intern(annotation), score);
+    // Arguments that have no names are of one family by mere chance, too.
+    if (site.members.size() < all.size() && site.kind != SiteKind::kConstraint)
+      Add(site.members, tables_.Intern(annotation), score * kPartOfFamily);
+  }
+
+  void Add(std::vector<Holder> members, AnnotationId annotation, double score) {
+    for (Holder& member : members) {
+      if (member.result >= 0 && predecessors_[member.result].valid())
+        member = {.value = predecessors_[member.result]};
+    }
+    absl::c_sort(members);
+    if (sites_.KindOf(members[0]) == SiteKind::kArgument && Outgrows(members, annotation)) return;
+    const auto same = absl::c_find_if(candidates_, [&](const Candidate& candidate) {
+      return candidate.annotation == annotation && candidate.members == members;
+    });
+    (same != candidates_.end()
+         ? *same
+         : candidates_.emplace_back(Candidate{std::move(members), annotation}))
+        .score += score;
+  }
+
+  // Whether the arguments alone would add more memory than is worth a trial.
+  bool Outgrows(absl::Span<const Holder> arguments, AnnotationId annotation) const {
+    const Type& type = TypeOf(arguments[0]);
+    const int64_t growth = type.Tile(tables_[annotation].ToSharding(type.rank())).Bytes() -
+                           type.Tile(tables_[sites_.ShardingOf(arguments[0])]).Bytes();
+    return growth > inquiry_.schedule().totals.peak_memory_bytes.value / 4 / std::ssize(arguments);
+  }
+
+  Change Finish(const Candidate& candidate) const {
+    Change change{.annotation = candidate.annotation,
+                  .spec = FormatAnnotation(program_.meshes(), tables_[candidate.annotation])};
+    if (sites_.KindOf(candidate.members[0]) == SiteKind::kConstraint) {
+      const bool of_ops = program_.value(candidate.members[0].value).op.valid();
+      change.sites = {sites_.Describe(of_ops ? WithInlinedCopies(program_, candidate.members)
+                                             : candidate.members)};
+      const std::string phrase = sites_.Phrase(change.sites[0]);
+      change.text = tables_[candidate.annotation].IsClosed()
+                        ? absl::StrCat("Change ", phrase, " to ", change.spec, ".")
+                        : absl::StrCat("Remove ", phrase, ".");
+      return change;
+    }
+    std::vector<Holder> arguments;
+    std::vector<Holder> results;
+    for (const Holder member : candidate.members) {
+      (member.value.valid() ? arguments : results).push_back(member);
+      const int32_t next = member.value.valid() ? successors_[sites_.PositionOf(member)] : -1;
+      if (next >= 0) results.push_back({.result = next});
+    }
+    if (!arguments.empty()) change.sites.push_back(sites_.Describe(std::move(arguments)));
+    if (!results.empty()) change.sites.push_back(sites_.Describe(std::move(results)));
+    const Site& site = change.sites[0];
+    change.text = absl::StrCat(
+        "Shard ", sites_.Title(site), " as ", change.spec, " in place of ",
+        FormatSpec(program_.meshes(), tables_[sites_.ShardingOf(site.members[0])]),
+        change.sites.size() > 1 ? absl::StrCat(", along with ", sites_.Title(change.sites[1])) : "",
+        ".");
+    return change;
+  }
+
+  const Inquiry& inquiry_;
+  const Program& program_;
+  const Sites& sites_;
+  Tables& tables_;
+  const std::vector<int32_t> successors_;
+  std::vector<ValueId> predecessors_;  // By result.
+  std::vector<Candidate> candidates_;
+};
+
+// The tile that a step makes, once it is complete, if a user could put a constraint on it.
+TileId ConstrainableResult(const Inquiry& inquiry, const Step& step) {
+  if (step.kind != StepKind::kCompute || step.results.size() != 1) return {};
+  const TileId made = step.results[0];
+  const Holder holder = inquiry.HolderOf(inquiry.tile(made).global);
+  if (!holder.valid() || inquiry.Recomputed(inquiry.tile(made).global)) return {};
+  const Program& program = inquiry.program();
+  const Value& value = program.value(holder.value);
+  if (value.annotation.valid() || !value.op.valid() || !program.op(value.op).regions().empty() ||
+      program.op(value.op).result_count() != 1) {
+    return {};
+  }
+  const Use use = inquiry.FirstUse(made);
+  const bool partial = !inquiry.ShardingOf(made).unreduced().empty() && use.step.valid();
+  return partial ? inquiry.step(use.step).operands[use.index] : made;
+}
+
+// The planned layout of a tile, and the same with only the axes that annotations are behind.
+std::vector<Sharding> LayoutsToAskFor(const Inquiry& inquiry, TileId tile) {
+  const Sharding planned = inquiry.ShardingOf(tile).Reduced();
+  AxisList chosen;
+  for (const AxisRef axis : planned.SplitAxes()) {
+    if (!inquiry.Blame(tile, axis).valid()) chosen.push_back(axis);
+  }
+  if (chosen.empty()) return {planned};
+  return {planned, WithoutAxes(planned, chosen)};
+}
+
+}  // namespace
+
+std::vector<Change> ProposeChanges(const Inquiry& inquiry, absl::Span<const Finding> findings,
+                                   absl::Span<const Cause> causes, int64_t count) {
+  Proposer proposer(inquiry);
+  for (const Cause& cause : causes.subspan(0, kCausesConsidered)) {
+    if (cause.bytes.value > 0) proposer.Consider(findings[cause.transfers[0]], cause);
+  }
+  return proposer.Best(count);
+}
+
+// Of the values of one type that the plan has in one other layout, the first is where the two part,
+// and a constraint there propagates to the rest. The more bytes they hold, the more it may save.
+std::vector<Change> ProposeConstraints(const Inquiry& inquiry, int64_t count) {
+  const Program& program = inquiry.program();
+  Tables& tables = inquiry.tables();
+  std::vector<Candidate> candidates;
+  absl::flat_hash_map<std::string, int32_t> known;
+  for (const Step& step : inquiry.device().steps) {
+    const TileId tile = ConstrainableResult(inquiry, step);
+    if (!tile.valid()) continue;
+    const Holder holder = inquiry.HolderOf(inquiry.tile(tile).global);
+    const ShardingId propagated = inquiry.sites().ShardingOf(holder);
+    if (inquiry.tile(tile).sharding == propagated) continue;
+    const Type& type = program.type(holder.value);
+    for (const Sharding& layout : LayoutsToAskFor(inquiry, tile)) {
+      if (layout == tables[propagated] || !IsNameable(program.meshes(), layout, type)) continue;
+      const AnnotationId annotation =
+          tables.Intern(Annotation::Closed(layout, layout.mesh().value_or(0)));
+      const auto [entry, is_new] = known.try_emplace(
+          absl::StrCat(program.value(holder.value).type.index(), " ", annotation.index()),
+          static_cast<int32_t>(candidates.size()));
+      if (is_new) candidates.push_back({{holder}, annotation});
+      candidates[entry->second].score += static_cast<double>(type.Bytes());
+    }
+  }
+  std::vector<Change> changes;
+  for (const size_t index : Ranking(candidates)) {
+    if (std::ssize(changes) == count) break;
+    const Candidate& candidate = candidates[index];
+    const Site site = inquiry.sites().Describe(WithInlinedCopies(program, candidate.members));
+    const std::string spec = FormatAnnotation(program.meshes(), tables[candidate.annotation]);
+    changes.push_back(
+        {{site},
+         candidate.annotation,
+         spec,
+         absl::StrCat("Constrain the ", FormatType(program.type(site.members[0].value)),
+                      " result of the ", OpTitle(program.op(OpOf(program, site.members[0].value))),
+                      " to ", spec, ", with jax.lax.with_sharding_constraint.")});
+  }
+  return changes;
+}
+
+std::vector<std::string> SelectorsOf(const Inquiry& inquiry, const Site& site) {
+  const Region& main = inquiry.program().main();
+  const bool results = site.kind == SiteKind::kResult;
+  std::vector<std::string_view> names;
+  for (int32_t i = 0; i < std::ssize(results ? main.results : main.arguments); ++i) {
+    names.push_back(
+        inquiry.sites().NameOf(results ? Holder{.result = i} : Holder{main.arguments[i]}));
+  }
+  std::vector<int> positions;
+  for (const Holder member : site.members) positions.push_back(inquiry.sites().PositionOf(member));
+  absl::c_sort(positions);
+  // A flag ends its selector at the first "=", and a terminal would not give other characters back.
+  const bool typable =
+      absl::c_all_of(site.name, [](char c) { return c >= ' ' && c <= '~' && c != '='; });
+  const absl::StatusOr<std::vector<int>> selected = Select(site.name, names, "value");
+  if (typable && selected.ok() && *selected == positions) return {site.name};
+  return PositionSelectors(positions);
+}
+
+}  // namespace shardc::explain

@@ -1,0 +1,405 @@
+#include "core/explain/findings.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "core/base/status_macros.h"
+#include "core/local/op_layout.h"
+#include "core/ops/table.h"
+#include "core/simplify/analysis.h"
+
+namespace shardc::explain {
+namespace {
+
+// How many ops a search follows from a collective.
+constexpr int kMostHops = 64;
+
+std::optional<FactorRule> RuleOf(const OpView& op) {
+  RuleFunction* rule = Info(op.kind()).rule;
+  return rule == nullptr ? std::nullopt : rule(op);
+}
+
+CauseKind KindOfExchange(OpKind kind) {
+  using enum OpKind;
+  // clang-format off
+  switch (kind) {
+    case kConvolution: case kReduceWindow: case kSelectAndScatter: return CauseKind::kHalo;
+    case kReduce: case kTopK: return CauseKind::kCandidates;
+    case kRng: return CauseKind::kRandomNumbers;
+    default: return CauseKind::kShift;
+  }
+  // clang-format on
+}
+
+// Whether the result is still the first operand to a user: the same numbers, or some of them.
+bool IsView(OpKind kind) {
+  using enum OpKind;
+  return kind == kConvert || kind == kBitcastConvert || kind == kUniformDequantize ||
+         kind == kTranspose || kind == kReshape || kind == kBroadcastInDim || kind == kSlice ||
+         kind == kDynamicSlice;
+}
+
+// The axes of `from` that a slice alone cannot bring to their place in `to`.
+AxisList Displaced(const Sharding& from, const Sharding& to) {
+  AxisList axes;
+  for (int d = 0; d < from.rank(); ++d) {
+    Append(axes, Without(from.dim(d), CommonPrefix(from.dim(d), to.dim(d))));
+  }
+  return axes;
+}
+
+// Those of `axes` that a collective spans, or all if it spans none.
+AxisList Concerned(const AxisList& axes, const Transfer& transfer) {
+  AxisList spanned;
+  for (const AxisRef axis : axes) {
+    if (Conflict(transfer.axes, {axis})) spanned.push_back(axis);
+  }
+  return spanned.empty() ? axes : spanned;
+}
+
+TileId TileAt(const Step& step, int32_t tensor) {
+  const auto operands = std::ssize(step.operands);
+  return tensor < operands ? step.operands[tensor] : step.results[tensor - operands];
+}
+
+// The tile as its first user takes it.
+TileId AsUsed(const Inquiry& inquiry, TileId tile) {
+  const Use use = inquiry.FirstUse(tile);
+  return use.step.valid() ? inquiry.step(use.step).operands[use.index] : tile;
+}
+
+class Investigator {
+ public:
+  Investigator(const Inquiry& inquiry, const Transfer& transfer)
+      : inquiry_(inquiry),
+        source_(inquiry.source()),
+        transfer_(transfer),
+        step_(inquiry.step(inquiry.StepOf(transfer.op))) {}
+
+  Finding Run() && {
+    finding_.op = step_.source;
+    if (step_.kind != StepKind::kReshard) {
+      FindOwnExchange();
+    } else {
+      finding_.from = inquiry_.StartOf(step_.results[0]);
+      finding_.to = AsUsed(inquiry_, step_.results[0]);
+      finding_.use = inquiry_.FirstUse(step_.results[0]);
+      if (transfer_.reason != Reason::kFinishReduction || !FindReduction()) FindReshard();
+    }
+    finding_.location = Locate();
+    return std::move(finding_);
+  }
+
+ private:
+  void AddSplit(TileId tile, AxisRef axis) {
+    const std::optional<int32_t> dim = DimOf(inquiry_.ShardingOf(tile), axis);
+    if (dim.has_value()) finding_.splits.push_back({axis, *dim, inquiry_.Blame(tile, axis)});
+  }
+
+  void FindOwnExchange() {
+    if (transfer_.reason == Reason::kWrittenByUser ||
+        source_.op(step_.source).kind() >= OpKind::kAllGather) {
+      finding_.kind = CauseKind::kWritten;
+      return;
+    }
+    finding_.kind = KindOfExchange(source_.op(step_.source).kind());
+    const auto tensors = static_cast<int32_t>(step_.operands.size() + step_.results.size());
+    for (const AxisRef axis : transfer_.axes) {
+      const size_t found = finding_.splits.size();
+      for (int32_t i = 0; i < tensors && finding_.splits.size() == found; ++i) {
+        AddSplit(TileAt(step_, i), axis);
+      }
+    }
+  }
+
+  // False if nothing but the plan itself made the value partial.
+  bool FindReduction() {
+    std::optional<PartialOrigin> first;
+    for (const AxisRef axis :
+         Concerned(inquiry_.ShardingOf(finding_.from).unreduced(), transfer_)) {
+      const std::optional<PartialOrigin> origin = inquiry_.WhyPartial(finding_.from, axis);
+      if (!first.has_value()) first = origin;
+      if (origin.has_value() && origin->step == first->step)
+        AddSplit(SplitOperand(*origin, axis), axis);
+    }
+    if (!first.has_value()) return false;
+    if (!first->step.valid()) {
+      finding_.kind = CauseKind::kUnreducedAnnotation;
+      finding_.subject = inquiry_.HolderOf(inquiry_.tile(first->tile).global);
+      return true;
+    }
+    finding_.op = inquiry_.step(first->step).source;
+    const OpKind kind = source_.op(finding_.op).kind();
+    const bool contracts = kind == OpKind::kDotGeneral || kind == OpKind::kRaggedDot ||
+                           kind == OpKind::kConvolution || kind == OpKind::kLinalgGeneric;
+    finding_.kind = contracts ? CauseKind::kSplitContraction : CauseKind::kSplitReduction;
+    return true;
+  }
+
+  // Of the operands that the axis splits, one that an annotation splits so, if there is one.
+  TileId SplitOperand(const PartialOrigin& origin, AxisRef axis) const {
+    if (!origin.step.valid()) return origin.tile;
+    for (const TileId operand : inquiry_.step(origin.step).operands) {
+      const Holder stored = StoredArgument(operand);
+      if (stored.valid() && inquiry_.Blame(operand, axis) == stored) return operand;
+    }
+    return origin.tile;
+  }
+
+  void FindReshard() {
+    const Sharding& from = inquiry_.ShardingOf(finding_.from);
+    const AxisList displaced = Displaced(from, inquiry_.ShardingOf(finding_.to));
+    for (const AxisRef axis :
+         Concerned(displaced.empty() ? from.SplitAxes() : displaced, transfer_))
+      AddSplit(finding_.from, axis);
+    if (!finding_.use.step.valid()) {
+      // The op's own region, such as a comparator, reads it.
+      finding_.kind = CauseKind::kNeedsWhole;
+      return;
+    }
+    const Step& user = inquiry_.step(finding_.use.step);
+    finding_.op = user.source;
+    finding_.subject = FixedBy(finding_.use);
+    if (!user.source.valid()) {
+      finding_.kind = CauseKind::kResult;
+      return;
+    }
+    const OpView op = source_.op(user.source);
+    if (op.kind() == OpKind::kShardingConstraint) {
+      finding_.kind = CauseKind::kConstraint;
+    } else if (op.kind() == OpKind::kManualComputation) {
+      finding_.kind = CauseKind::kManualBoundary;
+    } else if (HasLanes(op)) {
+      FindLane(op);
+    } else {
+      FindOperand(op, user);
+    }
+  }
+
+  // The result, constraint or manual border that settles the layout of a use, if one does.
+  Holder FixedBy(const Use& use) const {
+    const Step& user = inquiry_.step(use.step);
+    if (!user.source.valid()) return {.result = use.index};
+    const OpView op = source_.op(user.source);
+    if (op.kind() == OpKind::kShardingConstraint) return inquiry_.HolderOf(op.result());
+    if (op.kind() != OpKind::kManualComputation) return {};
+    return inquiry_.HolderOf(user.kind == StepKind::kLeaveRegion
+                                 ? op.result(use.index)
+                                 : op.region().arguments[use.index]);
+  }
+
+  void FindLane(const OpView& op) {
+    FindDemandIn(finding_.to, finding_.use.index, /*elsewhere=*/true);
+    FindDemandIn(finding_.to, finding_.use.index, /*elsewhere=*/false);
+    if (op.kind() == OpKind::kWhile) {
+      finding_.kind = CauseKind::kLoopCarry;
+    } else if (op.kind() == OpKind::kCase) {
+      finding_.kind = CauseKind::kBranch;
+    } else {
+      WeighOperand();
+    }
+  }
+
+  void FindOperand(const OpView& op, const Step& user) {
+    const std::optional<FactorRule> rule = RuleOf(op);
+    if (!rule.has_value()) {
+      finding_.kind = CauseKind::kNoRule;
+      return;
+    }
+    if (KeepOnlyImpossibleSplits(LayoutSpace(op, *rule))) {
+      finding_.kind = CauseKind::kNeedsWhole;
+      return;
+    }
+    // The other tensors say more of why than the moved one, and so does the same axis elsewhere.
+    const auto tensors = static_cast<int32_t>(user.operands.size() + user.results.size());
+    for (int32_t i = 0; i < std::min(tensors, kMostHops); ++i) {
+      if (i != finding_.use.index) FindDemandIn(TileAt(user, i), i, /*elsewhere=*/true);
+    }
+    FindDemandIn(finding_.to, finding_.use.index, /*elsewhere=*/true);
+    FindDemandIn(finding_.to, finding_.use.index, /*elsewhere=*/false);
+    if (!finding_.demand.has_value()) FindDemandDownstream(user);
+    WeighOperand();
+  }
+
+  // False, with no change, if the op could have run with all of them.
+  bool KeepOnlyImpossibleSplits(const LayoutSpace& space) {
+    const int32_t operand = finding_.use.index;
+    const Sharding possible =
+        space.ShardingOf(space.Project(operand, inquiry_.ShardingOf(finding_.from)), operand);
+    absl::InlinedVector<Split, 2> impossible;
+    for (const Split& split : finding_.splits) {
+      if (!Without({split.axis}, possible.dim(split.dim)).empty()) impossible.push_back(split);
+    }
+    if (impossible.empty()) return false;
+    finding_.splits = std::move(impossible);
+    return true;
+  }
+
+  // Looks for a displaced axis in `tile`, or else for another axis in its place. It keeps the first
+  // that it finds, unless a later one has an annotation behind it.
+  void FindDemandIn(TileId tile, int32_t tensor, bool elsewhere) {
+    const Sharding& sharding = inquiry_.ShardingOf(tile);
+    const Sharding& from = inquiry_.ShardingOf(finding_.from);
+    for (const Split& split : finding_.splits) {
+      const AxisList axes =
+          elsewhere ? AxisList{split.axis} : Without(sharding.dim(split.dim), from.dim(split.dim));
+      const std::optional<int32_t> dim = axes.empty() ? std::nullopt : DimOf(sharding, axes[0]);
+      if (!dim.has_value()) continue;
+      const Demand demand{{axes[0], *dim, inquiry_.Blame(tile, axes[0])}, tensor};
+      const std::optional<Demand>& known = finding_.demand;
+      if (!known.has_value() ||
+          (!known->split.annotation.valid() && demand.split.annotation.valid())) {
+        finding_.demand = demand;
+      }
+    }
+  }
+
+  // The op has no use for the axis. Follows its result to an annotation that has none either.
+  void FindDemandDownstream(const Step& start) {
+    if (finding_.splits.empty()) return;
+    const AxisRef axis = finding_.splits[0].axis;
+    const Step* step = &start;
+    for (int hop = 0; hop < kMostHops && step->results.size() == 1; ++hop) {
+      const Use use = inquiry_.FirstUse(step->results[0]);
+      if (!use.step.valid()) return;
+      step = &inquiry_.step(use.step);
+      if (DimOf(inquiry_.ShardingOf(step->operands[use.index]), axis).has_value()) return;
+      const Holder fixed = FixedBy(use);
+      if (!fixed.valid()) continue;
+      if (inquiry_.sites().AnnotationOf(fixed).valid())
+        finding_.demand = Demand{.split = {.axis = axis, .annotation = fixed}};
+      return;
+    }
+  }
+
+  // The argument that a tile is a view of, if any.
+  Holder StoredArgument(TileId tile) const {
+    ValueId value = inquiry_.tile(tile).global;
+    for (int hop = 0; hop < kMostHops; ++hop) {
+      const OpId id = OpOf(source_, value);
+      if (!id.valid()) return inquiry_.HolderOf(value);
+      const OpView op = source_.op(id);
+      if (!IsView(op.kind()) && op.kind() != OpKind::kOptimizationBarrier) break;
+      value = op.operand(value.index() - op.result(0).index());
+    }
+    return {};
+  }
+
+  void WeighOperand() {
+    const Holder stored = StoredArgument(finding_.from);
+    const bool gathered = GroupSize(inquiry_.ShardingOf(finding_.to).SplitAxes()) <
+                          GroupSize(inquiry_.ShardingOf(finding_.from).SplitAxes());
+    const auto is_stored = [&](const Split& split) {
+      return DimOf(inquiry_.tables()[inquiry_.sites().ShardingOf(stored)], split.axis).has_value();
+    };
+    const auto is_annotated = [](const Split& split) { return split.annotation.valid(); };
+    if (stored.valid() && gathered && absl::c_any_of(finding_.splits, is_stored)) {
+      finding_.kind = CauseKind::kStoredSplit;
+      finding_.subject = stored;
+    } else if (absl::c_any_of(finding_.splits, is_annotated) && finding_.demand.has_value() &&
+               is_annotated(finding_.demand->split)) {
+      finding_.kind = CauseKind::kAnnotationsDisagree;
+    } else {
+      finding_.kind = CauseKind::kPlannerChoice;
+    }
+  }
+
+  // A result has no source line, nor have some ops that JAX adds. The value's maker has.
+  Location Locate() const {
+    Location location = finding_.op.valid() ? source_.op(finding_.op).location()
+                                            : inquiry_.device().program.op(transfer_.op).location();
+    ValueId value = finding_.from.valid() ? inquiry_.tile(finding_.from).global : ValueId();
+    for (int hop = 0; hop < kMostHops && value.valid(); ++hop) {
+      const OpId id = OpOf(source_, value);
+      if (!id.valid() || !SourceLine(inquiry_.tables(), location).empty()) break;
+      const OpView op = source_.op(id);
+      if (!op.location().origin.valid()) break;
+      if (!SourceLine(inquiry_.tables(), op.location()).empty())
+        location.origin = op.location().origin;
+      value = op.operand_count() > 0 ? op.operand(0) : ValueId();
+    }
+    return location;
+  }
+
+  const Inquiry& inquiry_;
+  const Program& source_;
+  const Transfer& transfer_;
+  const Step& step_;
+  Finding finding_;
+};
+
+AxisList ManualAxesAround(const Program& program, RegionId region) {
+  AxisList axes;
+  for (OpId id = program.region(region).parent; id.valid();
+       id = program.region(program.op(id).parent()).parent) {
+    if (program.op(id).kind() == OpKind::kManualComputation)
+      Append(axes, ManualAxes(program.op(id)));
+  }
+  return AsSet(axes);
+}
+
+// The layout in which the op takes `from` as it lies, and keeps what else it can.
+OpLayout LayoutAround(const Inquiry& inquiry, const Finding& finding, const LayoutSpace& space) {
+  const Step& user = inquiry.step(finding.use.step);
+  OpLayout layout = space.Project(finding.use.index, inquiry.ShardingOf(finding.from));
+  for (int tensor = 0; tensor < space.tensor_count(); ++tensor) {
+    const OpLayout planned = space.Project(tensor, inquiry.ShardingOf(TileAt(user, tensor)));
+    for (size_t f = 0; f < layout.factors.size(); ++f) {
+      if (layout.factors[f].empty())
+        layout.factors[f] = FreePrefix(planned.factors[f], layout.SplitAxes());
+    }
+  }
+  space.Legalize(layout);
+  return layout;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Finding>> Investigate(const Inquiry& inquiry, Context& context) {
+  std::vector<Finding> findings;
+  findings.reserve(inquiry.schedule().transfers.size());
+  for (const Transfer& transfer : inquiry.schedule().transfers) {
+    const Finding& finding = findings.emplace_back(Investigator(inquiry, transfer).Run());
+    RETURN_IF_ERROR(context.Poll(
+        8 + (finding.op.valid() ? inquiry.source().op(finding.op).operand_count() : 0)));
+  }
+  return findings;
+}
+
+std::optional<double> CostOfStaying(const Inquiry& inquiry, const Finding& finding,
+                                    Resharder& resharder) {
+  const OpView op = inquiry.source().op(finding.op);
+  const std::optional<FactorRule> rule = HasLanes(op) ? std::nullopt : RuleOf(op);
+  if (!rule.has_value() || op.operand_count() > kMostHops) return std::nullopt;
+  const LayoutSpace space(op, *rule);
+  const OpLayout layout = LayoutAround(inquiry, finding, space);
+  if (space.SplitsWindows(layout)) return std::nullopt;  // Its halos are not counted here.
+
+  const AxisList manual = ManualAxesAround(inquiry.source(), op.parent());
+  const Step& user = inquiry.step(finding.use.step);
+  double planned = 0;
+  double staying = 0;
+  for (int tensor = 0; tensor < space.tensor_count(); ++tensor) {
+    const TileId id = TileAt(user, tensor);
+    const Tile& tile = inquiry.tile(id);
+    if (inquiry.Recomputed(tile.global)) continue;
+    const auto bytes = [&](ShardingId at_op) {
+      const TypeId type = inquiry.source().value(tile.global).type;
+      const TileId start = tensor == finding.use.index ? finding.from : inquiry.StartOf(id);
+      return static_cast<double>(
+          tensor < space.operand_count()
+              ? resharder.EstimateBytes(type, inquiry.tile(start).sharding, at_op, manual)
+              : resharder.EstimateBytes(type, at_op, inquiry.tile(AsUsed(inquiry, id)).sharding,
+                                        manual));
+    };
+    planned += bytes(tile.sharding);
+    staying += bytes(inquiry.tables().Intern(space.ShardingOf(layout, tensor)));
+  }
+  return planned > 0 ? std::optional(staying / planned) : std::nullopt;
+}
+
+}  // namespace shardc::explain

@@ -1,0 +1,122 @@
+// A plan, with what it takes to say where each of its layouts comes from.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/base/context.h"
+#include "core/device/device_program.h"
+#include "core/explain/sites.h"
+#include "core/propagate/provenance.h"
+#include "core/schedule/schedule.h"
+#include "core/simplify/analysis.h"
+#include "core/simplify/simplify.h"
+
+namespace shardc::explain {
+
+// Operand `index` of a step.
+struct Use {
+  StepId step;
+  int32_t index = -1;
+};
+
+// What left a tile partial: `step` ran on `tile`, which the axis splits; or, if there is no step,
+// `tile` is of a value that is annotated as unreduced.
+struct PartialOrigin {
+  StepId step;
+  TileId tile;
+};
+
+// Holders are of the program that was read. Other values and ops are of source(), the simplified
+// one.
+class Inquiry {
+ public:
+  // All must outlive the result.
+  static absl::StatusOr<std::unique_ptr<Inquiry>> Open(const Program& program,
+                                                       const DeviceProgram& device,
+                                                       const Schedule& schedule, Context& context);
+  Inquiry(const Program& program, const DeviceProgram& device, const Schedule& schedule,
+          Provenance provenance, Simplified simplified);
+  Inquiry(const Inquiry&) = delete;
+
+  const Program& program() const { return program_; }
+  const Program& source() const { return *device_.source; }
+  const DeviceProgram& device() const { return device_; }
+  const Schedule& schedule() const { return schedule_; }
+  const Provenance& provenance() const { return provenance_; }
+  const Sites& sites() const { return sites_; }
+  Tables& tables() const { return program_.tables(); }
+
+  // Invalid for a value that only the simplified program has.
+  Holder HolderOf(ValueId value) const { return {.value = simplified_.originals[value]}; }
+  // The value of the program that stands for this one and those equal to it.
+  ValueId Original(ValueId value) const { return analysis_.Original(value); }
+  ShardingId Propagated(ValueId value) const { return simplified_.shardings.values[value]; }
+  bool Recomputed(ValueId value) const { return simplified_.recomputed[value] != 0; }
+
+  const Step& step(StepId id) const { return device_.steps[id]; }
+  const Tile& tile(TileId id) const { return device_.tiles[id]; }
+  const Sharding& ShardingOf(TileId id) const { return tables()[tile(id).sharding]; }
+  // Takes an op of the per-device program.
+  StepId StepOf(OpId op) const { return steps_[op]; }
+  StepId MakerOf(TileId id) const { return tiles_[id].maker; }
+  // The first step that is no reshard and takes the tile, or what reshards make of it.
+  Use FirstUse(TileId id) const { return tiles_[id].use; }
+  // The tile from which the reshard that made this one started. Itself if no reshard made it.
+  TileId StartOf(TileId id) const;
+
+  // The annotation for whose sake `axis` splits the tile. That is the one which propagation names,
+  // if the tile has the axis where it was propagated. Otherwise it is one that the plan joins to
+  // the tile without moving the axis. Invalid if there is neither: the planner chose the axis.
+  Holder Blame(TileId id, AxisRef axis) const;
+  std::optional<PartialOrigin> WhyPartial(TileId id, AxisRef axis) const;
+
+ private:
+  using StrandId = Id<struct Strand>;
+  // One axis of one tile.
+  struct Strand {
+    AxisRef axis;
+    int32_t dim = 0;  // Or kUnreduced.
+    StrandId parent;  // In a set of split strands between which nothing moves.
+    Holder own;       // By propagation.
+    Holder shared;    // At the root of a set: the first `own` in it.
+    PartialOrigin partial;
+  };
+  static constexpr int32_t kUnreduced = -1;
+  struct TileFacts {
+    StepId maker;
+    Use use;
+    IdRange<StrandId> strands;
+  };
+
+  void AddStrands(TileId id);
+  Holder ByPropagation(Holder holder, const Strand& strand) const;
+  StrandId FindStrand(TileId id, AxisRef axis, bool unreduced) const;
+  StrandId RootOf(StrandId id);
+  void Connect(StepId id, absl::Span<const TileId> inputs, absl::Span<const TileId> outputs);
+  void InheritPartial(StepId id, absl::Span<const TileId> inputs, TileId output);
+  void ConnectLanes(StepId id, const TileList& inputs, const TileList& outputs);
+  void ConnectSteps();
+  void ShareBlame();
+  void FindUses();
+
+  const Program& program_;
+  const DeviceProgram& device_;
+  const Schedule& schedule_;
+  const Provenance provenance_;
+  const Simplified simplified_;
+  const Analysis analysis_;
+  const Sites sites_;
+  IdVector<OpId, StepId> steps_;
+  IdVector<TileId, TileFacts> tiles_;
+  IdVector<StrandId, Strand> strands_;
+};
+
+// The dimension that a part of `axis` splits.
+std::optional<int32_t> DimOf(const Sharding& sharding, AxisRef axis);
+
+}  // namespace shardc::explain

@@ -1,0 +1,260 @@
+#include "core/explain/sites.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "core/ops/table.h"
+
+namespace shardc::explain {
+namespace {
+
+// Runs of digits, and runs of other characters.
+std::vector<std::string_view> Runs(std::string_view name) {
+  std::vector<std::string_view> runs;
+  while (!name.empty()) {
+    size_t end = 1;
+    while (end < name.size() && absl::ascii_isdigit(name[end]) == absl::ascii_isdigit(name[0]))
+      ++end;
+    runs.push_back(name.substr(0, end));
+    name.remove_prefix(end);
+  }
+  return runs;
+}
+
+// Has "*" for each number in which the names differ. Empty if they differ in more.
+std::string CommonGlob(absl::Span<const std::string_view> names) {
+  std::vector<std::string_view> common = Runs(names[0]);
+  const std::string pattern = WithoutNumbers(names[0]);
+  for (const std::string_view name : names) {
+    const std::vector<std::string_view> runs = Runs(name);
+    if (runs.size() != common.size() || WithoutNumbers(name) != pattern) return "";
+    for (size_t i = 0; i < runs.size(); ++i) {
+      if (runs[i] != common[i]) common[i] = "*";
+    }
+  }
+  return absl::StrJoin(common, "");
+}
+
+std::string ShardyAxes(MeshSpan meshes, AxisSpan axes) {
+  return absl::StrJoin(axes, ", ", [&](std::string* out, AxisRef axis) {
+    const std::string& name = meshes[axis.mesh].axes[axis.axis].name;
+    absl::StrAppend(out, "\"", name, "\"", AxisName(meshes, axis).substr(name.size()));
+  });
+}
+
+std::string ShardyForm(MeshSpan meshes, const Annotation& annotation) {
+  const auto write = [&](std::string* out, const DimAnnotation& dim) {
+    const std::string_view open = dim.axes.empty() ? "?" : ", ?";
+    absl::StrAppend(out, "{", ShardyAxes(meshes, dim.axes), dim.open ? open : "", "}");
+    if (dim.priority.has_value()) absl::StrAppend(out, "p", *dim.priority);
+  };
+  std::string text = absl::StrCat("[", absl::StrJoin(annotation.dims, ", ", write), "]");
+  if (!annotation.replicated.empty())
+    absl::StrAppend(&text, ", replicated={", ShardyAxes(meshes, annotation.replicated), "}");
+  if (!annotation.unreduced.empty())
+    absl::StrAppend(&text, ", unreduced={", ShardyAxes(meshes, annotation.unreduced), "}");
+  return text;
+}
+
+}  // namespace
+
+Sites::Sites(const Program& program, const Propagation& propagation)
+    : program_(program),
+      propagation_(propagation),
+      positions_(program.value_ids().size(), -1),
+      value_families_(program.value_ids().size()),
+      result_families_(program.main().results.size()) {
+  const auto add_port = [&](std::string_view side, Holder holder) {
+    AddToFamily(holder, absl::StrCat(side, program.value(ValueOf(holder)).type.index(), " ",
+                                     ShardingOf(holder).index(), " ", AnnotationOf(holder).index(),
+                                     " ", WithoutNumbers(NameOf(holder))));
+  };
+  const Region& main = program.main();
+  for (int32_t i = 0; i < std::ssize(main.arguments); ++i) {
+    positions_[main.arguments[i]] = i;
+    add_port("argument ", {.value = main.arguments[i]});
+  }
+  for (int32_t i = 0; i < std::ssize(main.results); ++i) add_port("result ", {.result = i});
+  for (const ValueId id : program.value_ids()) {
+    const Value& value = program.value(id);
+    if (!value.annotation.valid() || positions_[id] >= 0) continue;
+    const Holder holder{.value = id};
+    const std::string line = SourceLine(program.tables(), LocationOf(holder));
+    AddToFamily(holder, absl::StrCat(static_cast<int>(KindOf(holder)), value.op.valid() ? "<" : ">",
+                                     value.annotation.index(), " ",
+                                     line.empty() ? value.type.index() : -1, " ", line));
+  }
+}
+
+void Sites::AddToFamily(Holder holder, const std::string& key) {
+  const auto [entry, is_new] = families_.try_emplace(key, members_.size());
+  if (is_new) members_.Add({});
+  const FamilyId family(entry->second);
+  members_[family].push_back(holder);
+  (holder.value.valid() ? value_families_[holder.value] : result_families_[holder.result]) = family;
+}
+
+FamilyId Sites::FamilyOf(Holder holder) const {
+  if (!holder.valid()) return {};
+  return holder.value.valid() ? value_families_[holder.value] : result_families_[holder.result];
+}
+
+SiteKind Sites::KindOf(Holder holder) const {
+  if (!holder.value.valid()) return SiteKind::kResult;
+  const OpId op = OpOf(program_, holder.value);
+  if (!op.valid()) return SiteKind::kArgument;
+  return program_.op(op).kind() == OpKind::kManualComputation ? SiteKind::kManual
+                                                              : SiteKind::kConstraint;
+}
+
+int32_t Sites::PositionOf(Holder holder) const {
+  return holder.value.valid() ? positions_[holder.value] : holder.result;
+}
+
+std::string_view Sites::NameOf(Holder holder) const {
+  if (!holder.value.valid()) return program_.interface().results[holder.result].name;
+  const int32_t position = positions_[holder.value];
+  const std::string_view name = position < 0 ? "" : program_.interface().arguments[position].name;
+  return name.empty() ? program_.value(holder.value).name : name;
+}
+
+ValueId Sites::ValueOf(Holder holder) const {
+  return holder.value.valid() ? holder.value : program_.main().results[holder.result];
+}
+
+AnnotationId Sites::AnnotationOf(Holder holder) const {
+  return holder.value.valid() ? program_.value(holder.value).annotation
+                              : program_.interface().results[holder.result].annotation;
+}
+
+ShardingId Sites::ShardingOf(Holder holder) const {
+  return holder.value.valid() ? propagation_.values[holder.value]
+                              : propagation_.results[holder.result];
+}
+
+Location Sites::LocationOf(Holder holder) const {
+  if (!holder.value.valid()) return program_.interface().results[holder.result].location;
+  const OpId op = OpOf(program_, holder.value);
+  return op.valid() ? program_.op(op).location()
+                    : program_.interface().arguments[positions_[holder.value]].location;
+}
+
+Site Sites::Describe(std::vector<Holder> members) const {
+  absl::c_sort(members);
+  members.erase(std::unique(members.begin(), members.end()), members.end());
+  const Holder first = members[0];
+  Site site{.kind = KindOf(first),
+            .members = std::move(members),
+            .name = std::string(NameOf(first)),
+            .position = PositionOf(first),
+            .location = LocationOf(first)};
+  if (const AnnotationId annotation = AnnotationOf(first); annotation.valid()) {
+    site.spec = FormatAnnotation(program_.meshes(), program_.tables()[annotation]);
+  }
+  // The numbers in "%arg3" tell one from another, and say nothing of layers.
+  if (site.members.size() == 1 || site.position < 0 || site.name.starts_with('%')) return site;
+  std::vector<std::string_view> names;
+  for (const Holder member : site.members) names.push_back(NameOf(member));
+  if (std::string glob = CommonGlob(names); !glob.empty()) {
+    site.name = std::move(glob);
+    site.glob = true;
+  }
+  return site;
+}
+
+std::string Sites::Title(const Site& site) const {
+  const Tables& tables = program_.tables();
+  const size_t others = site.members.size() - 1;
+  const bool covered = others == 0 || site.glob || !SourceLine(tables, site.location).empty();
+  const std::string more = covered ? "" : absl::StrCat(" and ", others, " like it");
+  if (site.position >= 0) {
+    const std::string_view noun = site.kind == SiteKind::kArgument ? "argument " : "result ";
+    if (site.name.empty()) return absl::StrCat(noun, site.position, more);
+    // JAX calls its results `result[0]`.
+    return absl::StrCat(site.name.starts_with("result[") ? "" : noun, "`", site.name, "`", more);
+  }
+  const OpView op = program_.op(OpOf(program_, site.members[0].value));
+  if (op.kind() != OpKind::kShardingConstraint) return absl::StrCat(OpTitle(op), more);
+  return absl::StrCat("the constraint at ", Where(tables, site.location), more);
+}
+
+std::string Sites::Phrase(const Site& site) const {
+  if (site.spec.empty()) return Title(site);
+  if (site.kind == SiteKind::kManual) {
+    const bool leaves = program_.value(site.members[0].value).op.valid();
+    return absl::StrCat(leaves ? "the out_spec " : "the in_spec ", site.spec, " of ", Title(site));
+  }
+  const std::string title = Title(site);
+  std::string_view place = title;
+  if (absl::ConsumePrefix(&place, "the constraint"))
+    return absl::StrCat("the constraint ", site.spec, place);
+  return absl::StrCat(site.spec, " on ", title);
+}
+
+OpId OpOf(const Program& program, ValueId value) {
+  const Value& held = program.value(value);
+  return held.op.valid() ? held.op : program.region(held.region).parent;
+}
+
+std::string SourceLine(const Tables& tables, const Location& location) {
+  if (!location.origin.valid()) return "";
+  const Origin& origin = tables.origins()[location.origin];
+  return origin.file.empty() ? "" : absl::StrCat(origin.file, ":", origin.line);
+}
+
+std::string Where(const Tables& tables, const Location& location) {
+  const std::string line = SourceLine(tables, location);
+  if (!line.empty()) return line.substr(line.rfind('/') + 1);
+  const Place place = PlaceOf(location);
+  if (place.line > 0) return absl::StrCat("line ", place.line);
+  return std::string(absl::StripPrefix(place.field, "program."));
+}
+
+std::string OpTitle(const OpView& op, const Location& location) {
+  std::string name(OpName(op).substr(OpName(op).find('.') + 1));
+  if (op.kind() == OpKind::kSplice) name = "concatenate";
+  if (op.kind() == OpKind::kManualComputation) name = "shard_map";
+  if (op.kind() == OpKind::kCustomCall)
+    absl::StrAppend(&name, " `", op.attributes().Text("call_target_name"), "`");
+  const std::string where = Where(op.program().tables(), location);
+  return where.empty() ? name : absl::StrCat(name, " at ", where);
+}
+
+std::string Quoted(MeshSpan meshes, AxisSpan axes) {
+  const std::string list = absl::StrJoin(axes, ", ", [&](std::string* out, AxisRef axis) {
+    absl::StrAppend(out, "'", AxisName(meshes, axis), "'");
+  });
+  return axes.size() == 1 ? list : absl::StrCat("(", list, ")");
+}
+
+std::string FormatAnnotation(MeshSpan meshes, const Annotation& annotation) {
+  const bool plain = annotation.replicated.empty() &&
+                     absl::c_all_of(annotation.dims, [](const DimAnnotation& dim) {
+                       return dim.priority.value_or(0) == 0 && (!dim.open || dim.axes.empty());
+                     });
+  if (plain && annotation.IsClosed())
+    return FormatSpec(meshes, annotation.ToSharding(static_cast<int>(annotation.dims.size())));
+  if (!plain || !annotation.unreduced.empty()) return ShardyForm(meshes, annotation);
+  const auto write = [&](std::string* out, const DimAnnotation& dim) {
+    *out += dim.open ? "P.UNCONSTRAINED" : dim.axes.empty() ? "None" : Quoted(meshes, dim.axes);
+  };
+  return absl::StrCat("P(", absl::StrJoin(annotation.dims, ", ", write), ")");
+}
+
+std::string WithoutNumbers(std::string_view name) {
+  std::string pattern;
+  for (const std::string_view run : Runs(name)) pattern += absl::ascii_isdigit(run[0]) ? "*" : run;
+  return pattern;
+}
+
+}  // namespace shardc::explain

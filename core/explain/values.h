@@ -1,0 +1,64 @@
+// Why one value lies as it does.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/base/context.h"
+#include "core/explain/inquiry.h"
+#include "core/explain/sites.h"
+#include "core/propagate/provenance.h"
+
+namespace shardc::explain {
+
+// These mirror the messages of explain.proto, which describes their fields.
+
+struct Hop {
+  std::string text;
+  Arrival arrival;
+  int64_t omitted_before = 0;
+};
+
+struct Rival {
+  std::string text;
+  AxisRef axis;
+  Site site;
+  Victory victory = Victory::kEarlier;
+};
+
+struct AxisStory {
+  AxisRef axis;
+  std::string text;
+  Site site;
+  std::vector<Hop> chain;
+  std::vector<Rival> rivals;
+};
+
+struct DimStory {
+  std::vector<AxisStory> axes;
+  std::string text;
+};
+
+struct PlannedLayout {
+  std::string text;
+  std::string spec;
+};
+
+struct ValueStory {
+  Holder holder;
+  std::string text;
+  int64_t count = 1;
+  std::vector<DimStory> dims;
+  std::vector<PlannedLayout> planned;
+};
+
+// Values of one op kind, type and sharding share the story of the first. Only the first few stories
+// are told, so their counts may add up to less than the holders.
+absl::StatusOr<std::vector<ValueStory>> TellValues(const Inquiry& inquiry,
+                                                   absl::Span<const Holder> holders,
+                                                   Context& context);
+
+}  // namespace shardc::explain

@@ -1,0 +1,178 @@
+#include "core/propagate/journal.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+
+namespace shardc::propagate {
+namespace {
+
+// Keeps a step linear in its slots. Only an op with this many split factors could tell.
+constexpr size_t kMostOffers = 256;
+
+Way WayBetween(const Link& link, int32_t from, int32_t to) {
+  const bool from_operand = from < link.operand_count;
+  if (from_operand == (to < link.operand_count)) return Way::kAcross;
+  return from_operand ? Way::kForward : Way::kBackward;
+}
+
+}  // namespace
+
+TensorId Journal::TensorOf(Holder holder) const {
+  if (holder.value.valid()) return Graph::Of(holder.value);
+  const auto first = graph_.links.size() - std::ssize(program_.main().results);
+  return graph_.last_tensor(graph_.links[LinkId(first + holder.result)]);
+}
+
+Holder Journal::HolderOf(TensorId tensor) const {
+  const Tensor& held = graph_.tensors[tensor];
+  if (held.value.valid()) return {.value = held.value};
+  const auto first = graph_.links.size() - std::ssize(program_.main().results);
+  return {.result = static_cast<int32_t>(held.definition.index() - first)};
+}
+
+bool Journal::IsAnnotated(Holder holder) const {
+  return holder.value.valid() ? program_.value(holder.value).annotation.valid()
+                              : program_.interface().results[holder.result].annotation.valid();
+}
+
+Holder Journal::AnnotatorOf(TensorId tensor) const {
+  Holder binder;
+  for (TensorId id = graph_.tensors[tensor].owner; id.valid();
+       id = graph_.tensors[id].next_member) {
+    if (IsAnnotated(HolderOf(id))) return HolderOf(id);
+    if (graph_.tensors[id].bound_by.valid()) binder = HolderOf(graph_.tensors[id].bound_by);
+  }
+  return binder;
+}
+
+const FactorRule* Journal::RuleOf(const Link& link) const {
+  return link.kind <= LinkKind::kGeneral ? rules_.rule(link.op) : nullptr;
+}
+
+bool Journal::PassesNothing(const Link& link) const {
+  return link.kind == LinkKind::kInert ||
+         (link.kind <= LinkKind::kGeneral && RuleOf(link) == nullptr);
+}
+
+DimFactors Journal::FactorsOf(const Link& link, int32_t slot, int32_t dim) const {
+  const FactorRule* rule = RuleOf(link);
+  if (rule == nullptr) return {dim};
+  return slot < link.operand_count ? rule->operands[slot][dim]
+                                   : rule->results[slot - link.operand_count][dim];
+}
+
+ArrivalId Journal::Find(TensorId tensor, int32_t dim, AxisRef axis) const {
+  ArrivalId oldest;
+  for (ArrivalId id = newest_[graph_.tensors[tensor].owner]; id.valid(); id = entries_[id].older) {
+    const Arrival& arrival = entries_[id].arrival;
+    if (arrival.dim == dim && Conflict(arrival.axis, axis)) oldest = id;
+  }
+  return oldest;
+}
+
+ArrivalId Journal::AddRoot(Holder holder, int32_t dim, AxisRef axis, int64_t priority) {
+  const ArrivalId id(entries_.size());
+  return entries_.Add(
+      {.arrival = {.holder = holder, .axis = axis, .dim = dim, .root = id, .priority = priority}});
+}
+
+void Journal::Attach(TensorId tensor, ArrivalId id) {
+  entries_[id].older = std::exchange(newest_[graph_.tensors[tensor].owner], id);
+}
+
+void Journal::RecordAnnotations() {
+  newest_.resize(graph_.tensors.size());
+  for (const TensorId id : graph_.tensors.ids()) {
+    const Tensor& tensor = graph_.tensors[id];
+    if (tensor.owner != id || !tensor.state.valid()) continue;
+    const Holder annotator = AnnotatorOf(id);
+    const Annotation& state = program_.tables()[tensor.state];
+    for (int32_t d = 0; d < std::ssize(state.dims); ++d) {
+      for (const AxisRef axis : state.dims[d].axes) {
+        Attach(id, AddRoot(annotator.valid() ? annotator : HolderOf(id), d, axis,
+                           state.dims[d].priority.value_or(0)));
+      }
+    }
+  }
+}
+
+// Of equal offers it keeps the one that was there first.
+void Journal::CollectOffers(const Link& link) {
+  offers_.clear();
+  const auto add = [&](const Offer& offer) {
+    const auto same = absl::c_find_if(offers_, [&](const Offer& other) {
+      return other.factor == offer.factor && other.axis == offer.axis;
+    });
+    if (same == offers_.end()) {
+      if (offers_.size() < kMostOffers) offers_.push_back(offer);
+    } else if (offer.arrival < same->arrival) {
+      *same = offer;
+    }
+  };
+  for (int32_t slot = 0; slot < link.slots.size(); ++slot) {
+    const TensorId tensor = graph_.tensor(link, slot);
+    if (!graph_.state(tensor).valid()) continue;
+    const Annotation& state = program_.tables()[graph_.state(tensor)];
+    for (int32_t d = 0; d < std::ssize(state.dims); ++d) {
+      for (const AxisRef axis : state.dims[d].axes) {
+        const ArrivalId arrival = Find(tensor, d, axis);
+        if (!arrival.valid()) continue;
+        for (const int32_t factor : FactorsOf(link, slot, d)) add({factor, axis, slot, arrival});
+      }
+    }
+  }
+}
+
+Journal::Offer Journal::SourceOf(const Link& link, int32_t slot, int32_t dim, AxisRef axis) {
+  const DimFactors factors = FactorsOf(link, slot, dim);
+  const Offer* nearly = nullptr;
+  for (const Offer& offer : offers_) {
+    if (!Conflict(offer.axis, axis)) continue;
+    if (absl::c_linear_search(factors, offer.factor)) return offer;
+    nearly = &offer;
+  }
+  if (nearly != nullptr) return *nearly;
+  // A manual axis is in no state: it comes from the sharding at the region's border.
+  return {.slot = link.slots.size() - 1,
+          .arrival = AddRoot(HolderOf(graph_.last_tensor(link)), dim, axis, 0)};
+}
+
+void Journal::AddArrival(LinkId id, int32_t slot, int32_t dim, AxisRef axis) {
+  const Link& link = graph_.links[id];
+  const Offer source = SourceOf(link, slot, dim, axis);
+  const Arrival from = entries_[source.arrival].arrival;
+  const TensorId tensor = graph_.tensor(link, slot);
+  Attach(tensor, entries_.Add({.arrival = {.holder = HolderOf(tensor),
+                                           .axis = axis,
+                                           .dim = dim,
+                                           .from = source.arrival,
+                                           .root = from.root,
+                                           .op = link.op,
+                                           .way = WayBetween(link, source.slot, slot),
+                                           .priority = from.priority},
+                               .link = id,
+                               .source = graph_.tensor(link, source.slot),
+                               .step = step_}));
+}
+
+void Journal::RecordStep(LinkId id, absl::Span<const State> changes) {
+  if (changes.empty()) return;
+  ++step_;
+  const Tables& tables = program_.tables();
+  const Link& link = graph_.links[id];
+  CollectOffers(link);
+  for (int32_t slot = 0; slot < std::ssize(changes); ++slot) {
+    if (!changes[slot].valid()) continue;
+    const State before = graph_.state(graph_.tensor(link, slot));
+    const Annotation& after = tables[changes[slot]];
+    for (int32_t d = 0; d < std::ssize(after.dims); ++d) {
+      const AxisSpan had = before.valid() ? AxisSpan(tables[before].dims[d].axes) : AxisSpan();
+      for (const AxisRef axis : Without(after.dims[d].axes, had)) AddArrival(id, slot, d, axis);
+    }
+  }
+}
+
+}  // namespace shardc::propagate

@@ -1,0 +1,84 @@
+// The record of one propagation, from which Provenance answers.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/base/context.h"
+#include "core/ir/program.h"
+#include "core/ops/rule_set.h"
+#include "core/propagate/graph.h"
+#include "core/propagate/propagate.h"
+#include "core/propagate/provenance.h"
+
+namespace shardc::propagate {
+
+// It only listens: nothing that it holds reaches the solver.
+class Journal {
+ public:
+  // What a journal knows of an arrival beyond what it tells.
+  struct Entry {
+    Arrival arrival;
+    LinkId link;
+    TensorId source;   // Of `arrival.from`.
+    int32_t step = 0;  // Counts the steps that changed something. 0 for an annotation.
+    ArrivalId older;   // At the same tensor.
+  };
+
+  explicit Journal(const Program& program)
+      : program_(program), rules_(program, RuleSet::Purpose::kPropagation) {}
+
+  // The graph to solve. The journal keeps it, because questions are about a tensor's neighbours.
+  Graph& graph() { return graph_; }
+  const Graph& graph() const { return graph_; }
+  // Call once, when the graph is ready to be solved.
+  void RecordAnnotations();
+  // Call before the changes of a step are applied.
+  void RecordStep(LinkId id, absl::Span<const State> changes);
+
+  const Program& program() const { return program_; }
+  const Entry& operator[](ArrivalId id) const { return entries_[id]; }
+  ArrivalId Find(TensorId tensor, int32_t dim, AxisRef axis) const;
+  TensorId TensorOf(Holder holder) const;
+  Holder HolderOf(TensorId tensor) const;
+  // Whose annotation gave the tensor its first state. Invalid if it had none.
+  Holder AnnotatorOf(TensorId tensor) const;
+
+  // Null if the link passes nothing, or relates each dimension to the same one.
+  const FactorRule* RuleOf(const Link& link) const;
+  bool PassesNothing(const Link& link) const;
+  // Dimensions of a link's slots belong together if they share one of these.
+  DimFactors FactorsOf(const Link& link, int32_t slot, int32_t dim) const;
+
+ private:
+  // An axis that a slot has along a factor.
+  struct Offer {
+    int32_t factor = 0;
+    AxisRef axis;
+    int32_t slot = 0;
+    ArrivalId arrival;
+  };
+
+  ArrivalId AddRoot(Holder holder, int32_t dim, AxisRef axis, int64_t priority);
+  void Attach(TensorId tensor, ArrivalId id);
+  void CollectOffers(const Link& link);
+  Offer SourceOf(const Link& link, int32_t slot, int32_t dim, AxisRef axis);
+  void AddArrival(LinkId id, int32_t slot, int32_t dim, AxisRef axis);
+  bool IsAnnotated(Holder holder) const;
+
+  const Program& program_;
+  const RuleSet rules_;
+  Graph graph_;
+  IdVector<ArrivalId, Entry> entries_;
+  IdVector<TensorId, ArrivalId> newest_;  // By owner.
+  std::vector<Offer> offers_;
+  int32_t step_ = 0;
+};
+
+// Propagates over an empty `graph`, which must be the journal's if there is one.
+absl::StatusOr<Propagation> Run(const Program& program, Graph& graph, Journal* journal,
+                                Context& context);
+
+}  // namespace shardc::propagate
