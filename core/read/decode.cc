@@ -67,7 +67,11 @@ absl::StatusOr<std::string> Gunzip(std::string_view gzip, const Limits& limits) 
     } else if (text.size() == most) {
       return TooLarge(limits);
     } else {
-      text.resize(std::min(2 * text.size() + gzip.size(), most));
+      // Each try starts the member afresh, so the steps are large, and what it wrote is not kept.
+      const size_t larger = 4 * text.size() + gzip.size();
+      text.resize(size);
+      text.shrink_to_fit();
+      text.resize(larger < most / 2 ? larger : most);
     }
   }
   text.resize(size);
