@@ -24,6 +24,7 @@ _LIBRARIES = {
     "deflate": ["libdeflate"],
     "grpc": ["grpc++", "protobuf"],
     "gtest_main": ["gmock_main"],
+    "prometheus": ["prometheus-cpp-pull"],
     "protobuf": ["protobuf"],
 }
 

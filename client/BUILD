@@ -8,9 +8,8 @@ shardc_library(
     hdrs = ["client.h"],
     headers = "grpc",
     deps = [
+        "//client/remote",
         "//core/api",
-        "//proto:rpc_status",
-        "//proto:stubs",
     ],
 )
 

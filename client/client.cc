@@ -5,22 +5,14 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "absl/strings/cord.h"
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "client/remote/replicas.h"
 #include "core/api/api.h"
-#include "google/rpc/status.pb.h"
 #include "grpcpp/grpcpp.h"
-#include "shardc/v1/service.grpc.pb.h"
 
 namespace shardc::client {
 namespace {
-
-absl::Status TimedOut(absl::Duration timeout) {
-  return absl::DeadlineExceededError(
-      absl::StrCat("no answer within ", absl::FormatDuration(timeout), "; allow a longer timeout"));
-}
 
 class InProcessClient final : public Client {
  public:
@@ -65,72 +57,51 @@ class InProcessClient final : public Client {
   ClientOptions options_;
 };
 
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);  // The default of 4 MiB is too small for a large plan.
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
-}
-
 class RemoteClient final : public Client {
  public:
-  RemoteClient(const std::string& address, absl::Duration timeout)
-      : address_(address),
-        timeout_(timeout),
-        stub_(v1::ShardingCompiler::NewStub(OpenChannel(address))) {}
+  RemoteClient(const std::string& address, const ClientOptions& options)
+      : replicas_(address, options.remote), timeout_(options.timeout) {}
 
   absl::Status Compile(const v1::CompileRequest& request,
                        v1::CompileResponse& response) const override {
-    return FromGrpc(stub_->Compile(NewCall().get(), request, &response));
-  }
-  absl::Status PlanReshard(const v1::PlanReshardRequest& request,
-                           v1::PlanReshardResponse& response) const override {
-    return FromGrpc(stub_->PlanReshard(NewCall().get(), request, &response));
-  }
-  absl::Status Verify(const v1::VerifyRequest& request,
-                      v1::VerifyResponse& response) const override {
-    return FromGrpc(stub_->Verify(NewCall().get(), request, &response));
+    return Call(&Stub::Compile, request, response);
   }
   absl::Status Explain(const v1::ExplainRequest& request,
                        v1::ExplainResponse& response) const override {
-    return FromGrpc(stub_->Explain(NewCall().get(), request, &response));
+    return Call(&Stub::Explain, request, response);
+  }
+  absl::Status PlanReshard(const v1::PlanReshardRequest& request,
+                           v1::PlanReshardResponse& response) const override {
+    return Call(&Stub::PlanReshard, request, response);
+  }
+  absl::Status Verify(const v1::VerifyRequest& request,
+                      v1::VerifyResponse& response) const override {
+    return Call(&Stub::Verify, request, response);
   }
   absl::Status Convert(const v1::ConvertRequest& request,
                        v1::ConvertResponse& response) const override {
-    return FromGrpc(stub_->Convert(NewCall().get(), request, &response));
+    return Call(&Stub::Convert, request, response);
   }
   absl::Status GetCapabilities(v1::GetCapabilitiesResponse& response) const override {
-    return FromGrpc(stub_->GetCapabilities(NewCall().get(), {}, &response));
+    return Call(&Stub::GetCapabilities, v1::GetCapabilitiesRequest(), response);
   }
 
  private:
-  std::unique_ptr<grpc::ClientContext> NewCall() const {
-    auto call = std::make_unique<grpc::ClientContext>();
-    call->set_deadline(absl::ToChronoTime(absl::Now() + timeout_));
-    return call;
+  using Stub = Replicas::Stub;
+
+  template <typename Request, typename Response>
+  absl::Status Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                    const Request& request, Response& response) const {
+    const auto send = [&](Stub& stub, grpc::ClientContext& call) {
+      return (stub.*method)(&call, request, &response);
+    };
+    absl::Status status = replicas_.Call(request.ByteSizeLong(), timeout_, send);
+    if (!status.ok()) response.Clear();
+    return status;
   }
 
-  absl::Status FromGrpc(const grpc::Status& status) const {
-    absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
-    google::rpc::Status details;
-    if (details.ParseFromString(status.error_details()) && !details.details().empty()) {
-      for (const google::protobuf::Any& detail : details.details()) {
-        result.SetPayload(detail.type_url(), absl::Cord(detail.value()));
-      }
-      return result;
-    }
-    // With no details, it is gRPC that speaks.
-    if (absl::IsDeadlineExceeded(result)) return TimedOut(timeout_);
-    if (absl::IsUnavailable(result)) {
-      return absl::UnavailableError(absl::StrCat("no answer from ", address_, " (",
-                                                 result.message(),
-                                                 "); check that shardc-server runs there"));
-    }
-    return result;
-  }
-
-  std::string address_;
+  Replicas replicas_;
   absl::Duration timeout_;
-  std::unique_ptr<v1::ShardingCompiler::Stub> stub_;
 };
 
 }  // namespace
@@ -140,7 +111,7 @@ std::unique_ptr<Client> Client::InProcess(const ClientOptions& options) {
 }
 
 std::unique_ptr<Client> Client::Connect(const std::string& address, const ClientOptions& options) {
-  return std::make_unique<RemoteClient>(address, options.timeout);
+  return std::make_unique<RemoteClient>(address, options);
 }
 
 }  // namespace shardc::client

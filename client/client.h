@@ -12,16 +12,18 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "client/remote/options.h"
 #include "core/api/api.h"
 #include "core/base/context.h"
 
 namespace shardc::client {
 
 struct ClientOptions {
-  absl::Duration timeout = absl::InfiniteDuration();  // Of each call.
+  absl::Duration timeout = absl::InfiniteDuration();  // Of each call, with its retries.
   // These two apply only in process.
   Limits limits;
   Context::Progress progress;
+  RemoteOptions remote;  // Applies only to servers.
 };
 
 // Both kinds give the same responses and the same errors, which api::DiagnosticOf() takes apart.
@@ -29,7 +31,9 @@ struct ClientOptions {
 class Client {
  public:
   static std::unique_ptr<Client> InProcess(const ClientOptions& options = {});
-  // Connects on the first call, which is UNAVAILABLE if no server answers at HOST:PORT.
+  // `address` is HOST:PORT, or names replicas that take calls in turn while they are healthy: a
+  // list with commas, or dns:///HOST:PORT for all addresses of HOST. Connects on the first call,
+  // which is UNAVAILABLE if no server answers, even after the retries.
   static std::unique_ptr<Client> Connect(const std::string& address,
                                          const ClientOptions& options = {});
 

@@ -1,7 +1,10 @@
 #include "client/client.h"
 
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -30,12 +33,25 @@ v1::CompileRequest Matmul() {
   return request;
 }
 
+constexpr int kCalls = 60;
+
+// Makes the calls 0 to kCalls - 1, several at a time.
+void InThreads(const std::function<void(int)>& call) {
+  constexpr int kThreads = 4;
+  std::vector<std::jthread> threads;
+  for (int first = 0; first < kThreads; ++first) {
+    threads.emplace_back([&call, first] {
+      for (int i = first; i < kCalls; i += kThreads) call(i);
+    });
+  }
+}
+
 // Every test runs in process, and against a server on loopback.
 class ClientTest : public testing::TestWithParam<bool> {
  protected:
   void SetUp() override {
     if (!GetParam()) return;
-    auto started = server::Server::Start({.address = "127.0.0.1:0"});
+    auto started = server::Server::Start({.address = "127.0.0.1:0", .log_requests = false});
     ASSERT_TRUE(started.ok()) << started.status();
     server_ = *std::move(started);
   }
@@ -211,6 +227,67 @@ TEST_P(ClientTest, StopsAtItsTimeout) {
   v1::CompileResponse plan;
   EXPECT_EQ(NewClient({.timeout = absl::ZeroDuration()})->Compile(Matmul(), plan).code(),
             absl::StatusCode::kDeadlineExceeded);
+}
+
+TEST_P(ClientTest, ConcurrentCallsGetTheSameBytes) {
+  const std::string expected = Compile(Matmul()).SerializeAsString();
+  const std::unique_ptr<Client> client = NewClient({.remote = {.gzip = true}});
+  InThreads([&](int) {
+    v1::CompileResponse plan;
+    EXPECT_EQ(client->Compile(Matmul(), plan), absl::OkStatus());
+    EXPECT_EQ(plan.SerializeAsString(), expected);
+  });
+}
+
+// Two replicas that tell themselves apart by a limit, and have no queue.
+class ReplicasTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    for (const int rank : {10, 20}) {
+      auto started = server::Server::Start({.address = "127.0.0.1:0",
+                                            .limits = {.max_rank = rank},
+                                            .workers = 1,
+                                            .max_queue = 0,
+                                            .log_requests = false});
+      ASSERT_TRUE(started.ok()) << started.status();
+      servers_.push_back(*std::move(started));
+    }
+  }
+
+  std::unique_ptr<Client> NewClient(const ClientOptions& options = {}) const {
+    return Client::Connect(servers_[0]->address() + "," + servers_[1]->address(), options);
+  }
+
+  std::vector<std::unique_ptr<server::Server>> servers_;
+};
+
+TEST_F(ReplicasTest, TakeCallsInTurn) {
+  const std::unique_ptr<Client> client = NewClient();
+  const auto who = [&] {
+    v1::GetCapabilitiesResponse response;
+    EXPECT_EQ(client->GetCapabilities(response), absl::OkStatus());
+    return response.limits().max_rank();
+  };
+  for (const int64_t first = who(); who() == first;) continue;  // Until both are connected.
+  for (int i = 0; i < 5; ++i) EXPECT_EQ(who() + who(), 30);
+}
+
+TEST_F(ReplicasTest, SheddingDeadlinesAndADrainFailNoOtherCall) {
+  const std::unique_ptr<Client> patient = NewClient({.remote = {.retries = 1000}});
+  const std::unique_ptr<Client> hasty = NewClient({.timeout = absl::Milliseconds(2)});
+  InThreads([&](int call) {
+    v1::CompileResponse plan;
+    hasty->Compile(Matmul(), plan).IgnoreError();
+    EXPECT_EQ(patient->Compile(Matmul(), plan), absl::OkStatus());
+    if (call == kCalls / 2) servers_[0]->Drain(absl::ZeroDuration(), absl::Seconds(60));
+  });
+}
+
+TEST(TlsTest, BadFilesFailEveryCall) {
+  const ClientOptions options = {.remote = {.tls_paths = {.ca = testing::TempDir() + "missing"}}};
+  v1::GetCapabilitiesResponse response;
+  const absl::Status error = Client::Connect("127.0.0.1:0", options)->GetCapabilities(response);
+  EXPECT_EQ(api::DiagnosticOf(error).code(), "INVALID_TLS");
 }
 
 }  // namespace

@@ -50,6 +50,14 @@ absl::Status Usage(std::string_view flag, std::string_view problem) {
 
 }  // namespace
 
+bool IsHostAndPort(std::string_view text) {
+  constexpr int64_t kLastPort = 65535;
+  const size_t colon = text.rfind(':');
+  int64_t port = 0;
+  return colon != std::string_view::npos && colon > 0 && ParseCount(text.substr(colon + 1), port) &&
+         port <= kLastPort;
+}
+
 Flag SwitchFlag(std::string_view name, std::string help, bool& target) {
   return {name, "", std::move(help), [&target](std::string_view) { return target = true; }};
 }
@@ -64,12 +72,8 @@ Flag TextFlag(std::string_view name, std::string_view value, std::string help,
 
 Flag AddressFlag(std::string_view name, std::string help, std::string& target) {
   return {name, "HOST:PORT", std::move(help), [&target](std::string_view text) {
-            constexpr int64_t kLastPort = 65535;
             target = text;
-            const size_t colon = text.rfind(':');
-            int64_t port = 0;
-            return colon != std::string_view::npos && colon > 0 &&
-                   ParseCount(text.substr(colon + 1), port) && port <= kLastPort;
+            return IsHostAndPort(text);
           }};
 }
 

@@ -23,6 +23,8 @@ struct Flag {
   bool required = false;
 };
 
+bool IsHostAndPort(std::string_view text);
+
 // Each keeps a reference to `target`.
 Flag SwitchFlag(std::string_view name, std::string help, bool& target);
 Flag TextFlag(std::string_view name, std::string_view value, std::string help, std::string& target);

@@ -1,96 +1,103 @@
 // shardc-server: serves until SIGTERM or SIGINT, then drains.
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
+#include <ctime>
 #include <memory>
 #include <string_view>
 #include <vector>
 
+#include "absl/base/log_severity.h"
+#include "absl/log/globals.h"
+#include "absl/log/initialize.h"
+#include "absl/log/log_entry.h"
+#include "absl/log/log_sink.h"
+#include "absl/log/log_sink_registry.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/time/time.h"
 #include "client/flags.h"
+#include "server/log.h"
+#include "server/machine.h"
+#include "server/memory.h"
 #include "server/server.h"
+#include "server/settings.h"
 
 namespace shardc::server {
 namespace {
 
-constexpr int kCannotListen = 1;
+constexpr int kCannotStart = 1;
 constexpr int kWrongUsage = 2;
 
-constexpr std::string_view kHelp = R"(Usage: shardc-server [FLAGS]
+// gRPC and protobuf would write plain text to standard error, on whichever thread they are, and
+// wait if it is full. While this lives, what they say goes to the log.
+class LibraryMessages final : public absl::LogSink {
+ public:
+  explicit LibraryMessages(Log& log) : log_(log) {
+    absl::InitializeLog();
+    absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
+    absl::AddLogSink(this);
+  }
+  ~LibraryMessages() override { absl::RemoveLogSink(this); }
 
-Serves shardc.v1.ShardingCompiler over gRPC, with health checks and reflection. It prints the
-address that it listens on. On SIGTERM or SIGINT it finishes its calls and exits with 0.
+  void Send(const absl::LogEntry& entry) override {
+    log_.Write(LogLine("library").Text("message", entry.text_message()));
+  }
 
-Flags:
-)";
-
-struct Settings {
-  ServerOptions server;
-  bool no_reflection = false;
-  absl::Duration notice = absl::ZeroDuration();
-  absl::Duration grace = absl::Seconds(20);
+ private:
+  Log& log_;
 };
 
-std::vector<client::Flag> FlagsOf(Settings& settings) {
-  std::vector<client::Flag> flags = {
-      client::AddressFlag("--listen", "port 0 takes a free one (default 127.0.0.1:50051)",
-                          settings.server.address),
-      client::SwitchFlag("--no-reflection", "do not describe the API to clients",
-                         settings.no_reflection),
-      client::SecondsFlag("--drain-notice",
-                          "after a signal, report NOT_SERVING but serve (default 0)",
-                          settings.notice),
-      client::SecondsFlag("--drain-grace", "then wait for running calls (default 20)",
-                          settings.grace),
-      client::SecondsFlag("--max-seconds", "time of one request (default 300)",
-                          settings.server.max_time),
-  };
-  for (const client::Flag& flag : client::LimitFlags(settings.server.limits)) flags.push_back(flag);
-  return flags;
-}
-
-int Fail(int exit_code, std::string_view message) {
-  absl::FPrintF(stderr, "shardc-server: error: %s\n", message);
+int Fail(int exit_code, std::string_view message, std::string_view suffix = "") {
+  absl::FPrintF(stderr, "shardc-server: error: %s%s\n", message, suffix);
   return exit_code;
 }
 
-int Serve(const Settings& settings) {
-  // Threads inherit the mask, so the signals reach only the sigwait() below.
+// Threads inherit the mask, so these then reach only the thread that waits for them.
+sigset_t BlockStopSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
 
-  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(settings.server);
-  if (!server.ok()) return Fail(kCannotListen, server.status().message());
-  absl::PrintF("shardc-server listening on %s\n", (*server)->address());
+void PrintAddresses(const Server& server) {
+  const auto print = [](std::string_view what, std::string_view address) {
+    if (!address.empty()) absl::PrintF("shardc-server %s on %s\n", what, address);
+  };
+  print("listening", server.address());
+  print("health", server.health_address());
+  print("metrics", server.metrics_address());
   std::fflush(stdout);
+}
 
-  int signal = 0;
-  sigwait(&signals, &signal);
+int Serve(const Settings& settings) {
+  const sigset_t stop = BlockStopSignals();
+  std::signal(SIGPIPE, SIG_IGN);
+  TuneAllocator(settings.server.workers.value_or(DefaultWorkers(ThisMachine())));
+  Log log(STDERR_FILENO);
+  LibraryMessages library_messages(log);
+
+  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(settings.server, &log);
+  if (!server.ok()) return Fail(kCannotStart, server.status().message());
+  PrintAddresses(**server);
+
+  constexpr timespec kSecond = {.tv_sec = 1};
+  while (sigtimedwait(&stop, nullptr, &kSecond) < 0) ReturnFreeMemory();
   (*server)->Drain(settings.notice, settings.grace);
   return 0;
 }
 
 int Main(const std::vector<std::string_view>& words) {
-  Settings settings;
-  const std::vector<client::Flag> flags = FlagsOf(settings);
   if (client::AsksForHelp(words)) {
-    absl::PrintF("%s%s", kHelp, client::DescribeFlags(flags));
+    absl::PrintF("%s", Help());
     return 0;
   }
-  const absl::StatusOr<std::vector<std::string_view>> others = client::ParseFlags(words, flags);
-  if (!others.ok() || !others->empty()) {
-    return Fail(kWrongUsage,
-                absl::StrCat(others.ok() ? absl::StrCat("unexpected `", others->front(), "`")
-                                         : others.status().message(),
-                             "; see shardc-server --help"));
-  }
-  settings.server.reflection = !settings.no_reflection;
-  return Serve(settings);
+  const absl::StatusOr<Settings> settings = ParseSettings(words);
+  if (settings.ok()) return Serve(*settings);
+  return Fail(kWrongUsage, settings.status().message(), "; see shardc-server --help");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// shardc.v1.ShardingCompiler over gRPC, with health and reflection.
+// shardc.v1.ShardingCompiler over gRPC, with health, reflection, metrics and a log.
 #pragma once
 
 #include <memory>
@@ -6,26 +6,25 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "core/base/context.h"
+#include "server/log.h"
+#include "server/options.h"
 
 namespace shardc::server {
 
-struct ServerOptions {
-  std::string address = "127.0.0.1:50051";  // Port 0 takes any free one.
-  Limits limits;
-  absl::Duration max_time = absl::Minutes(5);  // Of one request, whatever its deadline.
-  bool reflection = true;
-};
-
 class Server {
  public:
-  // Fails if the address cannot be bound, as when its port is in use.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
+  // Fails if an address cannot be bound, as when its port is in use, or if the TLS files are not
+  // good. `log` must outlive the server. Without one, it logs to standard error.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options,
+                                                       Log* log = nullptr);
 
+  // Cancels the calls that are left.
   virtual ~Server() = default;
 
-  // With the port that was bound.
+  // Each with the port that was bound, or empty if it is off.
   virtual std::string address() const = 0;
+  virtual std::string health_address() const = 0;
+  virtual std::string metrics_address() const = 0;
 
   // Reports NOT_SERVING but goes on serving for `notice`, so that balancers can turn away. Then
   // refuses new calls, and cancels those that take longer than `grace` to end.

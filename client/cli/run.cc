@@ -36,6 +36,8 @@ ExitCode ExitCodeOf(const absl::Status& status) {
     case absl::StatusCode::kUnavailable:
     case absl::StatusCode::kDeadlineExceeded:
     case absl::StatusCode::kCancelled:
+    case absl::StatusCode::kUnauthenticated:  // These two come from a proxy, or from TLS.
+    case absl::StatusCode::kPermissionDenied:
       return kUnavailable;
     default:
       return kOurBug;
@@ -157,6 +159,7 @@ absl::Status Prepare(const Command& command, Invocation& invocation) {
     return UsageError("both --output and --output-dir are given", "choose one");
   }
   if (settings.output == "-") settings.output.clear();
+  RETURN_IF_ERROR(ResolveConnection(invocation.connection));
   RETURN_IF_ERROR(ResolveSettings(settings, invocation.connection.options.limits));
   if (command.check) RETURN_IF_ERROR(command.check(settings, invocation.files));
   if (settings.output_dir.empty()) return absl::OkStatus();
@@ -168,7 +171,6 @@ absl::Status Prepare(const Command& command, Invocation& invocation) {
 
 std::vector<Flag> FlagsOf(const Command& command, Invocation& invocation) {
   Settings& settings = invocation.settings;
-  Connection& connection = invocation.connection;
   std::vector<Flag> flags = command.flags(settings);
   const auto add = [&flags](const std::vector<Flag>& more) {
     flags.insert(flags.end(), more.begin(), more.end());
@@ -186,10 +188,7 @@ std::vector<Flag> FlagsOf(const Command& command, Invocation& invocation) {
     add({TextFlag("--output-dir", "DIR", "write a file there for each FILE", settings.output_dir),
          JobsFlag(settings)});
   }
-  flags.push_back(AddressFlag("--server", "ask a shardc-server, whose own limits then apply",
-                              connection.server));
-  flags.push_back(SecondsFlag("--timeout", "give up after this long", connection.options.timeout));
-  add(LimitFlags(connection.options.limits));
+  add(ConnectionFlags(invocation.connection));
   return flags;
 }
 
@@ -203,9 +202,7 @@ ExitCode Run(const Command& command, Invocation& invocation, Console& console) {
       console.ShowShare(done, total);
     };
   }
-  const std::unique_ptr<Client> client =
-      connection.server.empty() ? Client::InProcess(connection.options)
-                                : Client::Connect(connection.server, connection.options);
+  const std::unique_ptr<Client> client = NewClient(connection);
 
   if (invocation.files.empty()) invocation.files.emplace_back();
   const int64_t count = std::ssize(invocation.files);

@@ -8,8 +8,8 @@
 
 #include "absl/status/status.h"
 #include "client/cli/commands.h"
+#include "client/cli/connection.h"
 #include "client/cli/console.h"
-#include "client/client.h"
 #include "client/flags.h"
 
 namespace shardc::client {
@@ -22,11 +22,6 @@ enum ExitCode : uint8_t {
   kInvalidProgram = 3,
   kUnavailable = 4,
   kOurBug = 70,
-};
-
-struct Connection {
-  std::string server;
-  ClientOptions options;
 };
 
 // What a command line says.

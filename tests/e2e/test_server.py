@@ -33,7 +33,7 @@ def text_request(path, **fields):
 def test_list_and_describe(server):
     assert {SERVICE, "grpc.health.v1.Health"} <= set(server.grpcurl("list").stdout.split())
     description = server.grpcurl("describe", SERVICE).stdout
-    for method in ("Compile", "PlanReshard", "Verify", "Convert", "GetCapabilities"):
+    for method in ("Compile", "Explain", "PlanReshard", "Verify", "Convert", "GetCapabilities"):
         assert f"rpc {method} (" in description
 
 
@@ -111,7 +111,7 @@ def test_a_bad_request_is_refused_and_the_server_goes_on(server, request_, exit_
         ["reshard", "--mesh", "x=2,y=4", "--type", "8x8xf32", "--from", "x,y", "--to", "y,x"],
         ["verify", EXAMPLES / "loop.json"],
         ["convert", CONTRACTING],
-        ["capabilities"],
+        ["explain", CONTRACTING],
     ],
     ids=lambda words: " ".join(getattr(word, "name", word) for word in words),
 )
@@ -121,6 +121,16 @@ def test_the_command_prints_the_same_either_way(server, shardc, words):
     assert local.stdout or local.stderr
     assert (remote.returncode, remote.stdout) == (local.returncode, local.stdout)
     assert remote.stderr == local.stderr
+
+
+def test_a_servers_capabilities_add_only_limits(server, shardc):
+    local = json.loads(shardc.output("capabilities", "--format", "json"))
+    remote = json.loads(
+        shardc.output("capabilities", "--format", "json", "--server", server.address)
+    )
+    assert local.pop("limits").keys() < remote.pop("limits").keys()
+    assert local == remote
+    assert "max_seconds" in shardc.output("capabilities", "--server", server.address)
 
 
 def test_a_request_over_four_mebibytes_is_served(server, shardc):
@@ -135,7 +145,9 @@ def test_a_port_in_use_is_refused(server, server_binary):
     assert f"cannot listen on {server.address}" in done.stderr
 
 
-@pytest.mark.parametrize("words", [["--listen", "nowhere"], ["--max-ops", "-1"], ["--x"], ["x"]])
+@pytest.mark.parametrize(
+    "words", [["--listen", "nowhere"], ["--max-ops", "-1"], ["--workers", "0"], ["--x"], ["x"]]
+)
 def test_wrong_usage(server_binary, words):
     done = subprocess.run([server_binary, *words], capture_output=True, text=True, timeout=60)
     assert done.returncode == 2

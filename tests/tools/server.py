@@ -3,21 +3,28 @@
 import contextlib
 import dataclasses
 import json
+import socket
 import subprocess
-from collections.abc import Iterator
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 SERVICE = "shardc.v1.ShardingCompiler"
+ANY_PORT = "127.0.0.1:0"
+WITH_METRICS = ("--metrics-listen", ANY_PORT)
 
 # Far above what any call takes; it turns a hang into a failure.
-_TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
 @dataclasses.dataclass(frozen=True)
 class Server:
     process: subprocess.Popen[str]
     address: str
+    health_address: str = ""
+    metrics_address: str = ""
 
     def grpcurl(
         self, *words: str, request: object = None, flags: tuple[str, ...] = ()
@@ -29,7 +36,7 @@ class Server:
             input=json.dumps(request),
             capture_output=True,
             text=True,
-            timeout=_TIMEOUT_SECONDS,
+            timeout=TIMEOUT_SECONDS,
             check=False,
         )
 
@@ -41,14 +48,69 @@ class Server:
             raise RuntimeError(f"{name} failed: {done.stderr}")
         return json.loads(done.stdout)
 
+    def metrics(self) -> dict[str, float]:
+        """By name and labels, as they are written. It needs --metrics-listen."""
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"http://{self.metrics_address}/metrics", timeout=TIMEOUT_SECONDS) as page:
+            lines = page.read().decode().splitlines()
+        samples = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+        return {name: float(value) for name, value in samples}
+
+    def await_metric(self, name: str, value: float) -> None:
+        wait_until(lambda: self.metrics().get(name) == value)
+
+    def memory_mib(self, kind: str = "VmRSS") -> float:
+        """Resident now, or with "VmHWM" at its peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split(f"{kind}:")[1].split()[0]) / 1024
+
+    def cpu_seconds(self) -> float:
+        """Of all its threads so far."""
+        # Linux's name for the CPU clock of another process, as clock_getcpuclockid() makes it.
+        return time.clock_gettime(~self.process.pid << 3 | 2)
+
+    def stop(self) -> int:
+        """Drains it, and gives its exit code."""
+        self.process.terminate()
+        return self.process.wait(TIMEOUT_SECONDS)
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError("what was awaited did not happen")
+        time.sleep(0.01)
+
 
 @contextlib.contextmanager
-def serving(binary: Path, *flags: str) -> Iterator[Server]:
-    """A server on a free port, which is killed at the end if it still runs."""
-    command = [str(binary), "--listen", "127.0.0.1:0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+def reserved_address() -> Iterator[str]:
+    """A loopback port that refuses connections until a server is told to listen on it."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{holder.getsockname()[1]}"
+
+
+@contextlib.contextmanager
+def serving(
+    binary: Path, *flags: object, stderr: IO[str] | int | None = None, under: tuple[str, ...] = ()
+) -> Iterator[Server]:
+    """A server on a free port, which is killed at the end if it still runs.
+
+    `under` is a command that executes it, such as prlimit. Requests are logged only to a `stderr`
+    that is given.
+    """
+    quiet = ["--no-request-log"] if stderr is None else []
+    command = [*under, str(binary), "--listen", ANY_PORT, *quiet, *map(str, flags)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as process:
         try:
             assert process.stdout is not None
-            yield Server(process, process.stdout.readline().split()[-1])
+            address = process.stdout.readline().split()[-1]
+            others = [
+                process.stdout.readline().split()[-1] if flag in flags else ""
+                for flag in ("--health-listen", "--metrics-listen")
+            ]
+            yield Server(process, address, *others)
         finally:
             process.kill()

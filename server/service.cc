@@ -1,0 +1,263 @@
+#include "server/service.h"
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/cord.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "core/api/api.h"
+#include "core/base/diagnostic.h"
+#include "core/base/status_macros.h"
+#include "google/protobuf/arena.h"
+#include "grpcpp/security/auth_context.h"
+#include "server/memory.h"
+
+namespace shardc::server {
+namespace {
+
+// Unlike absl::Now(), it does not jump when the machine's clock is set.
+using Clock = std::chrono::steady_clock;
+
+absl::Duration Since(Clock::time_point start) { return absl::FromChrono(Clock::now() - start); }
+
+// An error of the server's own, in the form of the compiler's.
+absl::Status Refusal(absl::StatusCode status, std::string_view code, std::string_view cause,
+                     std::string_view fix) {
+  const absl::Status parts = OverLimit(code, cause, fix);
+  absl::Status error(status, parts.message());
+  error.SetPayload(api::kDiagnosticType, api::DiagnosticOf(parts).SerializeAsCord());
+  return error;
+}
+
+// RESOURCE_EXHAUSTED would not tell a client that trying again helps.
+absl::Status Overloaded(const Capacity& capacity) {
+  return Refusal(
+      absl::StatusCode::kUnavailable, "OVERLOADED",
+      absl::StrCat("the server is busy, and its queue is at the limit of ", capacity.max_queue,
+                   " requests or ", capacity.max_queue_bytes, " bytes"),
+      "try again, add replicas, or raise --max-queue or --max-queue-bytes");
+}
+
+absl::Status OutOfTime(absl::Duration limit) {
+  return Refusal(
+      absl::StatusCode::kDeadlineExceeded, "DEADLINE_EXCEEDED",
+      absl::StrCat("the request passed the server's limit of ", absl::FormatDuration(limit)),
+      "raise its --max-seconds");
+}
+
+absl::Status OutOfMemory(int64_t limit) {
+  return OverLimit(
+      "TOO_MUCH_MEMORY",
+      absl::StrCat("the request needs more memory than the server's limit of ", limit, " bytes"),
+      "use a loop, such as jax.lax.scan, for what repeats, or raise --max-memory-bytes");
+}
+
+// Empty if it was not sent.
+std::string_view Header(const grpc::CallbackServerContext& call, const char* name) {
+  const auto found = call.client_metadata().find(name);
+  if (found == call.client_metadata().end()) return {};
+  return {found->second.data(), found->second.size()};
+}
+
+// What the client says that it will send, so that it can be refused before the upload; or 0.
+int64_t AnnouncedBytes(const grpc::CallbackServerContext& call) {
+  int64_t bytes = 0;
+  return absl::SimpleAtoi(Header(call, "shardc-request-bytes"), &bytes) && bytes > 0 ? bytes : 0;
+}
+
+std::string CertifiedName(const grpc::CallbackServerContext& call) {
+  const auto authentication = call.auth_context();
+  if (authentication == nullptr) return "";
+  const std::vector<grpc::string_ref> names = authentication->GetPeerIdentity();
+  return names.empty() ? "" : std::string(names.front().data(), names.front().size());
+}
+
+// Turns a function of messages into one of bytes.
+template <typename Request, typename Response>
+auto OnBytes(std::function<api::Method<Request, Response>> method) {
+  return [method](grpc::ByteBuffer& in, Context& context, grpc::ByteBuffer& out) -> absl::Status {
+    google::protobuf::Arena arena;
+    Request& request = *google::protobuf::Arena::Create<Request>(&arena);
+    Response& response = *google::protobuf::Arena::Create<Response>(&arena);
+    RETURN_IF_ERROR(Decode(in, context, request));
+    in.Clear();
+    RETURN_IF_ERROR(method(request, context, response));
+    return Encode(response, out);
+  };
+}
+
+void AddServiceLimits(const ServiceLimits& limits, v1::Limits& message) {
+  message.set_max_memory_bytes(limits.max_memory_bytes);
+  message.set_max_seconds(absl::ToDoubleSeconds(limits.max_time));
+  message.set_workers(limits.capacity.workers);
+  message.set_max_queue(limits.capacity.max_queue);
+  message.set_max_queue_bytes(limits.capacity.max_queue_bytes);
+}
+
+}  // namespace
+
+// A call is read, then waits, then runs. Whoever holds it at each stage (gRPC's reader, the queue,
+// a worker) either passes it on or answers it, so it is answered exactly once. OnCancel() may come
+// at any time: it answers only a call that it took out of the queue, and otherwise leaves a flag.
+class CompilerService::Call final : public RawCall, private Admission::Job {
+ public:
+  Call(CompilerService& service, const Method& method, grpc::CallbackServerContext& grpc)
+      : service_(service), limits_(service.limits_), method_(method), grpc_(grpc) {
+    ++service_.open_calls_;
+    record_.request_bytes = AnnouncedBytes(grpc_);
+    if (record_.request_bytes > limits_.compiler.max_request_bytes) {
+      Answer(RequestTooLarge(limits_.compiler));
+    } else if (!method_.instant && !service_.admission_.HasRoom()) {
+      Shed();
+    } else {
+      StartRead(&request_);
+    }
+  }
+
+ private:
+  void OnReadDone(bool received) override {
+    record_.request_bytes = static_cast<int64_t>(request_.Length());
+    compression_ = CompressionOf(request_);
+    read_at_ = Clock::now();
+    if (cancelled_ || grpc_.IsCancelled()) {
+      Answer(WhyCancelled());
+    } else if (!received) {
+      Answer(InvalidInput("INVALID_REQUEST", "the call ended without a request", "send one"));
+    } else if (record_.request_bytes > limits_.compiler.max_request_bytes) {
+      Answer(RequestTooLarge(limits_.compiler));
+    } else if (method_.instant && record_.request_bytes == 0) {
+      Context context(limits_.compiler);
+      Answer(method_.run(request_, context, reply_));
+    } else if (!service_.admission_.Submit(*this, record_.request_bytes)) {
+      Shed();
+    }
+  }
+
+  // gRPC also cancels a call when its deadline passes.
+  void OnCancel() override {
+    cancelled_ = true;
+    if (service_.admission_.Withdraw(*this)) Answer(WhyCancelled());
+  }
+
+  void OnDone() override {
+    std::atomic<int64_t>& open_calls = service_.open_calls_;
+    delete this;
+    --open_calls;
+  }
+
+  void Run() override {
+    const Clock::time_point start = Clock::now();
+    record_.queue_time = absl::FromChrono(start - read_at_);
+    const MemoryMeter memory;
+    Context context(limits_.compiler, [&] { return ReasonToStop(memory); });
+    outcome_ = ReasonToStop(memory);
+    if (outcome_.ok()) outcome_ = method_.run(request_, context, reply_);
+    // So that a limit holds wherever the last poll fell.
+    if (outcome_.ok()) outcome_ = ReasonToStop(memory);
+    record_.ran = true;
+    record_.work_time = Since(start);
+    record_.memory_bytes = memory.peak_bytes();
+  }
+
+  void Deliver() override { Answer(outcome_); }
+
+  // Once it gives a reason it always gives one, as Context needs.
+  absl::Status ReasonToStop(const MemoryMeter& memory) const {
+    if (cancelled_) return WhyCancelled();
+    if (memory.peak_bytes() > limits_.max_memory_bytes) {
+      return OutOfMemory(limits_.max_memory_bytes);
+    }
+    return Since(arrived_at_) < limits_.max_time ? absl::OkStatus() : OutOfTime(limits_.max_time);
+  }
+
+  absl::Status WhyCancelled() const {
+    // The client's timer started before ours, so its cancellation can come a little early.
+    constexpr std::chrono::milliseconds kHeadStart(50);
+    return std::chrono::system_clock::now() + kHeadStart >= grpc_.deadline()
+               ? absl::DeadlineExceededError("the call's deadline passed")
+               : absl::CancelledError("the call was cancelled");
+  }
+
+  void Shed() {
+    grpc_.AddTrailingMetadata("grpc-retry-pushback-ms",
+                              absl::StrCat(service_.admission_.RetryDelay().count()));
+    Answer(Overloaded(limits_.capacity));
+  }
+
+  // The call may be deleted before this returns.
+  void Answer(const absl::Status& status) {
+    request_.Clear();
+    Report(status);
+    if (!status.ok()) return Finish(ToGrpc(status));
+    if (compression_ != GRPC_COMPRESS_NONE) grpc_.set_compression_algorithm(compression_);
+    StartWriteAndFinish(&reply_, {}, grpc::Status::OK);
+  }
+
+  void Report(const absl::Status& status) {
+    record_.method = method_.name;
+    record_.status = status.code();
+    if (status.ok()) {
+      record_.reply_bytes = static_cast<int64_t>(reply_.Length());
+    } else {
+      record_.code = api::DiagnosticOf(status).code();
+    }
+    record_.peer = grpc_.peer();
+    record_.client = CertifiedName(grpc_);
+    record_.request_id = Header(grpc_, "x-request-id");
+    record_.total_time = Since(arrived_at_);
+    service_.observer_(record_);
+  }
+
+  CompilerService& service_;
+  const ServiceLimits& limits_;
+  const Method& method_;
+  grpc::CallbackServerContext& grpc_;
+  const Clock::time_point arrived_at_ = Clock::now();
+  Clock::time_point read_at_;
+  std::atomic<bool> cancelled_ = false;
+  grpc::ByteBuffer request_;
+  grpc_compression_algorithm compression_ = GRPC_COMPRESS_NONE;  // The reply's is the request's.
+  grpc::ByteBuffer reply_;
+  absl::Status outcome_;
+  Record record_;
+};
+
+CompilerService::CompilerService(const ServiceLimits& limits, Observer observer)
+    : limits_(limits), observer_(std::move(observer)), admission_(limits.capacity) {}
+
+std::vector<CompilerService::Method> CompilerService::Methods() const {
+  const auto capabilities = [this](const v1::GetCapabilitiesRequest& request, Context& context,
+                                   v1::GetCapabilitiesResponse& response) {
+    AddServiceLimits(limits_, *response.mutable_limits());
+    return api::GetCapabilities(request, context, response);
+  };
+  return {
+      {"Compile", OnBytes(std::function(api::Compile))},
+      {"Explain", OnBytes(std::function(api::Explain))},
+      {"PlanReshard", OnBytes(std::function(api::PlanReshard))},
+      {"Verify", OnBytes(std::function(api::Verify))},
+      {"Convert", OnBytes(std::function(api::Convert))},
+      {"GetCapabilities", OnBytes(std::function(capabilities)), /*instant=*/true},
+  };
+}
+
+void CompilerService::AddMethodsTo(RawService& service) {
+  for (const Method& method : methods_) {
+    service.Handle("shardc.v1.ShardingCompiler", method.name,
+                   [this, &method](grpc::CallbackServerContext* grpc) {
+                     return new Call(*this, method, *grpc);
+                   });
+  }
+}
+
+}  // namespace shardc::server

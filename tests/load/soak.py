@@ -1,0 +1,178 @@
+"""Calls at four times a server's capacity, a fifth of them bad, oversized or cancelled."""
+
+import collections
+import contextlib
+import dataclasses
+import json
+import random
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tests.load import calls, limits
+from tests.tools.programs import ROOT
+from tests.tools.server import Server, serving
+from tests.tools.shardc import Shardc
+
+_OVERLOAD = 4
+_SPOILED_SHARE = 0.2
+_MAX_REQUEST_BYTES = 16 * limits.MIB
+_CONNECTIONS = 4
+
+
+class Kind(NamedTuple):
+    name: str
+    request: bytes
+    outcomes: set[str]  # Beside OVERLOADED, which any call may get.
+    reply: bytes | None = None
+    ending: str = ""  # "cancel" or "deadline" if the caller gives up early.
+
+
+@dataclasses.dataclass
+class Tally:
+    outcomes: collections.Counter[tuple[str, str]] = dataclasses.field(
+        default_factory=collections.Counter
+    )
+    wrong: collections.Counter[tuple[str, str]] = dataclasses.field(
+        default_factory=collections.Counter
+    )
+    resident_mib: list[float] = dataclasses.field(default_factory=list)
+
+    def add(self, kind: Kind, call: Any) -> None:
+        outcome = calls.outcome(call)
+        if outcome == "OK" and call.result() != kind.reply:
+            outcome = "OTHER_BYTES"
+        self.outcomes[kind.name, outcome] += 1
+        if outcome not in {*kind.outcomes, "OVERLOADED"}:
+            self.wrong[kind.name, outcome] += 1
+
+    def count(self, outcome: str) -> int:
+        return sum(count for (_, each), count in self.outcomes.items() if each == outcome)
+
+
+def _good_kinds(shardc: Shardc, programs: Sequence[str]) -> list[Kind]:
+    requests = {name: calls.corpus_request(name) for name in programs}
+    replies = {name: calls.reply_in_process(shardc, request) for name, request in requests.items()}
+    return [Kind("good", requests[name], {"OK"}, replies[name]) for name in programs]
+
+
+def _spoiled_kinds(largest: Kind) -> list[Kind]:
+    request = calls.compile_request
+    return [
+        Kind("bad", request(b"module { ("), {"SYNTAX_ERROR"}),
+        Kind("bad", b"\xff" * 100, {"INVALID_REQUEST"}),
+        Kind("oversized", bytes(_MAX_REQUEST_BYTES + 1), {"REQUEST_TOO_LARGE"}),
+        Kind("oversized", request(limits.expanding_gzip()), {"REQUEST_TOO_LARGE"}),
+        Kind("oversized", request(limits.call_tree(60)), {"TOO_MANY_OPS"}),
+        Kind("cancelled", largest.request, {"OK", "CANCELLED"}, largest.reply, "cancel"),
+        Kind("cancelled", largest.request, {"OK", "DEADLINE_EXCEEDED"}, largest.reply, "deadline"),
+    ]
+
+
+def _capacity(server: Server, good: Sequence[Kind], workers: int) -> float:
+    """Calls per second, if each worker had a core to itself."""
+    with calls.connect(server.address) as channel:
+        before = server.cpu_seconds()
+        for kind in good:
+            calls.start(channel, kind.request).result()
+    return workers * len(good) / (server.cpu_seconds() - before)
+
+
+@contextlib.contextmanager
+def _probing(address: str) -> Iterator[dict[str, Any]]:
+    """The dictionary is filled at the end."""
+    command = [sys.executable, "-m", "tests.load.probe", address]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe, text=True) as probe:
+        assert probe.stdout is not None
+        probe.stdout.readline()
+        health: dict[str, Any] = {}
+        yield health
+        health.update(json.loads(probe.communicate()[0]))
+
+
+def _offer(server: Server, kinds: Sequence[Kind], rate: float, patience: float, seed: int) -> Tally:
+    """Sends each at its time, whether or not earlier ones have returned."""
+    tally, chance = Tally(), random.Random(seed)
+    channels = [calls.connect(server.address) for _ in range(_CONNECTIONS)]
+    pending: list[tuple[Kind, Any, float]] = []
+    start = time.monotonic()
+    for index, kind in enumerate(kinds):
+        time.sleep(max(0, start + index / rate - time.monotonic()))
+        give_up = chance.uniform(0, patience)
+        options = {"timeout": give_up} if kind.ending == "deadline" else {}
+        call = calls.start(chance.choice(channels), kind.request, calls.COMPILE, **options)
+        pending.append((kind, call, time.monotonic() + give_up))
+        pending = [entry for entry in pending if not _settle(*entry, tally)]
+        tally.resident_mib.append(server.memory_mib())
+    for kind, call, _ in pending:
+        tally.add(kind, call)
+    for channel in channels:
+        channel.close()
+    return tally
+
+
+def _settle(kind: Kind, call: Any, give_up_at: float, tally: Tally) -> bool:
+    if kind.ending == "cancel" and time.monotonic() > give_up_at:
+        call.cancel()
+    done = call.done()
+    if done:
+        tally.add(kind, call)
+    return bool(done)
+
+
+def _by_fifth(samples: Sequence[float]) -> str:
+    size = len(samples) // 5
+    return " ".join(f"{statistics.median(samples[i * size :][:size]):.0f}" for i in range(5))
+
+
+def run(
+    binary: Path, shardc: Shardc, programs: Sequence[str], seconds: float, seed: int = 0
+) -> dict[str, Any]:
+    """`programs` are drawn evenly, so a name may repeat. The last should be the largest."""
+    workers, queue = 2, 16
+    good = _good_kinds(shardc, programs)
+    spoiled, chance = _spoiled_kinds(good[-1]), random.Random(seed)
+    flags = ("--workers", workers, "--max-queue", queue, "--max-request-bytes", _MAX_REQUEST_BYTES)
+    with serving(binary, *flags, stderr=subprocess.DEVNULL) as server:
+        fresh_mib = server.memory_mib()
+        capacity = _capacity(server, good, workers)
+        rate = _OVERLOAD * capacity
+        kinds = [
+            chance.choice(spoiled if chance.random() < _SPOILED_SHARE else good)
+            for _ in range(max(100, round(rate * seconds)))
+        ]
+        cpu_before, start = time.process_time(), time.monotonic()
+        with _probing(server.address) as health:
+            # Callers give up at any point of the wait and of the work.
+            tally = _offer(server, kinds, rate, 1.5 * (queue + workers) / capacity, seed)
+        elapsed = time.monotonic() - start
+        driver_cores = (time.process_time() - cpu_before) / elapsed
+        time.sleep(min(2, seconds / 10))
+        idle_mib, peak_mib = server.memory_mib(), server.memory_mib("VmHWM")
+        exit_code = server.stop()
+    latencies = sorted(health["milliseconds"])
+    return {
+        "seconds": round(elapsed),
+        "capacity, calls/s": round(capacity, 1),
+        "offered, calls/s": round(len(kinds) / elapsed, 1),
+        "driver's cores": round(driver_cores, 2),
+        **{
+            f"{kind}: {outcome}": count for (kind, outcome), count in sorted(tally.outcomes.items())
+        },
+        "replies equal to in-process": tally.count("OK"),
+        "wrong outcomes": dict(tally.wrong),
+        "RSS MiB, median of each fifth": _by_fifth(tally.resident_mib),
+        "RSS MiB, fresh / peak / idle after": f"{fresh_mib:.0f} / {peak_mib:.0f} / {idle_mib:.0f}",
+        "health checks": len(latencies),
+        "health failures": health["failures"],
+        "health ms, median / p99 / longest": " / ".join(
+            f"{latencies[round(share * (len(latencies) - 1))]:.1f}" for share in (0.5, 0.99, 1)
+        ),
+        "exit code": exit_code,
+        "ok": not tally.wrong and not health["failures"] and exit_code == 0,
+    }
