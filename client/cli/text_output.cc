@@ -1,15 +1,18 @@
 #include "client/cli/text_output.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -30,9 +33,11 @@ constexpr int kMostRows = 24;
 struct Group {
   int first = 0;
   int size = 0;
-  int64_t bytes = 0;  // Only of collectives, like the two below.
+  int64_t bytes = 0;  // Only of collectives, like the rest.
   int64_t runs = 0;
   bool unknown = false;
+  double seconds = 0;
+  double exposed_seconds = 0;
 };
 
 // Numbers the distinct keys of `count` items in order of first appearance. Without `fold`, every
@@ -142,15 +147,42 @@ std::vector<Group> GroupCollectives(const v1::Schedule& schedule, bool fold) {
                         Why(c), c.uncounted());
   });
   std::vector<Group> groups = GroupsOf(numbers);
+  absl::flat_hash_map<int, int> companies;  // Combined collectives share their time.
+  for (const v1::Collective& c : collectives) {
+    if (c.has_combined_with()) ++companies[c.combined_with()];
+  }
   for (int i = 0; i < collectives.size(); ++i) {
     const v1::Collective& c = collectives[i];
     Group& group = groups[numbers[i]];
     group.bytes = SaturatingAdd(group.bytes, SaturatingMultiply(c.received_bytes(), c.count()));
     group.runs = SaturatingAdd(group.runs, c.count());
     group.unknown |= c.count_unknown();
+    group.seconds += c.duration_seconds() * static_cast<double>(c.count()) /
+                     (c.has_combined_with() ? companies[c.combined_with()] : 1);
+    group.exposed_seconds += c.exposed_seconds();
   }
-  if (fold) std::ranges::stable_sort(groups, std::greater<>(), &Group::bytes);
+  if (!fold) return groups;
+  std::ranges::stable_sort(groups, std::greater<>(), [](const Group& group) {
+    return std::pair(group.seconds, group.bytes);
+  });
   return groups;
+}
+
+// The estimates for a row: its start, its time and how much of that is exposed.
+std::array<std::string, 3> Times(const v1::Collective& first, const Group& group, bool fold) {
+  if (!first.has_duration_seconds()) return {};
+  const std::string start = fold ? "" : FormatSeconds(first.start_seconds());
+  if (first.bytes_unknown() || (fold && group.unknown)) return {start, "?", "?"};
+  return {start, FormatSeconds(fold ? group.seconds : first.duration_seconds()),
+          group.unknown ? "?" : FormatSeconds(group.exposed_seconds)};
+}
+
+std::string Notes(const v1::Collective& collective, int index, bool fold) {
+  const bool follows =
+      !fold && collective.has_combined_with() && collective.combined_with() != index;
+  return absl::StrCat(
+      collective.uncounted() ? " (cheaper branch)" : "",
+      follows ? absl::StrCat(" (combined with ", collective.combined_with(), ")") : "");
 }
 
 std::string Collectives(const v1::Schedule& schedule, bool all) {
@@ -160,15 +192,17 @@ std::string Collectives(const v1::Schedule& schedule, bool all) {
   const std::string rest = fold ? CutShort(groups) : "";
   const bool repeats = std::ranges::any_of(
       groups, [](const Group& group) { return group.runs != 1 || group.unknown; });
-  Table table({">#", "collective", "axes", "per device", ">received", ">runs", ">in all", "why",
+  Table table({">#", "collective", "axes", "per device", ">received", ">runs", ">in all",
+               ">est. start", fold ? ">est. time" : ">est. duration", ">est. exposed", "why",
                fold ? "first at" : "where"});
   for (const Group& group : groups) {
     const v1::Collective& c = schedule.collectives(group.first);
     const std::string runs = group.unknown ? "?" : FormatCount(group.runs);
     const std::string total = group.unknown || c.bytes_unknown() ? "?" : FormatBytes(group.bytes);
+    const auto [start, duration, exposed] = Times(c, group, fold);
     table.Add({fold ? "" : absl::StrCat(group.first), KindOf(c), AxesOf(c, schedule), TilesOf(c),
                c.bytes_unknown() ? "?" : FormatBytes(c.received_bytes()), repeats ? runs : "",
-               repeats ? total : "", absl::StrCat(Why(c), c.uncounted() ? " (cheaper branch)" : ""),
+               repeats ? total : "", start, duration, exposed, Why(c) + Notes(c, group.first, fold),
                Where(c.location())});
   }
   return absl::StrCat(Heading("schedule", schedule.collectives_size(), fold), table.Format(), rest);
@@ -188,6 +222,97 @@ std::string Received(const v1::Summary& summary) {
       FormatCount(summary.collective_count(), "collective"), "\n");
 }
 
+// Nothing where it would only repeat the total.
+std::string ByAxis(const v1::Summary& summary) {
+  const auto used = std::ranges::count_if(
+      summary.axes(), [](const v1::AxisTraffic& axis) { return axis.received_bytes() > 0; });
+  if (used == 0 || (used == 1 && !summary.has_timing())) return "";
+  std::vector<std::string> parts;
+  for (const v1::AxisTraffic& axis : summary.axes()) {
+    parts.push_back(absl::StrCat(
+        axis.axis().empty() ? "other groups" : axis.axis(), " ",
+        axis.bytes_unknown() ? "?" : FormatBytes(axis.received_bytes()),
+        axis.links().empty() ? "" : absl::StrCat(" (", absl::StrJoin(axis.links(), " and "), ")")));
+  }
+  return absl::StrCat("  by axis       ", Escaped(absl::StrJoin(parts, ", ")), "\n");
+}
+
+std::string PeakMemory(const v1::Summary& summary) {
+  const std::string unfused = ExactBytes(summary.peak_memory_bytes());
+  if (!summary.has_memory() || summary.memory().peak_bytes() == summary.peak_memory_bytes()) {
+    return absl::StrCat("  peak memory   ", unfused, "\n");
+  }
+  return absl::StrCat("  peak memory   ", unfused, " without fusion, an estimated ",
+                      FormatBytes(summary.memory().peak_bytes()), " with it\n");
+}
+
+std::string Estimates(const v1::Summary& summary) {
+  if (!summary.has_timing()) return "";
+  const v1::Timing& timing = summary.timing();
+  const std::string_view fit = timing.fits() ? "fits in" : "does not fit in";
+  return absl::StrCat(
+      "\nestimates for ", Escaped(timing.hardware()),
+      timing.seconds_unknown() ? " (unknown sizes and trip counts count as 1)" : "",
+      "\n  step time     ", FormatSeconds(timing.step_seconds()), "\n  compute       ",
+      FormatSeconds(timing.compute_seconds()), "\n  communication ",
+      FormatSeconds(timing.communication_seconds()), ", of which ",
+      FormatSeconds(timing.exposed_seconds()), " is exposed\n  memory        ",
+      timing.has_fits() ? absl::StrCat(FormatBytes(summary.memory().peak_bytes()), " ", fit)
+                        : "unknown sizes decide if it fits in",
+      " the chip's ", FormatBytes(timing.chip_memory_bytes()), "\n");
+}
+
+// Where a few tiles are all that is live, the tables of arguments and results have said enough.
+std::string LiveAtPeak(const v1::MemoryEstimate& memory, bool all) {
+  constexpr int kRows = 8;
+  constexpr int64_t kSmallPeak = int64_t{1} << 20;
+  const bool few = memory.live_size() <= kRows / 2 && memory.peak_bytes() < kSmallPeak;
+  if (memory.live().empty() || (few && !all)) return "";
+  Table table({"name", ">count", "per device", ">in all", "what", "where"});
+  for (int i = 0; i < memory.live_size() && (all || i < kRows); ++i) {
+    const v1::LiveValue& value = memory.live(i);
+    const bool temporary = value.role() == v1::VALUE_ROLE_TEMPORARY;
+    table.Add({value.count() > 1 ? absl::StrCat(value.name(), ", ...") : value.name(),
+               value.count() > 1 ? FormatCount(value.count()) : "", value.local_type(),
+               absl::StrContains(value.local_type(), '?') ? "?" : FormatBytes(value.bytes()),
+               temporary ? std::string(WithoutDialect(value.op()))
+                         : EnumWord(v1::ValueRole_Name(value.role()), "VALUE_ROLE_"),
+               Where(value.location())});
+  }
+  return absl::StrCat("\nlive at the estimated peak (arguments ",
+                      FormatBytes(memory.argument_bytes()), ", results ",
+                      FormatBytes(memory.result_bytes()), ", temporaries ",
+                      FormatBytes(memory.temporary_bytes()), ")\n", table.Format());
+}
+
+std::string Profiles(const List<v1::Hardware>& profiles) {
+  Table table({"name", ">16-bit TFLOP/s", ">memory GB", ">memory GB/s", ">fast link GB/s",
+               ">domain", "joined by", ">network GB/s"});
+  const auto giga = [](double figure) { return absl::StrCat(figure / 1e9); };
+  for (const v1::Hardware& chip : profiles) {
+    table.Add({chip.name(), giga(chip.flops_per_second() / 1e3),
+               giga(static_cast<double>(chip.memory_bytes())), giga(chip.memory_bytes_per_second()),
+               giga(chip.fast_link().bytes_per_second()), FormatCount(chip.domain_size()),
+               chip.has_torus() ? absl::StrCat(chip.torus().dimensions(), "-D torus") : "switch",
+               giga(chip.network().bytes_per_second())});
+  }
+  return profiles.empty() ? "" : absl::StrCat("\nhardware\n", table.Format());
+}
+
+std::string LimitsOf(const v1::Limits& limits) {
+  using Field = google::protobuf::FieldDescriptor;
+  const google::protobuf::Reflection& values = *v1::Limits::GetReflection();
+  Table table({"name", ">value"});
+  for (int i = 0; i < v1::Limits::descriptor()->field_count(); ++i) {
+    const Field* field = v1::Limits::descriptor()->field(i);
+    if (field->has_presence() && !values.HasField(limits, field)) continue;
+    table.Add({std::string(field->name()), field->cpp_type() == Field::CPPTYPE_DOUBLE
+                                               ? absl::StrCat(values.GetDouble(limits, field))
+                                               : FormatCount(values.GetInt64(limits, field))});
+  }
+  return table.Format();
+}
+
 // "file:3:14" or "file:program.functions[0]".
 std::string PlaceIn(std::string_view file, const v1::Location& location) {
   if (location.line() > 0) return absl::StrCat(file, ":", location.line(), ":", location.column());
@@ -197,6 +322,9 @@ std::string PlaceIn(std::string_view file, const v1::Location& location) {
 // "cause; fix [CODE]".
 std::string Explanation(const v1::Diagnostic& diagnostic) {
   std::string text = diagnostic.cause();
+  if (!diagnostic.location().origin().file().empty()) {
+    absl::StrAppend(&text, " (from ", Where(diagnostic.location()), ")");
+  }
   if (diagnostic.count() > 1) {
     absl::StrAppend(&text, " (and ", FormatCount(diagnostic.count() - 1), " more like it)");
   }
@@ -290,12 +418,13 @@ std::string FormatPlan(const v1::CompileResponse& plan, bool all) {
   std::string text = plan.meshes().empty() ? "no mesh (1 device)\n" : "";
   for (const v1::Mesh& mesh : plan.meshes()) text += MeshLine(mesh);
   const bool several_meshes = plan.meshes_size() > 1;
+  const v1::Summary& summary = plan.summary();
   absl::StrAppend(&text, Tensors("arguments", plan.arguments(), several_meshes, all),
                   Tensors("results", plan.results(), several_meshes, all),
                   Values(plan.values(), several_meshes), Collectives(plan.schedule(), all),
-                  Received(plan.summary()), "  flops         ",
-                  FormatCount(plan.summary().flops_per_device()), "\n  peak memory   ",
-                  ExactBytes(plan.summary().peak_memory_bytes()), "\n");
+                  LiveAtPeak(summary.memory(), all), Received(summary), ByAxis(summary),
+                  "  flops         ", FormatCount(summary.flops_per_device()), "\n",
+                  PeakMemory(summary), Estimates(summary));
   return text;
 }
 
@@ -331,16 +460,10 @@ std::string FormatCapabilities(const v1::GetCapabilitiesResponse& capabilities) 
   for (const v1::OpCapability& op : capabilities.ops()) {
     ops.Add({op.name(), mark(op.has_rule()), mark(op.elementwise()), mark(op.has_effects())});
   }
-  Table limits({"name", ">value"});
-  const google::protobuf::Descriptor& fields = *v1::Limits::descriptor();
-  for (int i = 0; i < fields.field_count(); ++i) {
-    limits.Add(
-        {std::string(fields.field(i)->name()), FormatCount(v1::Limits::GetReflection()->GetInt64(
-                                                   capabilities.limits(), fields.field(i)))});
-  }
   return absl::StrCat(
       "shardc ", Escaped(capabilities.version()), "\n\nops\n", ops.Format(), "\nelement types\n  ",
-      Escaped(absl::StrJoin(capabilities.element_types(), " ")), "\n\nlimits\n", limits.Format());
+      Escaped(absl::StrJoin(capabilities.element_types(), " ")), "\n",
+      Profiles(capabilities.hardware()), "\nlimits\n", LimitsOf(capabilities.limits()));
 }
 
 std::string FormatDiagnostic(std::string_view file, const v1::Diagnostic& diagnostic) {

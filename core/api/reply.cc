@@ -8,30 +8,13 @@
 
 #include "core/api/api.h"
 #include "core/api/sharding_messages.h"
+#include "core/api/timing.h"
 #include "core/base/arithmetic.h"
 #include "core/ops/table.h"
 #include "core/schedule/replica_groups.h"
 
 namespace shardc::api {
 namespace {
-
-v1::CollectiveKind KindMessage(TransferKind kind) {
-  switch (kind) {
-    case TransferKind::kAllGather:
-      return v1::COLLECTIVE_KIND_ALL_GATHER;
-    case TransferKind::kAllToAll:
-      return v1::COLLECTIVE_KIND_ALL_TO_ALL;
-    case TransferKind::kPermute:
-      return v1::COLLECTIVE_KIND_COLLECTIVE_PERMUTE;
-    case TransferKind::kReduceScatter:
-      return v1::COLLECTIVE_KIND_REDUCE_SCATTER;
-    case TransferKind::kAllReduce:
-      return v1::COLLECTIVE_KIND_ALL_REDUCE;
-    case TransferKind::kBroadcast:
-      break;
-  }
-  return v1::COLLECTIVE_KIND_COLLECTIVE_BROADCAST;
-}
 
 v1::Reason ReasonMessage(Reason reason) {
   switch (reason) {
@@ -71,15 +54,6 @@ v1::Verdict VerdictMessage(Outcome outcome) {
       break;
   }
   return v1::VERDICT_INCONCLUSIVE;
-}
-
-void WriteLocation(const Tables& tables, const Location& location, v1::Location& out) {
-  const Place place = PlaceOf(location);
-  out.set_line(place.line);
-  out.set_column(place.column);
-  if (!place.field.empty()) out.set_field(place.field);
-  if (location.origin.valid())
-    WriteOrigin(tables.origins()[location.origin], *out.mutable_origin());
 }
 
 // Formats each type and each sharding once, however many collectives or values have it.
@@ -139,6 +113,11 @@ void WritePurpose(const DeviceProgram& plan, const Transfer& transfer, v1::Colle
     location = source.op(transfer.source).location();
   } else if (transfer.reason == Reason::kResultLayout && transfer.index >= 0) {
     location = source.interface().results[transfer.index].location;
+    // A result has no line in the user's code, but the op that gives it has.
+    const OpId maker = transfer.value.valid() ? source.value(transfer.value).op : OpId();
+    if (maker.valid() && source.op(maker).location().origin.valid()) {
+      location.origin = source.op(maker).location().origin;
+    }
   }
   if (transfer.value.valid()) out.set_value(ValidUtf8(source.value(transfer.value).name));
   WriteLocation(source.tables(), location, *out.mutable_location());
@@ -213,11 +192,38 @@ void WriteOps(List<v1::OpCapability>& out) {
 
 }  // namespace
 
+v1::CollectiveKind KindMessage(TransferKind kind) {
+  switch (kind) {
+    case TransferKind::kAllGather:
+      return v1::COLLECTIVE_KIND_ALL_GATHER;
+    case TransferKind::kAllToAll:
+      return v1::COLLECTIVE_KIND_ALL_TO_ALL;
+    case TransferKind::kPermute:
+      return v1::COLLECTIVE_KIND_COLLECTIVE_PERMUTE;
+    case TransferKind::kReduceScatter:
+      return v1::COLLECTIVE_KIND_REDUCE_SCATTER;
+    case TransferKind::kAllReduce:
+      return v1::COLLECTIVE_KIND_ALL_REDUCE;
+    case TransferKind::kBroadcast:
+      break;
+  }
+  return v1::COLLECTIVE_KIND_COLLECTIVE_BROADCAST;
+}
+
 void WriteOrigin(const Origin& origin, v1::Origin& out) {
   out.set_file(ValidUtf8(origin.file));
   out.set_line(origin.line);
   out.set_column(origin.column);
   out.set_scope(ValidUtf8(origin.scope));
+}
+
+void WriteLocation(const Tables& tables, const Location& location, v1::Location& out) {
+  const Place place = PlaceOf(location);
+  out.set_line(place.line);
+  out.set_column(place.column);
+  if (!place.field.empty()) out.set_field(place.field);
+  if (location.origin.valid())
+    WriteOrigin(tables.origins()[location.origin], *out.mutable_origin());
 }
 
 std::string_view ArgumentName(const Program& program, int index) {
@@ -323,6 +329,7 @@ void WriteCapabilities(const Limits& limits, v1::GetCapabilitiesResponse& out) {
   for (int element = 0; element <= static_cast<int>(ElementType::kToken); ++element) {
     out.add_element_types(ElementName(static_cast<ElementType>(element)));
   }
+  WriteProfiles(*out.mutable_hardware());
   v1::Limits& message = *out.mutable_limits();
   message.set_max_request_bytes(limits.max_request_bytes);
   message.set_max_ops(limits.max_ops);

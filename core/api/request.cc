@@ -15,6 +15,7 @@
 #include "core/api/diagnostics.h"
 #include "core/api/reply.h"
 #include "core/api/sharding_messages.h"
+#include "core/api/timing.h"
 #include "core/api/typed.h"
 #include "core/base/status_macros.h"
 #include "core/ir/parse_type.h"
@@ -150,8 +151,14 @@ absl::StatusOr<PartitionOptions> ReadPlanOptions(const v1::PlanOptions& message)
     return InField("options.memory_limit_bytes",
                    BadRequest("the memory limit is negative", "give 0 for no limit"));
   }
-  return PartitionOptions{.search = !message.no_search(),
-                          .memory_limit_bytes = message.memory_limit_bytes()};
+  PartitionOptions options = {.search = !message.no_search(),
+                              .memory_limit_bytes = message.memory_limit_bytes(),
+                              .minimize_bytes = message.minimize_bytes()};
+  if (message.has_hardware()) {
+    ASSIGN_OR_RETURN(options.hardware,
+                     InField("options.hardware", ReadHardware(message.hardware())));
+  }
+  return options;
 }
 
 absl::StatusOr<VerifyOptions> ReadVerifyOptions(const v1::VerifyRequest& request,

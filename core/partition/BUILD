@@ -11,11 +11,13 @@ shardc_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//core/device",
+        "//core/hardware",
         "//core/lower",
         "//core/plan",
         "//core/propagate",
         "//core/schedule",
         "//core/simplify",
+        "//core/timeline",
     ],
 )
 

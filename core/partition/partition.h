@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "core/base/context.h"
 #include "core/device/device_program.h"
+#include "core/hardware/hardware.h"
 #include "core/ir/program.h"
 #include "core/propagate/propagate.h"
 
@@ -16,6 +18,10 @@ struct PartitionOptions {
   bool search = true;
   // The most that a device may hold at once, or 0 for no limit.
   int64_t memory_limit_bytes = 0;
+  // With it, the plan is the fastest that is found, and never slower than the one without.
+  std::optional<hardware::Hardware> hardware;
+  // Whether to plan as if there were no `hardware`.
+  bool minimize_bytes = false;
 };
 
 // Takes a valid program. Its arguments and results get the shardings of `propagation`.

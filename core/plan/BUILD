@@ -10,6 +10,7 @@ shardc_library(
     ),
     hdrs = glob(["*.h"]),
     deps = [
+        "//core/hardware",
         "//core/local",
         "//core/ops",
         "//core/ops:cost",

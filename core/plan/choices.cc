@@ -138,7 +138,7 @@ void Choices::Measure(const Space& space, Choice& choice) const {
     choice.flops += static_cast<double>(Flops(local));
     if (local.kind() != OpKind::kCollective || !local.collective().MovesData()) continue;
     choice.bytes += static_cast<double>(local.collective().ReceivedBytes(local.operand_type(0)));
-    ++choice.collectives;
+    choice.exchanges.emplace_back(&local.collective(), trial.value(local.operand(0)).type);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -23,8 +24,8 @@ struct Choice {
   OpLayout layout;
   absl::InlinedVector<ShardingId, 4> shardings;  // Of the operands, then the results.
   absl::InlinedVector<TypeId, 2> result_tiles;
-  double bytes = 0;  // Received in its own exchanges.
-  int collectives = 0;
+  std::vector<std::pair<const Collective*, TypeId>> exchanges;  // Its own, with their operands.
+  double bytes = 0;                                             // Received in them.
   double flops = 0;
   double elements = 0;
 };

@@ -16,11 +16,13 @@ constexpr double kPerCollective = 1.0 / 64;
 
 }  // namespace
 
-Costs::Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_gathers)
+Costs::Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_gathers,
+             TimePrices* times)
     : graph_(graph),
       choices_(choices),
       resharder_(resharder),
       share_gathers_(share_gathers),
+      times_(times),
       values_(graph.definitions.size()) {
   for (const Slot& slot : graph.slots) {
     if (!slot.defines && !slot.free) AddDemand(slot);
@@ -84,10 +86,11 @@ void Costs::RemoveDemand(const Slot& slot) {
 double Costs::OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const {
   if (from == to) return 0;
   const Graph::Scope& scope = graph_.scopes[site];
-  const int64_t bytes =
-      resharder_.EstimateBytes(graph_.program->value(value).type, from, to, scope.manual);
-  const double moving =
-      bytes == 0 ? 0 : scope.weight * (static_cast<double>(bytes) + kPerCollective);
+  const TypeId type = graph_.program->value(value).type;
+  const double once =
+      timed() ? times_->OfReshard(type, from, to, scope.manual)
+              : static_cast<double>(resharder_.EstimateBytes(type, from, to, scope.manual));
+  const double moving = once == 0 ? 0 : scope.weight * (once + kPerCollective);
   return moving + OfHolding(value, to);
 }
 
@@ -113,6 +116,10 @@ double Costs::Update(ValueId value) {
 }
 
 double Costs::OfExtraWork(NodeId id, ChoiceId choice_id) const {
+  if (timed()) {
+    const double extra = times_->Of(choice_id).work - times_->Of(baseline_[id]).work;
+    return graph_.nodes[id].weight * std::max(extra, 0.0);
+  }
   const Choice& choice = choices_[choice_id];
   const Choice& baseline = choices_[baseline_[id]];
   return graph_.nodes[id].weight *
@@ -121,9 +128,26 @@ double Costs::OfExtraWork(NodeId id, ChoiceId choice_id) const {
 }
 
 double Costs::OfNode(NodeId id, ChoiceId choice_id) const {
+  if (timed()) {
+    const TimePrices::OfChoice price = times_->Of(choice_id);
+    return graph_.nodes[id].weight * (price.exchanges + price.work);
+  }
   const Choice& choice = choices_[choice_id];
-  return graph_.nodes[id].weight * (choice.bytes + kPerCollective * choice.collectives) +
+  const auto collectives = static_cast<double>(choice.exchanges.size());
+  return graph_.nodes[id].weight * (choice.bytes + kPerCollective * collectives) +
          OfExtraWork(id, choice_id);
+}
+
+// Only by time is it worth moving data to share out a product that devices repeat.
+double Costs::Avoidable(NodeId id) const {
+  const Node& node = graph_.nodes[id];
+  if (!node.choice.valid()) return 0;
+  const Choice& choice = choices_[node.choice];
+  if (!timed()) return choice.bytes * node.weight;
+  const TimePrices::OfChoice price = times_->Of(node.choice);
+  const bool repeated = choice.flops > 0 && GroupSize(choice.layout.SplitAxes()) <
+                                                DeviceCount(graph_.program->meshes());
+  return node.weight * (price.exchanges + (repeated ? price.work : 0));
 }
 
 double Costs::Switch(NodeId id, ChoiceId choice_id) {

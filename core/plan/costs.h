@@ -7,6 +7,7 @@
 #include "absl/container/inlined_vector.h"
 #include "core/plan/choices.h"
 #include "core/plan/graph.h"
+#include "core/plan/time_prices.h"
 #include "core/reshard/resharder.h"
 
 namespace shardc {
@@ -34,11 +35,15 @@ inline constexpr int64_t kSourcesTried = 8;
 // tile to the smallest, each from the copy so far that is cheapest to start from.
 class Costs {
  public:
-  // Unless `share_gathers`, each use of a gathered value gathers it again.
-  Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_gathers);
+  // Unless `share_gathers`, each use of a gathered value gathers it again. With `times`, which may
+  // be null, collectives and all work cost their time, and the prices of flops and elements are
+  // unused.
+  Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_gathers,
+        TimePrices* times);
 
   const Graph& graph() const { return graph_; }
   Choices& choices() const { return choices_; }
+  bool timed() const { return times_ != nullptr; }
   const Prices& prices() const { return prices_; }
   void SetPrices(const Prices& prices);
 
@@ -54,6 +59,8 @@ class Costs {
   double OfNode(NodeId node, ChoiceId choice) const;
   // The part of that which pays for work beyond the baseline.
   double OfExtraWork(NodeId node, ChoiceId choice) const;
+  // The part of that which a move that starts at the node could save.
+  double Avoidable(NodeId node) const;
   double OfValue(ValueId value) const { return values_[value].cost; }
   // The part of that which pays for the memory of one copy.
   double OfHolding(ValueId value, ShardingId sharding) const {
@@ -86,6 +93,7 @@ class Costs {
   Choices& choices_;
   Resharder& resharder_;
   const bool share_gathers_;
+  TimePrices* const times_;
   Prices prices_;
   IdVector<ValueId, ValueState> values_;
   IdVector<NodeId, ChoiceId> baseline_;

@@ -27,8 +27,9 @@ absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& o
   plan.share_gathers_ = options.share_gathers;
   plan.graph_ = BuildGraph(simplified, choices, baseline, options.share_gathers);
   RETURN_IF_ERROR(context.Poll(plan.graph_.nodes.size()));
-  Costs costs(plan.graph_, choices, resharder, options.share_gathers);
-  if (options.search) RETURN_IF_ERROR(Search(costs, options.memory_price, context));
+  Costs costs(plan.graph_, choices, resharder, options.share_gathers, options.times);
+  const Graph* start = options.start == nullptr ? nullptr : &options.start->graph_;
+  if (options.search) RETURN_IF_ERROR(Search(costs, options.memory_price, start, context));
 
   for (const ValueId value : simplified.program->value_ids()) {
     for (const Demand& demand : costs.demands(value)) {

@@ -9,10 +9,13 @@
 #include "core/base/context.h"
 #include "core/plan/choices.h"
 #include "core/plan/graph.h"
+#include "core/plan/time_prices.h"
 #include "core/reshard/resharder.h"
 #include "core/simplify/simplify.h"
 
 namespace shardc {
+
+class Plan;
 
 struct PlanOptions {
   bool search = true;
@@ -20,6 +23,10 @@ struct PlanOptions {
   bool share_gathers = true;
   // How many bytes received it is worth to make one tile one byte smaller.
   double memory_price = 0;
+  // If not null, the search minimises time and not bytes.
+  TimePrices* times = nullptr;
+  // If not null, the search starts from this plan of the same program, and not from the baseline.
+  const Plan* start = nullptr;
 };
 
 class Plan {

@@ -78,7 +78,16 @@ class Searcher {
         most_flops_(std::max(baseline_flops_ * (1 + 1e-9), kMostFlops * graph_.least_flops)),
         baseline_elements_(costs.elements()),
         most_memory_(kMostMemory * costs.PeakMemory()),
-        most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size()) {}
+        most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size() +
+                    // Those that a search by bytes has made are paid for.
+                    (costs.timed() ? kStepsPerChoice * costs.choices().size() : 0)) {}
+
+  void StartFrom(const Graph& start) {
+    for (const NodeId id : graph_.nodes.ids()) {
+      if (start.nodes[id].choice != graph_.nodes[id].choice)
+        costs_.Switch(id, start.nodes[id].choice);
+    }
+  }
 
   absl::Status Run() {
     for (int pass = 0; pass < kMostPasses; ++pass) {
@@ -114,9 +123,8 @@ class Searcher {
       if (costs_.OfValue(value) > 0) seeds.push_back({costs_.OfValue(value), NodeId(), value});
     }
     for (const NodeId id : graph_.nodes.ids()) {
-      const Node& node = graph_.nodes[id];
-      const double bytes = node.choice.valid() ? costs_.choices()[node.choice].bytes : 0;
-      if (bytes > 0) seeds.push_back({bytes * node.weight, id, ValueId()});
+      if (const double cost = costs_.Avoidable(id); cost > 0)
+        seeds.push_back({cost, id, ValueId()});
     }
     absl::c_stable_sort(seeds, [](const Seed& a, const Seed& b) { return a.cost > b.cost; });
     for (auto run = seeds.begin(); run != seeds.end();) {
@@ -130,6 +138,7 @@ class Searcher {
 
   absl::Status TryNode(NodeId node) {
     TryEach(node, costs_.choices().Unwindowed(graph_.nodes[node].choice), ValueId());
+    if (costs_.timed()) TrySplittingFurther(LastSlot(node), ValueId());
     return Poll();
   }
 
@@ -150,18 +159,23 @@ class Searcher {
       }
       RETURN_IF_ERROR(Poll());
     }
-    if (memory_price_ > 0) TrySplittingFurther(graph_.slots[definition]);
+    if (memory_price_ > 0) TrySplittingFurther(graph_.slots[definition], value);
     return Poll();
   }
 
-  void TrySplittingFurther(const Slot& definition) {
+  const Slot& LastSlot(NodeId node) const {
+    const IdRange<SlotId> slots = graph_.nodes[node].slots;
+    return graph_.slots[slots[slots.size() - 1]];
+  }
+
+  void TrySplittingFurther(const Slot& definition, ValueId value) {
     const MeshSpan meshes = graph_.program->meshes();
     if (!graph_.nodes[definition.node].choice.valid() || meshes.empty()) return;
     const int mesh = graph_.program->tables()[definition.sharding].mesh().value_or(0);
     for (const AxisRef axis :
          Without(AllAxes(meshes, mesh), graph_.scopes[definition.site].manual)) {
       TryEach(definition.node, costs_.choices().Adding(graph_.nodes[definition.node].choice, axis),
-              definition.value);
+              value);
     }
   }
 
@@ -276,9 +290,11 @@ class Searcher {
 
 }  // namespace
 
-absl::Status Search(Costs& costs, double memory_price, Context& context) {
+absl::Status Search(Costs& costs, double memory_price, const Graph* start, Context& context) {
   if (memory_price == 0 && costs.Total() == 0) return absl::OkStatus();
-  return Searcher(costs, memory_price, context).Run();
+  Searcher searcher(costs, memory_price, context);
+  if (start != nullptr) searcher.StartFrom(*start);
+  return searcher.Run();
 }
 
 }  // namespace shardc

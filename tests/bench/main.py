@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from tests.bench import growth, micro, plans, scale, serve
+from tests.bench import estimates, growth, micro, plans, scale, serve
 
 # Growth is first, while this process is small: see measure.Usage.
 _PARTS = {
@@ -11,6 +11,8 @@ _PARTS = {
     "scale": scale.run,
     "serve": serve.run,
     "plans": plans.run,
+    "memory": estimates.run_memory,
+    "time": estimates.run_time,
     "micro": micro.run,
     "fresh": plans.run_held_out,
 }

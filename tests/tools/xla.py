@@ -33,6 +33,8 @@ class Options:
     simplify: bool = True
     # The older code generator compiles five times as fast, but changes buffer sizes a little.
     quick: bool = False
+    # Orders ops to need little memory, and not to run many at once.
+    order_for_memory: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,8 +69,12 @@ def compile_text(text: str, options: Options, dump: str = "", passes: str = "") 
     debug = build.debug_options
     debug.xla_backend_optimization_level = 0
     debug.xla_llvm_disable_expensive_passes = True
+    overrides: list[tuple[str, Any]] = []
     if options.quick:
-        settings.env_option_overrides = [("xla_cpu_use_fusion_emitters", False)]
+        overrides.append(("xla_cpu_use_fusion_emitters", False))
+    if options.order_for_memory:
+        overrides.append(("xla_cpu_scheduler_type", "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"))
+    settings.env_option_overrides = overrides
     if not options.simplify:
         debug.xla_disable_hlo_passes = "algsimp"
     if dump:

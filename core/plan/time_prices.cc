@@ -1,0 +1,51 @@
+#include "core/plan/time_prices.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace shardc {
+
+double TimePrices::OfCollective(const Collective& collective, TypeId operand) const {
+  if (!collective.MovesData()) return 0;
+  return InUnits(machine_.Of(collective).Seconds(static_cast<double>(tables_[operand].Bytes())));
+}
+
+double TimePrices::OfReshard(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
+  const int32_t scope = manual.empty() ? -1 : tables_.Intern(Sharding({}, manual)).index();
+  const auto [price, is_new] =
+      reshards_.try_emplace(std::array{global.index(), from.index(), to.index(), scope}, 0);
+  if (!is_new) return price->second;
+  const ReshardPlan plan = resharder_.EstimatePlan(global, from, to, manual);
+  for (const ReshardStep& step : plan.steps) {
+    price->second += OfCollective(tables_[step.collective], step.operand);
+  }
+  return price->second;
+}
+
+// A product reads and writes all its tiles. Most other ops are fused, so each of their elements is
+// charged one trip to memory and not three.
+double TimePrices::OfWork(const Choice& choice) const {
+  if (choice.flops == 0 && choice.elements == 0) return 0;
+  const ElementType element = tables_[choices_.type(choice.space, 0)].element;
+  double traffic = choice.elements * std::max(BitWidth(element), 8) / 8;
+  for (int i = 0; choice.flops > 0 && i < std::ssize(choice.shardings); ++i) {
+    const Type& type = tables_[choices_.type(choice.space, i)];
+    traffic += static_cast<double>(type.Tile(tables_[choice.shardings[i]]).Bytes());
+  }
+  return InUnits(machine_.hardware().KernelSeconds(choice.flops, element, traffic));
+}
+
+TimePrices::OfChoice TimePrices::Of(ChoiceId id) {
+  while (known_choices_.size() <= id.index()) {
+    const Choice& choice = choices_[ChoiceId(known_choices_.size())];
+    OfChoice price = {.work = OfWork(choice)};
+    for (const auto& [collective, operand] : choice.exchanges) {
+      price.exchanges += OfCollective(*collective, operand);
+    }
+    known_choices_.Add(price);
+  }
+  return known_choices_[id];
+}
+
+}  // namespace shardc

@@ -1,0 +1,185 @@
+"""Hardware profiles, and what must hold of every timeline."""
+
+import json
+
+import pytest
+
+from tests.tools.programs import EXECUTABLE, named
+
+MATMUL = named("seed_matmul_contracting").path
+# Slow enough that the small reference programs are bound by flops and bytes, not by latency.
+SLOW = {
+    "flops_per_second": 1e6,
+    "memory_bytes": 2**30,
+    "memory_bytes_per_second": 1e7,
+    "fast_link": {"bytes_per_second": 1e5, "latency_seconds": 1e-4},
+    "network": {"bytes_per_second": 1e4, "latency_seconds": 1e-3},
+    "domain_size": 4,
+}
+
+
+def request(path, hardware, **options):
+    parts = ["PART_SCHEDULE", "PART_TIMELINE", "PART_DIGEST"]
+    options = {"hardware": hardware, **options}
+    return json.dumps({"program": {"text": path.read_text()}, "options": options, "parts": parts})
+
+
+def timed(shardc, path, hardware, **options):
+    return shardc.compile("-", stdin=request(path, hardware, **options))
+
+
+def end(item):
+    return item["start_seconds"] + item["duration_seconds"]
+
+
+def at_most(a, b):
+    return a <= b * (1 + 1e-9)
+
+
+def check_totals(plan):
+    timing, collectives = plan["summary"]["timing"], plan["schedule"]["collectives"]
+    step, compute = timing["step_seconds"], timing["compute_seconds"]
+    assert 0 < compute <= step
+    assert at_most(step, compute + timing["communication_seconds"])
+    exposed = sum(c["exposed_seconds"] for c in collectives)
+    assert compute + exposed == pytest.approx(step, rel=1e-9, abs=0)
+    by_axis = sum(int(axis["received_bytes"]) for axis in plan["summary"]["axes"])
+    assert by_axis == int(plan["summary"]["bytes_per_device"])
+
+
+def check_order(plan, has_branches):
+    collectives = plan["schedule"]["collectives"]
+    for c in collectives:
+        assert at_most(end(c), plan["summary"]["timing"]["step_seconds"])
+        assert all(at_most(end(collectives[i]), c["start_seconds"]) for i in c["waits_for"])
+        first = collectives[c["combined_with"]] if "combined_with" in c else c
+        assert [first[k] for k in ("kind", "axes")] == [c[k] for k in ("kind", "axes")]
+        assert end(first) == end(c)
+    lanes = [plan["timeline"]["compute"]]
+    if not has_branches:  # The arms of a branch all start at the same time.
+        leaders = [c for i, c in enumerate(collectives) if c.get("combined_with", i) == i]
+        lanes += [[c for c in leaders if link in c["links"]] for link in ("fast", "network")]
+    for lane in lanes:
+        lane.sort(key=lambda item: item["start_seconds"])
+        assert all(at_most(end(a), b["start_seconds"]) for a, b in zip(lane, lane[1:]))
+
+
+def check_memory(plan):
+    memory, curve = plan["summary"]["memory"], plan["timeline"]["memory"]
+    peak = int(memory["peak_bytes"])
+    assert peak == sum(int(memory[f"{role}_bytes"]) for role in ("argument", "result", "temporary"))
+    assert peak == max(int(sample["bytes"]) for sample in curve)
+    assert 0 < sum(int(value["bytes"]) for value in memory["live"]) <= peak
+    times = [sample["seconds"] for sample in curve]
+    assert times == sorted(times)
+
+
+@pytest.mark.parametrize("program", EXECUTABLE)
+def test_timeline_is_consistent_and_never_slower(shardc, compiled, program):
+    hardware = SLOW if EXECUTABLE.index(program) % 2 else {"name": "tpu-v5e"}
+    fastest = timed(shardc, program.path, hardware)
+    leanest = timed(shardc, program.path, hardware, minimize_bytes=True)
+    assert leanest["plan_digest"] == compiled(program)["plan_digest"]
+    steps = [plan["summary"]["timing"]["step_seconds"] for plan in (fastest, leanest)]
+    assert steps[0] <= steps[1]
+    for plan in (fastest, leanest):
+        check_totals(plan)
+        check_order(plan, "stablehlo.case" in program.text)
+        check_memory(plan)
+
+
+@pytest.mark.parametrize("name", ["llm_train_fsdp_tp", "llm_train_unconstrained", "llm_mlp_2d"])
+def test_a_plan_for_time_is_faster_and_right(shardc, name):
+    path = named(name).path
+    plans = [timed(shardc, path, {"name": "h100"}, minimize_bytes=lean) for lean in (False, True)]
+    fastest, leanest = (plan["summary"]["timing"]["step_seconds"] for plan in plans)
+    assert fastest < leanest
+    assert shardc.output("verify", path, "--hardware", "h100").startswith("passed")
+
+
+def test_overlap_gives_way_to_memory(shardc):
+    path = named("llm_train_fsdp").path
+
+    def summary(memory_bytes):
+        hardware = SLOW | {"memory_bytes": memory_bytes}
+        return timed(shardc, path, hardware, minimize_bytes=True)["summary"]
+
+    cramped, roomy = summary(1), summary(2**30)
+    assert (cramped["timing"]["fits"], roomy["timing"]["fits"]) == (False, True)
+    assert int(cramped["memory"]["peak_bytes"]) < int(roomy["memory"]["peak_bytes"])
+    assert summary(int(cramped["memory"]["peak_bytes"]))["timing"]["fits"]
+
+
+def test_fields_replace_those_of_a_profile(shardc):
+    hardware = {"name": "h100", "fast_link": {"bytes_per_second": 1024}}
+    (collective,) = timed(shardc, MATMUL, hardware, no_search=True)["schedule"]["collectives"]
+    assert collective["duration_seconds"] == pytest.approx(1 + 6.6e-6 + 2 * 0.6e-6, abs=1e-12)
+
+
+def test_a_pinned_axis_takes_its_link(shardc):
+    hardware = {"name": "h100", "axes": [{"axis": "Y", "kind": "LINK_KIND_NETWORK"}]}
+    axes = timed(shardc, MATMUL, hardware)["summary"]["axes"]
+    assert [(axis["axis"], axis["links"]) for axis in axes] == [("X", ["fast"]), ("Y", ["network"])]
+
+
+def pins(*axes, kind="FAST"):
+    return {"name": "h100", "axes": [{"axis": a, "kind": f"LINK_KIND_{kind}"} for a in axes]}
+
+
+@pytest.mark.parametrize(
+    ("hardware", "cause"),
+    [
+        ({"name": "h1000"}, "use one of a100, h100"),
+        ({}, "has no flops_per_second"),
+        ({"name": "h100", "flops_per_second": "NaN"}, "flops_per_second is nan"),
+        ({"name": "h100", "memory_bytes": 0}, "memory_bytes is 0"),
+        ({"name": "h100", "network": {"bytes_per_second": "Infinity"}}, "bytes_per_second is inf"),
+        ({"name": "h100", "fast_link": {"latency_seconds": -1}}, "latency_seconds is -1"),
+        ({"name": "tpu-v4", "torus": {"shape": [4, -4]}}, "shape of the torus"),
+        ({"name": "h100", "torus": {"dimensions": 7}}, "7 dimensions"),
+        (SLOW | {"network": None, "domain_size": 2}, "has no network"),
+        (pins("Z"), "`Z`, which no mesh has"),
+        (pins("X", "X"), "pinned twice"),
+        (pins("X", kind="DEDICATED"), "has no axes[0].link.bytes_per_second"),
+        (pins("X", "Y") | {"domain_size": 2}, "span 4 devices, but a domain has 2"),
+    ],
+)
+def test_bad_hardware_is_refused(shardc, hardware, cause):
+    done = shardc.run("compile", "-", stdin=request(MATMUL, hardware))
+    assert done.returncode == 3
+    assert cause in done.stderr
+    assert "options.hardware" in done.stderr
+    assert "[INVALID_HARDWARE]" in done.stderr
+
+
+def test_text_labels_times_as_estimates(shardc):
+    text = shardc.output("compile", named("llm_train_fsdp_tp").path, "--hardware", "b200")
+    for words in ("estimates for b200", "est. exposed", "by axis", "live at the estimated peak"):
+        assert words in text
+    assert "estimate" not in shardc.output("compile", MATMUL)
+
+
+def test_capabilities_list_the_profiles(shardc):
+    profiles = json.loads(shardc.output("capabilities", "--format", "json"))["hardware"]
+    names = ["a100", "h100", "b200", "tpu-v4", "tpu-v5e", "tpu-v5p", "tpu-v6e"]
+    assert [profile["name"] for profile in profiles] == names
+    # A listed profile, without its name, is the same hardware.
+    for profile in profiles:
+        named_step, own_step = (
+            timed(shardc, MATMUL, hardware)["summary"]["timing"]["step_seconds"]
+            for hardware in ({"name": profile["name"]}, profile | {"name": ""})
+        )
+        assert named_step == own_step
+
+
+def test_the_largest_timeline_is_bounded(shardc):
+    program = named("scale_llama3_405b")
+    options = {"hardware": {"name": "h100"}, "no_search": True}
+    text = {"program": {"text": program.text}, "options": options, "parts": ["PART_TIMELINE"]}
+    plan = shardc.compile("-", stdin=json.dumps(text))
+    spans = plan["timeline"]["compute"]
+    assert len(spans) <= 20_000
+    assert len(plan["timeline"]["memory"]) <= 4_000
+    busy = sum(span["busy_seconds"] for span in spans)
+    assert busy == pytest.approx(plan["summary"]["timing"]["compute_seconds"])
+    check_memory(plan)
