@@ -68,6 +68,7 @@ shardc_binary(
         ":client",
         ":flags",
         ":json",
+        "//client/report:page",
         "//client/worker",
         "//core/annotate:select",
         "//core/read:decode",

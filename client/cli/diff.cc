@@ -1,13 +1,62 @@
+// shardc diff: what changed between two programs or saved plans.
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
 #include "client/cli/commands.h"
+#include "client/cli/diff_plans.h"
+#include "client/cli/files.h"
+#include "core/base/status_macros.h"
 
 namespace shardc::client {
+namespace {
+
+absl::StatusOr<v1::CompileResponse> PlanOf(std::string_view path, Job& job) {
+  ASSIGN_OR_RETURN(std::string bytes, job.Read(path));
+  ASSIGN_OR_RETURN(std::optional<v1::CompileResponse> saved, ReadSavedPlan(bytes, job.limits));
+  if (saved) return *std::move(saved);
+  ASSIGN_OR_RETURN(v1::CompileRequest request, job.Parse(std::move(bytes)));
+  request.clear_parts();
+  v1::CompileResponse plan;
+  RETURN_IF_ERROR(job.client.Compile(request, plan));
+  return plan;
+}
+
+absl::StatusOr<Output> Diff(Job& job) {
+  if (job.operands[0] == "-" && job.operands[1] == "-") {
+    return UsageError("OLD and NEW are both standard input", "give a path for one of them");
+  }
+  ASSIGN_OR_RETURN(const v1::CompileResponse before, PlanOf(job.operands[0], job));
+  ASSIGN_OR_RETURN(const v1::CompileResponse after, PlanOf(job.operands[1], job));
+  const PlanDiff diff = ComparePlans(before, after);
+  return Output{
+      .text = job.settings.format == "json" ? DiffJson(diff) : FormatDiff(diff, job.settings.all),
+      .check_failed = diff.differs()};
+}
+
+std::vector<Flag> DiffFlags(Settings& settings) {
+  std::vector<Flag> flags = PlanFlags(settings);
+  flags.push_back(SwitchFlag("--all", "list every change, with no grouping", settings.all));
+  return flags;
+}
+
+}  // namespace
 
 Command DiffCommand() {
   return {.name = "diff",
-          .summary = "Compare two programs or saved plans",
-          .formats = {"text"},
-          .flags = PlanFlags,
-          .run = [](Job&) { return absl::UnimplementedError("diff"); }};
+          .summary = "Compare two programs or saved plans, and exit with 1 if their plans differ",
+          .examples =
+              "  shardc diff before.mlir after.mlir --hardware h100\n"
+              "  shardc compile step.mlir --format json -o plan.json\n"
+              "  shardc diff plan.json step.mlir --mesh data=16,model=4\n",
+          .takes_file = false,
+          .operands = {"OLD", "NEW"},
+          .formats = {"text", "json"},
+          .flags = DiffFlags,
+          .run = Diff};
 }
 
 }  // namespace shardc::client

@@ -34,7 +34,8 @@ class JsonWriter {
   JsonWriter& Null() { return Raw("null"); }
   JsonWriter& Raw(std::string_view json);
 
-  // With a newline at its end.
+  const std::string& text() const { return text_; }
+  // The same with a newline at its end.
   std::string Finish() &&;
 
  private:

@@ -1,13 +1,170 @@
+// shardc report: a plan as one HTML file. The page itself is in client/report.
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
+#include "client/cli/json_writer.h"
+#include "client/report/page.h"
+#include "core/base/status_macros.h"
+#include "google/protobuf/descriptor.h"
+#include "google/protobuf/message.h"
 
 namespace shardc::client {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::Reflection;
+
+// The profile whose times are drawn if the request has none.
+constexpr std::string_view kAssumedHardware = "h100";
+
+// Messages as a JSON list that holds each distinct value once, which suits the repeated layers of a
+// model. An array in it refers to earlier entries by their indices: [0, ITEM...] is a list, and
+// [NAMES, VALUE...] is an object. Entry 0 is null. unpack() in client/report/plan.js undoes it.
+class Pool {
+ public:
+  Pool() { Add(JsonWriter(0).Null()); }
+
+  int AddText(std::string_view text) { return Add(JsonWriter(0).Text(text)); }
+  int AddBool(bool holds) { return Add(JsonWriter(0).Bool(holds)); }
+  int AddObject(const std::vector<std::string_view>& names, const std::vector<int>& values) {
+    return AddArray(AddNames(names), values);
+  }
+
+  // A field that is absent is null.
+  int AddMessage(const Message& message) {
+    const google::protobuf::Descriptor& type = *message.GetDescriptor();
+    std::vector<int> values;
+    for (int i = 0; i < type.field_count(); ++i) values.push_back(AddField(message, type.field(i)));
+    const auto [names, is_new] = names_.try_emplace(type.full_name());
+    if (is_new) {
+      std::vector<std::string_view> fields;
+      for (int i = 0; i < type.field_count(); ++i) fields.push_back(type.field(i)->name());
+      names->second = AddNames(fields);
+    }
+    return AddArray(names->second, values);
+  }
+
+  std::string Json() const { return absl::StrCat("[", entries_, "]"); }
+
+ private:
+  static constexpr int kNull = 0;
+  static constexpr int kSingular = -1;
+
+  int AddField(const Message& message, const FieldDescriptor* field) {
+    const Reflection& reflection = *message.GetReflection();
+    if (field->has_presence() && !reflection.HasField(message, field)) return kNull;
+    if (!field->is_repeated()) return AddValue(message, field, kSingular);
+    std::vector<int> items(reflection.FieldSize(message, field));
+    for (int i = 0; i < std::ssize(items); ++i) items[i] = AddValue(message, field, i);
+    return AddArray(kNull, items);
+  }
+
+  int AddValue(const Message& message, const FieldDescriptor* field, int index) {
+    const Reflection& reflection = *message.GetReflection();
+    const auto get = [&](auto singular, auto repeated) {
+      return index == kSingular ? (reflection.*singular)(message, field)
+                                : (reflection.*repeated)(message, field, index);
+    };
+    switch (field->cpp_type()) {
+      case FieldDescriptor::CPPTYPE_MESSAGE:
+        return AddMessage(index == kSingular
+                              ? reflection.GetMessage(message, field)
+                              : reflection.GetRepeatedMessage(message, field, index));
+      case FieldDescriptor::CPPTYPE_STRING:
+        return AddText(get(&Reflection::GetString, &Reflection::GetRepeatedString));
+      case FieldDescriptor::CPPTYPE_ENUM:
+        return AddText(get(&Reflection::GetEnum, &Reflection::GetRepeatedEnum)->name());
+      case FieldDescriptor::CPPTYPE_BOOL:
+        return AddBool(get(&Reflection::GetBool, &Reflection::GetRepeatedBool));
+      case FieldDescriptor::CPPTYPE_INT32:
+        return Add(
+            JsonWriter(0).Integer(get(&Reflection::GetInt32, &Reflection::GetRepeatedInt32)));
+      case FieldDescriptor::CPPTYPE_INT64:
+        return Add(
+            JsonWriter(0).Integer(get(&Reflection::GetInt64, &Reflection::GetRepeatedInt64)));
+      case FieldDescriptor::CPPTYPE_DOUBLE:
+        return Add(JsonWriter(0).Real(get(&Reflection::GetDouble, &Reflection::GetRepeatedDouble)));
+      default:
+        return kNull;  // A plan has no other types.
+    }
+  }
+
+  int AddNames(const std::vector<std::string_view>& names) {
+    std::vector<int> items;
+    for (const std::string_view name : names) items.push_back(AddText(name));
+    return AddArray(kNull, items);
+  }
+
+  int AddArray(int head, const std::vector<int>& items) {
+    return Add(JsonWriter(0).Raw(
+        absl::StrCat("[", head, items.empty() ? "" : ",", absl::StrJoin(items, ","), "]")));
+  }
+
+  int Add(const JsonWriter& entry) {
+    const auto [found, is_new] = indices_.try_emplace(entry.text(), indices_.size());
+    if (is_new) absl::StrAppend(&entries_, entries_.empty() ? "" : ",", entry.text());
+    return found->second;
+  }
+
+  std::string entries_;
+  absl::flat_hash_map<std::string, int> indices_;
+  absl::flat_hash_map<std::string, int> names_;  // The entry with the field names of each type.
+};
+
+// Gives a plan that was made without hardware the times that it would take on the assumed one. All
+// else stays as `shardc compile` has it. It gets none if that hardware leads to another plan.
+absl::Status AddAssumedTimes(Job& job, v1::CompileResponse& plan) {
+  job.request.mutable_options()->mutable_hardware()->set_name(kAssumedHardware);
+  job.request.mutable_options()->set_minimize_bytes(true);
+  v1::CompileResponse timed;
+  const absl::Status status = job.client.Compile(job.request, timed);
+  // A mesh or a memory limit may not suit that hardware.
+  if (absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status)) return absl::OkStatus();
+  RETURN_IF_ERROR(status);
+  if (timed.plan_digest() != plan.plan_digest()) return absl::OkStatus();
+  plan.mutable_schedule()->Swap(timed.mutable_schedule());
+  plan.mutable_timeline()->mutable_compute()->Swap(timed.mutable_timeline()->mutable_compute());
+  *plan.mutable_summary()->mutable_timing() = timed.summary().timing();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Output> Report(Job& job) {
+  job.request.clear_parts();
+  for (const v1::Part part : {v1::PART_BOUNDARY, v1::PART_SCHEDULE, v1::PART_DIGEST,
+                              v1::PART_CAUSES, v1::PART_TIMELINE}) {
+    job.request.add_parts(part);
+  }
+  v1::CompileResponse plan;
+  RETURN_IF_ERROR(job.client.Compile(job.request, plan));
+  const bool assumed = !job.request.options().has_hardware();
+  if (assumed) RETURN_IF_ERROR(AddAssumedTimes(job, plan));
+  Pool pool;
+  pool.AddObject({"file", "assumed", "plan"},
+                 {pool.AddText(job.file), pool.AddBool(assumed), pool.AddMessage(plan)});
+  Output output = WarningsOf(plan);
+  output.text = report::Page(pool.Json());
+  return output;
+}
+
+}  // namespace
 
 Command ReportCommand() {
   return {.name = "report",
-          .summary = "Draw a plan as one HTML file",
-          .formats = {"text"},
+          .summary = "Write a plan as one HTML file, with pictures of its tiles, time and memory",
+          .examples = "  shardc report step.mlir --hardware h100 -o plan.html\n",
+          .formats = {"html"},
           .flags = PlanFlags,
-          .run = [](Job&) { return absl::UnimplementedError("report"); }};
+          .run = Report};
 }
 
 }  // namespace shardc::client

@@ -94,20 +94,18 @@ double WorkOf(const v1::Summary& summary) {
 
 // What orders the trials of one standing.
 double Badness(const Trial& trial) {
-  if (!trial.has_plan()) return std::numeric_limits<double>::infinity();
   if (trial.standing == Standing::kWasteful) return trial.work;
-  if (trial.standing == Standing::kTooLarge)
-    return static_cast<double>(trial.summary.memory().peak_bytes());
+  if (trial.standing == Standing::kTooLarge) return static_cast<double>(trial.memory_bytes);
   return trial.summary.timing().step_seconds();
 }
 
 void Rank(std::vector<Trial>& trials) {
   double least = std::numeric_limits<double>::infinity();
   for (const Trial& trial : trials) {
-    if (trial.standing <= Standing::kWasteful) least = std::min(least, WorkOf(trial.summary));
+    if (trial.fits()) least = std::min(least, WorkOf(trial.summary));
   }
   for (Trial& trial : trials) {
-    if (trial.standing > Standing::kWasteful) continue;
+    if (!trial.fits()) continue;
     trial.work = std::max(WorkOf(trial.summary), 1.0) / std::max(least, 1.0);
     const bool wasteful = !trial.summary.has_timing() && trial.work > kMostWork;
     trial.standing = wasteful ? Standing::kWasteful : Standing::kRanked;
@@ -115,7 +113,7 @@ void Rank(std::vector<Trial>& trials) {
   const auto key = [](const Trial& trial) {
     const v1::Summary& summary = trial.summary;
     return std::tuple(trial.standing, Badness(trial), summary.bytes_per_device(),
-                      summary.collective_count(), summary.memory().peak_bytes());
+                      summary.collective_count(), trial.memory_bytes);
   };
   std::ranges::sort(trials, [&](const Trial& a, const Trial& b) {
     return key(a) != key(b) ? key(a) < key(b) : a.sizes > b.sizes;

@@ -30,12 +30,13 @@ enum class Standing : uint8_t {
 struct Trial {
   Sizes sizes;
   Standing standing = Standing::kRanked;
-  v1::Summary summary;   // Empty if there is no plan.
-  v1::Diagnostic error;  // Why there is none.
-  // Its flops and elements, over the least of any mesh that fits. Only set if it fits.
+  v1::Summary summary;                      // Empty if it failed.
+  std::vector<v1::Diagnostic> diagnostics;  // Its warnings, or the one error if it failed.
+  int64_t memory_bytes = 0;                 // The figure of `summary` that decides whether it fits.
+  // If it fits: its flops and elements, over the least of any mesh that fits.
   double work = 1;
 
-  bool has_plan() const { return error.code().empty(); }
+  bool fits() const { return standing <= Standing::kWasteful; }
 };
 
 // A mesh is wasteful above this `work`: as much as the planner itself may add to a program's flops.

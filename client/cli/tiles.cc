@@ -309,7 +309,8 @@ absl::StatusOr<std::vector<int>> SelectTensors(const v1::CompileResponse& plan,
                                                std::string_view selector) {
   std::vector<std::string_view> names;
   const bool only_results = absl::ConsumePrefix(&selector, "result:");
-  const bool only_arguments = !only_results && std::ranges::all_of(selector, absl::ascii_isdigit);
+  const bool only_arguments =
+      !only_results && selector.find_first_not_of("0123456789,:- ") == std::string_view::npos;
   if (!only_results) {
     for (const v1::Tensor& tensor : plan.arguments()) names.push_back(tensor.name());
   }

@@ -51,9 +51,7 @@ std::string AsMicroseconds(double nanoseconds) {
 std::string Details(absl::FunctionRef<void(JsonWriter&)> write) {
   JsonWriter json(/*indented_depth=*/0);
   write(json.BeginObject());
-  std::string text = std::move(json.End()).Finish();
-  text.pop_back();
-  return text;
+  return json.End().text();
 }
 
 Activity Computing(const v1::ComputeSpan& span) {

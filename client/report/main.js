@@ -1,0 +1,137 @@
+// The heading, the summary and the warnings, and the start of it all.
+
+function setUpTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const use = (dark) => {
+    document.documentElement.dataset.theme = dark ? "dark" : "light";
+    byId("theme").setAttribute("aria-pressed", dark);
+    dispatchEvent(new Event("themechange"));
+  };
+  system.addEventListener("change", () => use(system.matches));
+  byId("theme").addEventListener("click", () =>
+    use(document.documentElement.dataset.theme !== "dark"),
+  );
+  use(system.matches);
+}
+
+function showHeading({ file, plan }) {
+  const describe = (mesh) => {
+    const axes = mesh.axes.map((axis) => `${axis.name}=${axis.size}`).join(", ") || "no axes";
+    return plan.meshes.length > 1 ? `${mesh.name}: ${axes}` : axes;
+  };
+  document.title = `${file} · shardc report`;
+  byId("file").textContent = file;
+  byId("meshes").textContent =
+    `${plan.meshes.map(describe).join("; ") || "No mesh"} · ${formatCount(plan.summary.device_count, "device")} · every figure is per device`;
+  byId("footer").textContent =
+    `Made by shardc ${plan.compiler_version}. Times and memory are estimates. Plan digest ${plan.plan_digest}`;
+}
+
+function figure(title, value, note, style = "hint") {
+  return element(
+    "div",
+    {},
+    element("dt", {}, title),
+    element("dd", { class: "figure" }, value),
+    element("dd", { class: style }, note),
+  );
+}
+
+function timeFigure(timing, assumed) {
+  const share =
+    timing.step_seconds > 0
+      ? ` (${formatShare(timing.exposed_seconds / timing.step_seconds)})`
+      : "";
+  return figure(
+    `Step, estimated ${assumed ? "as if " : ""}on ${timing.hardware}`,
+    formatSeconds(timing.step_seconds),
+    `${formatSeconds(timing.exposed_seconds)}${share} is exposed communication`,
+  );
+}
+
+function memoryFigure({ memory, timing }, assumed) {
+  const title = "Peak memory, estimated";
+  const peak = formatBytes(memory.peak_bytes);
+  if (assumed)
+    return figure(title, peak, `${formatBytes(memory.argument_bytes)} of it is arguments`);
+  const chip = formatBytes(timing.chip_memory_bytes);
+  return timing.fits === false
+    ? figure(title, peak, `does not fit the chip's ${chip}`, "hint alert")
+    : figure(title, peak, `of the chip's ${chip}`);
+}
+
+function axesFigure({ axes, bytes_per_device: all }) {
+  const line = (axis) =>
+    element(
+      "dd",
+      { class: "axis" },
+      element("span", {}, axis.axis || "other groups"),
+      meter(axis.received_bytes / (all || 1)),
+      element("span", {}, axis.bytes_unknown ? UNKNOWN : formatBytes(axis.received_bytes)),
+    );
+  return element("div", {}, element("dt", {}, "Received along each axis"), ...axes.map(line));
+}
+
+function showSummary({ plan: { summary }, assumed }) {
+  const figures = [
+    summary.timing && timeFigure(summary.timing, assumed),
+    figure(
+      "Received",
+      formatBytes(summary.bytes_per_device),
+      `in ${formatCount(summary.collective_count, "collective")}`,
+    ),
+    figure("Compute", formatFlops(summary.flops_per_device), "in dots and convolutions"),
+    memoryFigure(summary, assumed),
+    summary.axes.length > 0 && axesFigure(summary),
+  ];
+  byId("figures").append(...figures.filter(Boolean));
+  if (summary.exact) return;
+  byId("summary").prepend(
+    element(
+      "p",
+      { class: "notice" },
+      "These figures are not exact: unknown sizes and trip counts count as 1.",
+    ),
+  );
+}
+
+function showWarnings({ diagnostics }) {
+  const item = (warning) => {
+    const others = warning.count > 1 ? ` (and ${formatCount(warning.count - 1)} more like it)` : "";
+    const place = where(warning.location);
+    return element(
+      "li",
+      {},
+      element(
+        "p",
+        {},
+        element("code", { class: "alert" }, warning.code),
+        ` ${place && `${place}: `}`,
+        ...prose(warning.cause),
+        others,
+      ),
+      warning.fix && element("p", { class: "hint" }, "Fix: ", ...prose(warning.fix)),
+    );
+  };
+  for (const warning of diagnostics) byId("warning-list").append(item(warning));
+  if (diagnostics.length === 0) byId("warning-list").append(element("li", {}, "None."));
+  else byId("warnings-link").append(` (${formatCount(diagnostics.length)})`);
+}
+
+// `report` has the plan, the name of its file, and whether its hardware is only `assumed`.
+function main(report) {
+  const { plan } = report;
+  const rows = describeCollectives(plan);
+  const view = new View(plan.summary.timing?.step_seconds);
+  setUpTheme();
+  showHeading(report);
+  showSummary(report);
+  showCauses(plan, new CollectiveTable(rows));
+  showWarnings(plan);
+  // The pictures come last: by now the page has its scroll bar, and so its width.
+  showTiles(report);
+  showTimeline(report, rows, view);
+  showMemory(report, view);
+}
+
+main(unpack(JSON.parse(byId("data").textContent)));

@@ -1,0 +1,49 @@
+#include "client/report/page.h"
+
+#include <openssl/sha.h>
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/types/span.h"
+
+namespace shardc::report {
+namespace {
+
+constexpr unsigned char kPage[] = {
+#include "client/report/page.inc"
+};
+constexpr unsigned char kStyle[] = {
+#include "client/report/style.inc"
+};
+constexpr unsigned char kScript[] = {
+#include "client/report/script.inc"
+};
+
+std::string_view AsText(absl::Span<const unsigned char> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// As a Content-Security-Policy names what it allows.
+std::string HashOf(absl::Span<const unsigned char> bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  SHA256(bytes.data(), bytes.size(), hash.data());
+  return absl::StrCat("sha256-", absl::Base64Escape(AsText(hash)));
+}
+
+}  // namespace
+
+std::string Page(std::string_view data) {
+  // One pass, so that nothing within the data is taken for a placeholder.
+  return absl::StrReplaceAll(AsText(kPage), {{"{{style}}", AsText(kStyle)},
+                                             {"{{style hash}}", HashOf(kStyle)},
+                                             {"{{script}}", AsText(kScript)},
+                                             {"{{script hash}}", HashOf(kScript)},
+                                             {"{{data}}", data}});
+}
+
+}  // namespace shardc::report
