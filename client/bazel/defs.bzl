@@ -38,7 +38,7 @@ def _server(ctx):
 
 def _server_flags(ctx):
     if not _server(ctx):
-        return []
+        return ["--server=local"]  # Whatever $SHARDC_SERVER says.
 
     # Bazel cannot see the server, so its version must stand in the action's key: either here, or
     # as that of the tool, which is an input.
@@ -97,7 +97,6 @@ _plan = rule(
 
 # Both scripts start in their runfiles. The plan itself is of no interest, only what is said of it.
 _SCRIPT = """#!/bin/sh
-unset SHARDC_SERVER
 {command} >/dev/null
 status=$?
 {ending}
