@@ -82,11 +82,16 @@ void WarnIfUneven(const Program& program, std::string_view title, const Type& ty
 // What became of the tile that a constraint gave.
 struct Fate {
   bool moved_here = false;  // Data moved on the way to it.
+  bool reduced = false;     // A reduction was pending on the way to it.
   bool used = false;        // Something other than a reshard takes it.
   bool moved_on = false;    // Data moved on the way from it to `user`.
   StepId user;              // The first step that takes a copy of it.
   TileId copy;              // That copy.
 };
+
+bool IsPending(const DeviceProgram& device, TileId tile) {
+  return !device.program.tables()[device.tiles[tile].sharding].unreduced().empty();
+}
 
 IdVector<TileId, Fate> FindFates(const DeviceProgram& device, const Schedule& schedule) {
   IdVector<OpId, char> moving(device.program.op_ids().size());
@@ -100,15 +105,18 @@ IdVector<TileId, Fate> FindFates(const DeviceProgram& device, const Schedule& sc
   IdVector<TileId, Fate> fates(device.tiles.size());
   for (const Step& step : device.steps) {
     if (step.kind != StepKind::kReshard) continue;
-    fates[step.results[0]].moved_here = moves(step) || fates[step.operands[0]].moved_here;
+    const Fate& before = fates[step.operands[0]];
+    fates[step.results[0]] = {.moved_here = before.moved_here || moves(step),
+                              .reduced = before.reduced || IsPending(device, step.operands[0])};
   }
   for (int32_t index = device.steps.size() - 1; index >= 0; --index) {
     const Step& step = device.steps[StepId(index)];
     for (const TileId operand : step.operands) {
       Fate& fate = fates[operand];
       if (step.kind != StepKind::kReshard) {
-        fate = {
-            .moved_here = fate.moved_here, .used = true, .user = StepId(index), .copy = operand};
+        fate.used = true;
+        fate.user = StepId(index);
+        fate.copy = operand;
         continue;
       }
       const Fate& next = fates[step.results[0]];
@@ -206,7 +214,8 @@ void IgnoredConstraints(const Program& program, const Propagation& propagation, 
 }
 
 // A constraint is always met. It is undone if nothing runs in its layout, and either data moved to
-// get there or another annotation moves the data straight on.
+// get there or another annotation moves the data straight on. A sum has to pass through some
+// layouts as it is finished, so one on its way loses nothing.
 void UndoneConstraints(const DeviceProgram& device, const Schedule& schedule, Context& context) {
   const Program& source = *device.source;
   const auto is_constraint = [&](const Step& step) {
@@ -222,6 +231,7 @@ void UndoneConstraints(const DeviceProgram& device, const Schedule& schedule, Co
     if (!is_constraint(step)) continue;
     const Fate& fate = fates[step.results[0]];
     if (fate.used || !fate.user.valid()) continue;
+    if (fates[step.operands[0]].reduced || IsPending(device, step.results[0])) continue;
     const Step& user = device.steps[fate.user];
     const bool annotated = !user.source.valid() || is_constraint(user);
     if (!fates[step.operands[0]].moved_here && !(annotated && fate.moved_on)) continue;

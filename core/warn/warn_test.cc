@@ -110,6 +110,12 @@ const std::vector<Case> kCases = {
         return %1 : T })",
      {"2 CONSTRAINT_OVERRIDDEN: nothing runs in the layout P('y', 'x') of this constraint: the "
       "next constraint takes the 8x8xf32 as P('x', 'y')"}},
+    {"ConstraintOnTheWayOfASum",
+     R"((%a: T S([{"y"}, {"x"}])S, %b: T S([{"x"}, {}])S) -> (T S([{"y"}, {}])S) {
+        %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (T, T) -> T
+        %1 = sdy.sharding_constraint %0 <@mesh, [{"y"}, {"x"}]> : T
+        return %1 : T })",
+     {}},
     {"ConstraintThatIsUsed",
      R"((%a: T S([{"x"}, {"y"}])S) -> T {
         %0 = sdy.sharding_constraint %a <@mesh, [{"y"}, {"x"}]> : T

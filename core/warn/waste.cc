@@ -76,17 +76,15 @@ bool GathersWhole(const Tables& tables, const Transfer& transfer) {
          transfer.reason != Reason::kFinishReduction && tables[transfer.after].SplitAxes().empty();
 }
 
+bool IsAskedFor(const Transfer& transfer) {
+  return transfer.reason == Reason::kResultLayout || transfer.reason == Reason::kConstraint;
+}
+
 std::string GatherFix(const Program& source, const Transfer& transfer) {
-  switch (transfer.reason) {
-    case Reason::kResultLayout:
-    case Reason::kConstraint:
-      return absl::StrCat("ask for ", FormatSpec(source.meshes(), source.tables()[transfer.before]),
-                          " there, unless it must be whole");
-    case Reason::kNoLocalForm:
-      return "split a dimension that the op can run on";
-    default:
-      return "keep one of its dimensions split, unless it is a weight that is only stored split";
-  }
+  if (!IsAskedFor(transfer))
+    return "keep a dimension split, unless this is FSDP's gather of weights";
+  return absl::StrCat("ask for ", FormatSpec(source.meshes(), source.tables()[transfer.before]),
+                      " there, unless it must be whole");
 }
 
 // How often each region of the per-device program runs. An unknown trip count is taken as 1.
@@ -171,7 +169,7 @@ void WholeGathers(const DeviceProgram& device, const Schedule& schedule, Context
                          static_cast<double>(transfer.count.value);
     traffic += bytes;
     if (!GathersWhole(source.tables(), transfer)) continue;
-    groups.Add(Fingerprint(AxesKey(transfer.axes), static_cast<int>(transfer.reason)), i, bytes);
+    groups.Add(Fingerprint(AxesKey(transfer.axes), IsAskedFor(transfer)), i, bytes);
   }
   for (const Group& group : groups.AtLeast(kLeastTraffic * traffic)) {
     const Transfer& transfer = schedule.transfers[group.largest];
