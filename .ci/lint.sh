@@ -19,7 +19,7 @@ over() {
 }
 
 cc_files=('*.cc' '*.h')
-bazel_files=('*BUILD' WORKSPACE '*.bzl')
+bazel_files=('*BUILD' '*WORKSPACE' '*MODULE.bazel' '*.bzl')
 # The native C++ rules are used on purpose: rules_cc would have to be downloaded.
 bazel_warnings=-native-cc-binary,-native-cc-library,-native-cc-test,-native-cc-toolchain
 bazel_warnings+=,-native-cc-common,-native-cc-info,-function-docstring-args,-function-docstring-return
@@ -33,7 +33,10 @@ lint_buildifier() {
   over "${bazel_files[@]}" -- pinned buildifier -mode=check -lint=warn -warnings="$bazel_warnings"
 }
 
-lint_buf() { pinned buf lint proto && pinned buf format --diff --exit-code proto; }
+lint_buf() {
+  pinned buf lint proto && pinned buf format --diff --exit-code proto &&
+    .ci/check-api.sh "${lint_prefix:?}/bin/buf"
+}
 
 lint_ruff() { pinned ruff check --quiet && pinned ruff format --quiet --check; }
 
