@@ -13,6 +13,7 @@ dependencies:
   - libprotobuf=6.33
   - libabseil=20260107
   - libdeflate=1
+  - zlib=1
   - openssl=3
   - prometheus-cpp=1.3
   # Tests and benchmarks
