@@ -44,7 +44,10 @@ v1::CompileResponse StablePart(const v1::CompileResponse& plan) {
     summary.mutable_memory()->clear_peak_seconds();
   }
   v1::Schedule& schedule = *stable.mutable_schedule() = plan.schedule();
-  for (v1::Loop& loop : *schedule.mutable_loops()) loop.clear_location();
+  for (v1::Loop& loop : *schedule.mutable_loops()) {
+    loop.clear_location();
+    loop.clear_start_seconds();
+  }
   for (v1::Collective& collective : *schedule.mutable_collectives()) {
     collective.clear_location();
     collective.clear_value();
@@ -52,6 +55,8 @@ v1::CompileResponse StablePart(const v1::CompileResponse& plan) {
     collective.clear_waits_for_more();
     collective.clear_cause();
     collective.clear_start_seconds();
+    collective.clear_exposed_seconds();
+    collective.clear_combined_with();
   }
   return stable;
 }

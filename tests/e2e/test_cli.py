@@ -27,6 +27,18 @@ func.func @main(%a: tensor<?x4xf32> {sdy.sharding = #sdy.sharding<@mesh, [{}, {"
 """
 
 
+def commands(shardc):
+    return re.findall(r"^  (\w+)  ", shardc.output("--help"), re.MULTILINE)
+
+
+def flags_of(shardc, command):
+    return re.findall(r"^  (--[\w-]+)", shardc.output(command, "--help"), re.MULTILINE)
+
+
+def manual():
+    return "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+
+
 def matmul_with(change):
     """The matmul example as JSON, after `change` has seen its one function."""
     request = copy.deepcopy(MATMUL)
@@ -34,7 +46,9 @@ def matmul_with(change):
     return json.dumps(request)
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted([*EXAMPLES.glob("*.mlir"), *EXAMPLES.glob("*.json")]), ids=lambda path: path.name
+)
 def test_example_verifies(shardc, path):
     assert shardc.output("verify", path).startswith("passed: ")
 
@@ -47,7 +61,7 @@ def test_the_text_output_is_the_manuals(shardc):
 
 def test_a_long_plan_is_grouped_unless_all_is_asked_for(shardc):
     count = int(shardc.compile(MODEL)["summary"]["collective_count"])
-    rows = re.compile(r" (all_\w+|reduce_scatter|collective_permute) ")
+    rows = re.compile(r"^ +[\d,]+ +(all_\w+|reduce_scatter|collective_permute) ", re.MULTILINE)
     assert len(rows.findall(shardc.output("compile", MODEL, "--all"))) == count
     grouped = shardc.output("compile", MODEL)
     assert len(rows.findall(grouped)) < count
@@ -68,6 +82,8 @@ def test_json_has_zeros_and_empty_lists(shardc):
 
 def test_the_typed_matmul_has_the_plan_of_the_text(shardc):
     typed, text = shardc.compile(EXAMPLES / "matmul.json"), shardc.compile(CONTRACTING)
+    for plan in (typed, text):
+        del plan["summary"]["memory"]["live"]  # It has names and places.
     assert typed["summary"] == text["summary"]
     assert typed["results"][0]["sharding"] == text["results"][0]["sharding"]
 
@@ -186,7 +202,23 @@ def test_an_error_in_a_typed_program_has_its_field(shardc, change, field, code):
         ([], 2, "Usage: shardc COMMAND"),
         (["frobnicate"], 2, "unknown command `frobnicate`"),
         (["compile"], 2, "no FILE"),
-        (["compile", CONTRACTING, CONTRACTING], 2, "unexpected"),
+        (["verify", CONTRACTING, CONTRACTING], 2, "unexpected"),
+        (["compile", "-", "-"], 2, "standard input is named twice"),
+        (["compile", MODEL, MODEL, "--output-dir", ROOT], 2, "would share"),
+        (["compile", MODEL, "--output-dir", MODEL], 2, "cannot create the directory"),
+        (["compile", MODEL, "--output-dir", ROOT, "-o", "-"], 2, "choose one"),
+        (["compile", MODEL, "-o", EXAMPLES], 2, "cannot write"),
+        (["compile", MODEL, "-o", EXAMPLES / "absent" / "plan"], 2, "cannot write"),
+        (["compile", MODEL, "--baseline", EXAMPLES / "absent"], 2, "there is no baseline"),
+        (["compile", MODEL, CONTRACTING, "--baseline", "one"], 2, "name a directory"),
+        (["compile", MODEL, "--update-baseline"], 2, "add --baseline"),
+        (["compile", MODEL, "--max-bytes", "-1"], 2, "--max-bytes takes BYTES"),
+        (["compile", MODEL, "--max-step-seconds", "1"], 2, "add --hardware"),
+        (["compile", MODEL, "--format", "trace"], 2, "add --hardware"),
+        (["compile", MODEL, "--format", "json", "--tiles", "0"], 2, "only in text"),
+        (["compile", MODEL, "--hardware", "absent.json"], 2, "cannot read absent.json"),
+        (["compile", MODEL, "--hardware", "abacus"], 3, "INVALID_HARDWARE"),
+        (["completion", "csh"], 2, "unknown shell"),
         (["compile", EXAMPLES / "absent.mlir"], 2, "cannot read"),
         (["compile", EXAMPLES], 2, "cannot read"),
         (["compile", CONTRACTING, "--form", "json"], 2, "unknown flag --form"),
@@ -218,13 +250,12 @@ def test_an_unknown_field_in_a_request_file_is_named(shardc, request_):
     assert "txet" in done.stderr
 
 
-@pytest.mark.parametrize("command", ["compile", "reshard", "verify", "convert", "capabilities"])
-def test_the_manual_has_every_flag_of_the_help(shardc, command):
-    assert command in shardc.output("--help")
-    flags = re.findall(r"^  (--[\w-]+)", shardc.output(command, "--help"), re.MULTILINE)
-    manual = (ROOT / "docs" / "cli.md").read_text()
-    assert "--server" in flags
-    assert [flag for flag in flags if f"`{flag}" not in manual] == []
+def test_the_manual_has_every_command_and_flag_of_the_help(shardc):
+    reference, pages = (ROOT / "docs" / "cli.md").read_text(), manual()
+    flags = {flag for command in commands(shardc) for flag in flags_of(shardc, command)}
+    assert {"--server", "--baseline", "--devices"} <= flags
+    assert [name for name in commands(shardc) if f"shardc {name} " not in reference] == []
+    assert sorted(flag for flag in flags if not re.search(rf"`{flag}[` ]", pages)) == []
 
 
 def test_the_list_of_ops_is_current(shardc):
@@ -233,9 +264,11 @@ def test_the_list_of_ops_is_current(shardc):
 
 def test_the_manual_has_every_diagnostic_code():
     literal = re.compile(r'"([A-Z]+(?:_[A-Z]+)+)"')
-    sources = [path for path in (ROOT / "core").rglob("*.[ch]*") if "_test" not in path.name]
+    files = [path for top in ("core", "client", "server") for path in (ROOT / top).rglob("*")]
+    sources = [path for path in files if path.suffix in (".cc", ".h") and "_test" not in path.name]
     codes = {code for path in sources for code in literal.findall(path.read_text())}
-    stablehlo_words = {"NO_TRANSPOSE", "THREE_FRY"}
-    manual = (ROOT / "docs" / "api.md").read_text()
-    assert "AXIS_REUSED" in codes
-    assert sorted(code for code in codes - stablehlo_words if f"`{code}`" not in manual) == []
+    codes = {code for code in codes if "_KIND_" not in code and not code.startswith("SHARDC_")}
+    other_words = {"NO_TRANSPOSE", "THREE_FRY"}
+    pages = manual()
+    assert {"AXIS_REUSED", "OVER_BUDGET"} <= codes
+    assert sorted(code for code in codes - other_words if f"`{code}`" not in pages) == []
