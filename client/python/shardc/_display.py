@@ -84,8 +84,9 @@ def _clip(text: str) -> str:
     return printable(text[:_MOST_CHARACTERS]) + ("..." if len(text) > _MOST_CHARACTERS else "")
 
 
-def _html_row(tag: str, cells: Iterable[str], style: str) -> str:
-    inside = "".join(f'<{tag} style="{style}">{html.escape(cell)}</{tag}>' for cell in cells)
+def _html_row(tag: str, cells: Sequence[str], style: str) -> str:
+    styles = [f"{style};white-space:pre"] * (len(cells) - 1) + [style]
+    inside = "".join(f'<{tag} style="{s}">{html.escape(c)}</{tag}>' for c, s in zip(cells, styles))
     return f"<tr>{inside}</tr>"
 
 

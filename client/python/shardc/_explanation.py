@@ -122,7 +122,7 @@ class Suggestion:
             " to ".join(format_bytes(s.bytes_per_device if s.exact else None) for s in both),
             " to ".join(format_bytes(s.peak_memory_bytes) for s in both),
             " to ".join(format_seconds(s.step_seconds) for s in both if s.step_seconds is not None),
-            self.text,
+            self.text + (" Both figures are with search=False." if self.message.unsearched else ""),
         )
 
 

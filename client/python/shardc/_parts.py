@@ -7,7 +7,7 @@ from google.protobuf.descriptor import EnumDescriptor
 
 from shardc._diagnostics import Place
 from shardc._display import Displayed, Table, format_bytes, format_seconds
-from shardc.v1 import plan_pb2, sharding_pb2
+from shardc.v1 import explain_pb2, plan_pb2, sharding_pb2
 
 _MOST_AXES = 16
 
@@ -62,7 +62,9 @@ class Collective:
     )
 
     @classmethod
-    def _read(cls, position: int, message: plan_pb2.Collective, why: str) -> Self:
+    def _read(cls, position: int, message: plan_pb2.Collective, cause: explain_pb2.Cause) -> Self:
+        # A result has no line in the user's code, but its cause knows that of the value.
+        borrows = cause.location.origin.file and not message.location.origin.file
         timed = message.HasField("duration_seconds")
         return cls(
             position=position,
@@ -72,8 +74,8 @@ class Collective:
             count=None if message.count_unknown else message.count,
             start_seconds=message.start_seconds if timed else None,
             duration_seconds=message.duration_seconds if timed else None,
-            place=Place._read(message.location),
-            why=why,
+            place=Place._read(cause.location if borrows else message.location),
+            why=cause.text,
             message=message,
         )
 

@@ -72,9 +72,9 @@ class Plan(Displayed):
     @functools.cached_property
     def schedule(self) -> Rows[Collective]:
         """In order of execution."""
-        why = {i: cause.text for cause in self.causes for i in cause.collectives}
+        causes = self.message.causes
         numbered = enumerate(self.message.schedule.collectives)
-        return Rows("schedule", (Collective._read(i, c, why.get(i, "")) for i, c in numbered))
+        return Rows("schedule", (Collective._read(i, c, causes[c.cause]) for i, c in numbered))
 
     @functools.cached_property
     def causes(self) -> Rows[Cause]:

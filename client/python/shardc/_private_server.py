@@ -13,6 +13,7 @@ from pathlib import Path
 from shardc._diagnostics import Diagnostic
 from shardc._errors import UnavailableError
 
+_FLAGS = ("--listen", "127.0.0.1:0", "--no-request-log")
 _START_SECONDS = 60
 _POLL_SECONDS = 0.005
 _LOG_BYTES = 4096
@@ -29,7 +30,7 @@ class PrivateServer:
         # A file, since a pipe that nobody reads would fill up and stall the server.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHED, "sh", binary, "--listen", "127.0.0.1:0"],
+            ["/bin/sh", "-c", _WATCHED, "sh", binary, *_FLAGS],
             stdin=subprocess.PIPE,
             stdout=self._log,
             stderr=self._log,
