@@ -2,7 +2,8 @@
 
 const GUTTER = 104; // For the labels to the left of a chart.
 const RULER = 22;
-const LANE = 30;
+const LANE = 34;
+const THINNEST = 6; // Thinner events are drawn by their share of each column.
 const MOST_EVENTS = 200000; // Loops are not unrolled past this.
 
 // The stretch of the x axis that is shown. Charts that share one zoom together.
@@ -90,7 +91,8 @@ function activitiesOf(plan, rows) {
   const exchanging = leaders.flatMap((row) => {
     const others = companions.get(row.index);
     const describe = () =>
-      `Collective ${row.index}${others ? `, combined with ${formatCount(others, "other")}` : ""}: ${row.tiles}, ${row.where}. ${row.why}`;
+      `Collective ${row.index}${others ? `, combined with ${formatCount(others, "other")}` : ""}` +
+      `: ${row.tiles}, ${row.where}. ${row.why}`;
     return row.collective.links.map((link) =>
       timed(row.collective, {
         lane: `${link} links`,
@@ -135,13 +137,11 @@ function unroll(loops, activities, most) {
   for (const activity of activities) {
     for (const delay of delays[activity.loop] ?? [0]) {
       if (!lanes.has(activity.lane)) lanes.set(activity.lane, []);
-      lanes
-        .get(activity.lane)
-        .push({
-          activity,
-          begin: activity.start + delay,
-          end: activity.start + delay + activity.duration,
-        });
+      lanes.get(activity.lane).push({
+        activity,
+        begin: activity.start + delay,
+        end: activity.start + delay + activity.duration,
+      });
     }
   }
   return [...lanes].map(([name, events]) => ({
@@ -292,8 +292,8 @@ class Timeline {
     for (const event of events) {
       const [left, right] = this.extent(event);
       const { colour, name } = event.activity;
-      if (right - left >= 2) {
-        picture.box(context, colour, left, top, right - left - (right - left > 8 ? 1 : 0), height);
+      if (right - left >= THINNEST) {
+        picture.box(context, colour, left, top, right - left - 0.5, height);
         if (right - left > 30 && context.measureText(name).width + 10 < right - left) {
           picture.text(context, name, left + 5, top + height / 2, "left", "on-event");
         }
@@ -334,7 +334,8 @@ function showTimeline({ plan, assumed }, rows, view) {
     );
   } else if (assumed) {
     showNotice(
-      `No hardware was given, so this plan minimises bytes, and its times are estimated for ${timing.hardware}. To plan for your own, add `,
+      `No hardware was given, so this plan minimises bytes, `,
+      `and its times are estimated for ${timing.hardware}. To plan for your own, add `,
       code("--hardware"),
       ".",
     );
@@ -401,7 +402,7 @@ function drawMemory(picture, context, view, points, peak, capacity) {
 
 function showLive(memory) {
   const headings = [
-    ["Value"],
+    ["Live at the peak"],
     ["Role"],
     ["Made by"],
     ["Tile"],
@@ -452,9 +453,12 @@ function showMemory({ plan, assumed }, timeView) {
   const view = timed ? timeView : new View((samples.at(-1)?.position ?? 0) + 1);
   const points = samples.map((sample) => [timed ? sample.seconds : sample.position, sample.bytes]);
   const parts =
-    `The estimated peak is ${formatBytes(memory.peak_bytes)}: ${formatBytes(memory.argument_bytes)} of arguments, ` +
-    `${formatBytes(memory.result_bytes)} of results and ${formatBytes(memory.temporary_bytes)} of temporaries.` +
+    `The estimated peak is ${formatBytes(memory.peak_bytes)}: ` +
+    `${formatBytes(memory.argument_bytes)} of arguments, ` +
+    `${formatBytes(memory.result_bytes)} of results and ` +
+    `${formatBytes(memory.temporary_bytes)} of temporaries.` +
     (memory.bytes_unknown ? " Unknown sizes count as 1." : "") +
+    (plan.schedule.loops.length > 0 ? " Of a loop, only the first trip is drawn." : "") +
     (timed ? "" : " The axis counts kernels and collectives.");
   byId("memory-parts").textContent = parts;
   byId("memory-chart").setAttribute("aria-label", `Memory of one device over the step. ${parts}`);

@@ -78,7 +78,8 @@ class CollectiveTable {
         button(column.title, {}, () => this.sortBy(i)),
       ),
     );
-    this.head = element("thead", {}, element("tr", {}, ...this.headings));
+    this.table = byId("collective-table");
+    this.table.append(element("thead", {}, element("tr", {}, ...this.headings)));
     byId("search").addEventListener("input", () => this.update());
     byId("previous").addEventListener("click", () => this.turnTo(this.page - 1));
     byId("next").addEventListener("click", () => this.turnTo(this.page + 1));
@@ -129,14 +130,16 @@ class CollectiveTable {
     this.page = clamp(page, 0, last);
     const first = this.page * PAGE_ROWS;
     const shown = found.slice(first, first + PAGE_ROWS);
-    byId("collective-table").replaceChildren(this.head, ...shown.map((row) => this.bodyOf(row)));
+    for (const body of [...this.table.tBodies]) body.remove();
+    this.table.append(...shown.map((row) => this.bodyOf(row)));
     // A button that is disabled outright would lose the focus.
     byId("previous").setAttribute("aria-disabled", this.page === 0);
     byId("next").setAttribute("aria-disabled", this.page >= last);
     byId("matches").textContent =
       found.length === 0
         ? "No collectives."
-        : `${formatCount(first + 1)} to ${formatCount(first + shown.length)} of ${formatCount(found.length, "collective")}${this.traffic()}`;
+        : `${formatCount(first + 1)} to ${formatCount(first + shown.length)} of ` +
+          `${formatCount(found.length, "collective")}${this.traffic()}`;
   }
 
   // Its figures, and under them its explanation.
@@ -144,7 +147,12 @@ class CollectiveTable {
     const cells = this.columns.map((column) =>
       element("td", { class: column.style }, ...column.cell(row)),
     );
-    const why = prose(row.specs ? `${row.why} Here: ${row.specs}.` : row.why);
+    const leader = row.collective.combined_with ?? row.index;
+    const why = prose(
+      row.why +
+        (row.specs && ` Here: ${row.specs}.`) +
+        (leader === row.index ? "" : ` It runs as one with collective ${leader}.`),
+    );
     return element(
       "tbody",
       {},
@@ -168,7 +176,8 @@ class CollectiveTable {
 function causeItem(cause, index, table) {
   const kind = kindOf(cause.collective_kind);
   const share = cause.share === null ? "" : ` ${formatShare(cause.share)}`;
-  const facts = `${kind}${cause.axes.length > 0 ? ` over ${cause.axes.join(",")}` : ""} · ${where(cause.location)} · `;
+  const over = cause.axes.length > 0 ? ` over ${cause.axes.join(",")}` : "";
+  const facts = `${kind}${over} · ${where(cause.location)} · `;
   return element(
     "li",
     {},

@@ -22,9 +22,11 @@ function showHeading({ file, plan }) {
   document.title = `${file} · shardc report`;
   byId("file").textContent = file;
   byId("meshes").textContent =
-    `${plan.meshes.map(describe).join("; ") || "No mesh"} · ${formatCount(plan.summary.device_count, "device")} · every figure is per device`;
+    `${plan.meshes.map(describe).join("; ") || "No mesh"} · ` +
+    `${formatCount(plan.summary.device_count, "device")} · every figure is per device`;
   byId("footer").textContent =
-    `Made by shardc ${plan.compiler_version}. Times and memory are estimates. Plan digest ${plan.plan_digest}`;
+    `Made by shardc ${plan.compiler_version}. Times and memory are estimates. ` +
+    `Plan digest ${plan.plan_digest}`;
 }
 
 function figure(title, value, note, style = "hint") {

@@ -91,9 +91,7 @@ function describeCollectives(plan) {
     const runs = collective.count_unknown ? null : collective.count;
     const groupSize = plan.schedule.replica_groups[collective.replica_groups].size;
     const plain = combiner === null || combiner === "COMBINER_SUM";
-    const why =
-      plan.causes[collective.cause]?.text ??
-      enumWord(collective.reason, "REASON_").replaceAll("_", " ");
+    const why = plan.causes[collective.cause].text;
     return {
       collective,
       index,

@@ -161,7 +161,8 @@ class Tiling {
     if (pending.length > 0) {
       const combiner = enumWord(tensor.sharding.combiner, "COMBINER_");
       parts.push(
-        ` Each tile is ${formatCount(countOf(pending))} partial results along ${namesOf(pending)}, still to be combined by ${combiner}.`,
+        ` Each tile is ${formatCount(countOf(pending))} partial results `,
+        `along ${namesOf(pending)}, still to be combined by ${combiner}.`,
       );
     }
     if (tensor.padded_type)
@@ -209,8 +210,9 @@ class TilesView {
     byId("tiling").replaceChildren(...tiling.describe());
     byId("mesh-caption").textContent =
       this.count > MOST_DEVICES_DRAWN
-        ? `The mesh has too many devices to draw.`
-        : `The mesh of ${formatCount(this.count, "device")}, row by row, coloured by tile. Those that hold the chosen tile are marked.`;
+        ? "The mesh has too many devices to draw."
+        : `The mesh of ${formatCount(this.count, "device")}, row by row, coloured by tile. ` +
+          "Those that hold the chosen tile are marked.";
     this.fillGrid();
     this.choose(0);
   }
@@ -225,10 +227,9 @@ class TilesView {
     };
     const heading = (scope, dims, offset) =>
       element("th", { scope }, offset === GAP ? "…" : tiling.ranges(dims, offset));
+    const split = (dim) => `dimension ${dim.index} over ${namesOf(dim.digits)}`;
     const legend = (title, dims) =>
-      dims.length === 0
-        ? ""
-        : `${title}: ${dims.map((dim) => `dimension ${dim.index} over ${namesOf(dim.digits)}`).join(", then ")}. `;
+      dims.length === 0 ? "" : `${title}: ${dims.map(split).join(", then ")}. `;
     const columns = offsets(tiling.columns, MOST_TILE_COLUMNS);
     this.cells = [];
     const rows = offsets(tiling.rows, MOST_TILE_ROWS).map((row) => {
@@ -244,7 +245,9 @@ class TilesView {
       element(
         "caption",
         { class: "hint" },
-        `${legend("Rows", tiling.rows)}${legend("Columns", tiling.columns)}Each tile lists its devices.`,
+        legend("Rows", tiling.rows),
+        legend("Columns", tiling.columns),
+        "Each tile lists its devices.",
       ),
       element(
         "tr",
@@ -300,7 +303,8 @@ class TilesView {
     const holders = countOf(tiling.holders);
     byId("device").value = tiling.idAt(position);
     byId("tile-detail").replaceChildren(
-      `Device ${tiling.idAt(position)}${place && ` (${place})`} holds ${tiling.pending.length > 0 ? "a partial result for " : ""}`,
+      `Device ${tiling.idAt(position)}${place && ` (${place})`} holds `,
+      tiling.pending.length > 0 ? "a partial result for " : "",
       code(`[${tiling.ranges(tiling.dims, position)}]`),
       holders > 1
         ? `. That tile is on ${formatCount(holders, "device")}: ${tiling.devices(position, 12)}.`
@@ -353,7 +357,9 @@ function showTiles({ plan }) {
   const entriesOf = (noun, tensors) =>
     tensors.map((tensor, i) => ({
       tensor,
-      label: `${noun} ${i}: ${[tensor.name, tensor.type, tensor.sharding.spec].filter(Boolean).join(" · ")}`,
+      label: [`${noun} ${i}`, tensor.name, tensor.type, tensor.sharding.spec]
+        .filter(Boolean)
+        .join(" · "),
     }));
   const entries = [...entriesOf("argument", plan.arguments), ...entriesOf("result", plan.results)];
   if (entries.length === 0) {

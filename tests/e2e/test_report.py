@@ -112,7 +112,6 @@ def test_it_shows_the_plan_that_compile_gives(shardc, page, flags):
     assert ("No hardware was given" in page.text("#timeline")) == (not flags)
     assert len(page.colours("#timeline-chart")) > 3
     assert page.colours("#memory-chart")
-    page.find("#live summary").click()
     assert plan["summary"]["memory"]["live"][0]["local_type"] in page.text("#live-table")
 
 
