@@ -87,6 +87,13 @@ std::string GatherFix(const Program& source, const Transfer& transfer) {
                       " there, unless it must be whole");
 }
 
+// The program's own results have no line of the user's code, so there the value's op stands in.
+Place GatherPlace(const DeviceProgram& device, const Transfer& transfer) {
+  const OpId maker = device.source->value(transfer.value).op;
+  const bool stands_in = !transfer.source.valid() && maker.valid();
+  return stands_in ? device.source->op(maker).place() : device.program.op(transfer.op).place();
+}
+
 // How often each region of the per-device program runs. An unknown trip count is taken as 1.
 IdVector<RegionId, double> Runs(const Program& program, const Schedule& schedule) {
   IdVector<RegionId, double> runs(program.region_ids().size(), 1);
@@ -179,7 +186,7 @@ void WholeGathers(const DeviceProgram& device, const Schedule& schedule, Context
                                         AxisNames(source.meshes(), transfer.axes), ", which is ",
                                         Percent(group.amount, traffic), " of all traffic"),
                   .fix = GatherFix(source, transfer),
-                  .place = device.program.op(transfer.op).place()});
+                  .place = GatherPlace(device, transfer)});
   }
 }
 
