@@ -254,10 +254,12 @@ std::string FormatValue(const v1::ValueExplanation& value) {
 std::string FormatOverview(const v1::ExplainResponse& response, bool all) {
   const v1::Explanation& explanation = response.explanation();
   if (explanation.causes().empty()) return "The plan has no collectives.\n";
-  return absl::StrCat(FormatTotals(response), "\n",
-                      explanation.causes_size() > 1 ? FormatKinds(explanation.causes()) + "\n" : "",
-                      "causes, dearest first\n", FormatCauses(explanation.causes(), all),
-                      explanation.has_trial_count() ? FormatSuggestions(response) : "");
+  return absl::StrCat(
+      FormatTotals(response), "\n",
+      explanation.causes_size() > 1 ? FormatKinds(explanation.causes()) + "\n" : "",
+      "causes, dearest first\n", FormatCauses(explanation.causes(), all),
+      explanation.has_trial_count() ? FormatSuggestions(response) : "",
+      "\nFor more, name a VALUE: collective:N, an argument, FILE:LINE or line:N.\n");
 }
 
 std::string FormatSelection(const v1::ExplainResponse& response, bool all) {

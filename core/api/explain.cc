@@ -16,6 +16,7 @@
 #include "core/api/warnings.h"
 #include "core/base/status_macros.h"
 #include "core/explain/selection.h"
+#include "core/ops/types/validate.h"
 #include "core/schedule/digest.h"
 
 namespace shardc::api {
@@ -26,8 +27,10 @@ using explain::Inquiry;
 // Trials may take as long as compiling this many ops, where each has a fixed cost too.
 constexpr int64_t kOpsForTrials = 200'000;
 constexpr int64_t kFixedOpsPerTrial = 6'000;
-constexpr int64_t kFewestTrials = 2;
+constexpr int64_t kSearchesByTime = 3;
+constexpr int64_t kFewestTrials = 4;
 constexpr size_t kMostSuggestions = 3;
+constexpr double kLargeSearchSaving = 0.2;
 
 // The least that a suggestion saves, and the most that it may add to the rest.
 constexpr double kLeastBytesSaved = 0.05;
@@ -64,16 +67,15 @@ double Growth(int64_t before, int64_t after) {
 }
 
 // Of what the planner minimises.
-double Saving(const v1::Summary& before, const v1::Summary& after) {
-  return before.has_timing()
-             ? -Growth(before.timing().step_seconds(), after.timing().step_seconds())
-             : -Growth(before.bytes_per_device(), after.bytes_per_device());
+double Saving(const v1::Summary& before, const v1::Summary& after, bool by_time) {
+  return by_time ? -Growth(before.timing().step_seconds(), after.timing().step_seconds())
+                 : -Growth(before.bytes_per_device(), after.bytes_per_device());
 }
 
-bool IsWorthwhile(const v1::Summary& before, const v1::Summary& after) {
-  const double saving = Saving(before, after);
+bool IsWorthwhile(const v1::Summary& before, const v1::Summary& after, bool by_time) {
+  const double saving = Saving(before, after, by_time);
   const bool stops_fitting = before.timing().fits() && !after.timing().fits();
-  return saving >= (before.has_timing() ? kLeastTimeSaved : kLeastBytesSaved) && !stops_fitting &&
+  return saving >= (by_time ? kLeastTimeSaved : kLeastBytesSaved) && !stops_fitting &&
          Growth(before.flops_per_device(), after.flops_per_device()) <= kMostFlopsAdded &&
          Growth(before.elements_per_device(), after.elements_per_device()) <= kMostElementsAdded &&
          Growth(before.peak_memory_bytes(), after.peak_memory_bytes()) <=
@@ -85,21 +87,26 @@ class Adviser {
  public:
   Adviser(const v1::ExplainRequest& request, const Inquiry& inquiry, Context& context,
           v1::Explanation& out)
-      : request_(request), inquiry_(inquiry), context_(context), out_(out) {}
+      : request_(request),
+        inquiry_(inquiry),
+        context_(context),
+        out_(out),
+        by_time_(request.options().has_hardware() && !request.options().minimize_bytes()) {}
 
   absl::Status Advise(absl::Span<const explain::Finding> findings,
                       absl::Span<const explain::Cause> causes, const v1::Summary& summary) {
     out_.set_trial_count(0);
     if (summary.bytes_per_device() == 0) return absl::OkStatus();
-    const int64_t trials = std::max(
-        kFewestTrials, kOpsForTrials / (inquiry_.program().op_ids().size() + kFixedOpsPerTrial));
+    const int64_t cost =
+        (inquiry_.program().op_ids().size() + kFixedOpsPerTrial) * (by_time_ ? kSearchesByTime : 1);
+    const int64_t trials = std::max(kFewestTrials, kOpsForTrials / cost);
     std::vector<explain::Change> constraints;
     if (!request_.options().no_search()) {
       ASSIGN_OR_RETURN(const std::optional<v1::Summary> unsearched,
                        Try({}, {}, /*unsearched=*/true));
       if (unsearched.has_value()) *out_.mutable_unsearched() = *unsearched;
       // A constraint can at best win what the search won.
-      if (unsearched.has_value() && Saving(*unsearched, summary) >= 4 * kLeastBytesSaved)
+      if (unsearched.has_value() && Saving(*unsearched, summary, by_time_) >= kLargeSearchSaving)
         constraints = explain::ProposeConstraints(inquiry_, trials / 3);
     }
     const int64_t left = trials - std::ssize(constraints);
@@ -122,6 +129,7 @@ class Adviser {
       const AnnotationId annotation = program.tables().Intern(inquiry_.tables()[change.annotation]);
       for (const Holder member : site.members) program.value(member.value).annotation = annotation;
     }
+    RETURN_IF_ERROR(Validate(program, context));
     ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, options, context));
     ASSIGN_OR_RETURN(const Schedule schedule, BuildSchedule(plan.device, context));
     return Summarize(program, options, plan, schedule, context);
@@ -149,10 +157,10 @@ class Adviser {
       ASSIGN_OR_RETURN(const std::optional<v1::Summary> after,
                        Try(changes[i], suggestion.overrides(), unsearched));
       out_.set_trial_count(out_.trial_count() + 1);
-      if (!after.has_value() || !IsWorthwhile(before, *after)) continue;
+      if (!after.has_value() || !IsWorthwhile(before, *after, by_time_)) continue;
       *suggestion.mutable_summary() = *after;
       suggestion.set_unsearched(unsearched);
-      ranking.emplace_back(-Saving(before, *after), i);
+      ranking.emplace_back(-Saving(before, *after, by_time_), i);
     }
     absl::c_sort(ranking);
     std::vector<explain::FamilyId> changed;
@@ -169,6 +177,7 @@ class Adviser {
   const Inquiry& inquiry_;
   Context& context_;
   v1::Explanation& out_;
+  const bool by_time_;
 };
 
 absl::Status WriteValues(const Inquiry& inquiry, absl::Span<const Holder> values, Context& context,

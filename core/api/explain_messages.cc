@@ -32,21 +32,12 @@ v1::Victory VictoryMessage(Victory victory) {
   return size ? v1::VICTORY_SIZE : v1::VICTORY_ORDER;
 }
 
-void WritePlace(const Tables& tables, const Location& location, v1::Location& out) {
-  const Place place = PlaceOf(location);
-  out.set_line(place.line);
-  out.set_column(place.column);
-  out.set_field(place.field);
-  if (location.origin.valid())
-    WriteOrigin(tables.origins()[location.origin], *out.mutable_origin());
-}
-
 void WriteSite(const Inquiry& inquiry, const explain::Site& site, v1::AnnotationSite& out) {
   out.set_kind(Numbered<v1::SiteKind>(site.kind));
   out.set_name(ValidUtf8(site.name));
   if (site.position >= 0) out.set_position(site.position);
   out.set_spec(ValidUtf8(site.spec));
-  WritePlace(inquiry.tables(), site.location, *out.mutable_location());
+  WriteLocation(inquiry.tables(), site.location, *out.mutable_location());
   out.set_count(std::ssize(site.members));
 }
 
@@ -55,7 +46,7 @@ void WriteHop(const Inquiry& inquiry, const explain::Hop& hop, v1::Hop& out) {
   if (hop.arrival.op.valid()) {
     const OpView op = inquiry.program().op(hop.arrival.op);
     out.set_op(ValidUtf8(OpName(op)));
-    WritePlace(inquiry.tables(), op.location(), *out.mutable_location());
+    WriteLocation(inquiry.tables(), op.location(), *out.mutable_location());
   }
   out.set_backward(hop.arrival.way != Way::kForward);
   out.set_value(ValidUtf8(inquiry.sites().NameOf(hop.arrival.holder)));
@@ -116,10 +107,10 @@ void WriteCause(const Inquiry& inquiry, absl::Span<const explain::Finding> findi
                       ? 0
                       : static_cast<double>(cause.bytes.value) / static_cast<double>(total.value));
   }
-  out.set_collective_kind(Numbered<v1::CollectiveKind>(transfer.kind));
+  out.set_collective_kind(KindMessage(transfer.kind));
   WriteAxes(tables.meshes(), transfer.axes, *out.mutable_axes());
   if (finding.op.valid()) out.set_op(ValidUtf8(OpName(inquiry.source().op(finding.op))));
-  WritePlace(tables, finding.location, *out.mutable_location());
+  WriteLocation(tables, finding.location, *out.mutable_location());
   if (transfer.before.valid()) {
     out.set_type(ValidUtf8(FormatType(inquiry.source().type(transfer.value))));
     out.set_spec_before(ValidUtf8(FormatSpec(tables.meshes(), tables[transfer.before])));
@@ -136,7 +127,7 @@ void WriteValueStory(const Inquiry& inquiry, const explain::ValueStory& story,
   out.set_text(ValidUtf8(story.text));
   out.set_type(ValidUtf8(FormatType(inquiry.program().type(sites.ValueOf(story.holder)))));
   WriteSharding(tables.meshes(), tables[sites.ShardingOf(story.holder)], *out.mutable_sharding());
-  WritePlace(tables, sites.LocationOf(story.holder), *out.mutable_location());
+  WriteLocation(tables, sites.LocationOf(story.holder), *out.mutable_location());
   out.set_count(story.count);
   for (const explain::DimStory& dim : story.dims) {
     v1::DimExplanation& added = *out.add_dims();
@@ -161,7 +152,7 @@ void WriteChange(const Inquiry& inquiry, const explain::Change& change, v1::Sugg
       continue;
     }
     for (const Holder member : site.members) {
-      WritePlace(inquiry.tables(), inquiry.sites().LocationOf(member), *out.add_locations());
+      WriteLocation(inquiry.tables(), inquiry.sites().LocationOf(member), *out.add_locations());
     }
   }
 }

@@ -4,7 +4,10 @@ package(default_visibility = ["//core:compiler"])
 
 shardc_library(
     name = "explain",
-    srcs = glob(["*.cc"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
     hdrs = glob(["*.h"]),
     deps = [
         "//core/annotate",

@@ -154,7 +154,8 @@ class Narrator {
       for (; end < splits.size() && splits[end].annotation == splits[first].annotation; ++end)
         axes.push_back(splits[end].axis);
       if (!splits[first].annotation.valid()) {
-        Say("The split over ", Quoted(meshes_, axes), " is the planner's choice", InPlaceOf());
+        Say("The split over ", Quoted(meshes_, axes), " is the planner's choice",
+            InPlaceOf(splits[first].tile));
         continue;
       }
       const Site& site = Name([&](const Finding& f) { return f.splits[first].annotation; });
@@ -162,14 +163,13 @@ class Narrator {
     }
   }
 
-  // What the planner departed from, where that is the layout of the moved value.
-  std::string InPlaceOf() const {
-    if (!finding_.from.valid()) return "";
-    const Tile& from = inquiry_.tile(finding_.from);
-    const Sharding& propagated = inquiry_.tables()[inquiry_.Propagated(from.global)];
-    if (propagated == inquiry_.ShardingOf(finding_.from)) return "";
-    return absl::StrCat(", which costs less over the ops around it than the propagated ",
-                        FormatSpec(meshes_, propagated));
+  // What the planner departed from.
+  std::string InPlaceOf(TileId tile) const {
+    const Sharding& propagated = inquiry_.tables()[inquiry_.Propagated(inquiry_.tile(tile).global)];
+    if (propagated == inquiry_.ShardingOf(tile).Reduced()) return "";
+    return absl::StrCat(", as cheaper overall than the ", FormatSpec(meshes_, propagated),
+                        " that propagation gave ",
+                        tile == finding_.from ? "the value" : "an operand");
   }
 
   std::string TensorName(int32_t tensor) const {
@@ -179,15 +179,20 @@ class Narrator {
 
   void TellDemand(std::string_view who) {
     if (!finding_.demand.has_value()) return;
-    const auto [split, tensor] = *finding_.demand;
+    const auto [split, tensor, later] = *finding_.demand;
     const std::string axis = Quoted(meshes_, {split.axis});
     const std::string site =
         split.annotation.valid()
             ? sites_.Phrase(Name([](const Finding& f) { return f.demand->split.annotation; }))
             : "";
-    if (tensor < 0) return Say("Its result goes on to ", site, ", which has no ", axis);
-    Say(who, " splits dimension ", split.dim, " of ", TensorName(tensor), " over ", axis,
-        site.empty() ? ", by the planner's choice" : ", to suit ", site);
+    const std::string why = site.empty() ? ", by the planner's choice" : ", to suit " + site;
+    if (tensor >= 0)
+      return Say(who, " splits dimension ", split.dim, " of ", TensorName(tensor), " over ", axis,
+                 why);
+    if (!later.valid()) return Say(who, " leads to ", site, ", which has no ", axis);
+    Say(who, " leads to the ", OpTitle(inquiry_.source().op(later)),
+        split.dim < 0 ? ", which has no sharding rule"
+                      : absl::StrCat(", which splits its other operand over ", axis, why));
   }
 
   void TellAlternative() {
@@ -238,7 +243,27 @@ class Narrator {
     TellOperand(one ? "One annotation leads to two layouts at" : "Two annotations disagree at");
   }
 
-  void TellPlannerChoice() { TellOperand("The planner changes layout at"); }
+  void TellPlannerChoice() {
+    if (!finding_.use.step.valid()) {
+      Say("The planner makes a copy as ", Spec(finding_.to), " as a source for other layouts");
+      return TellSplits();
+    }
+    TellOperand("The planner changes layout at");
+    const TileList& results = inquiry_.step(finding_.use.step).results;
+    if (finding_.demand.has_value() || results.size() != 1) return;
+    const ShardingId propagated = inquiry_.Propagated(inquiry_.tile(results[0]).global);
+    Say("The ops after it take its result, ", Spec(results[0]),
+        propagated == inquiry_.tile(results[0]).sharding
+            ? ", as propagation gave it"
+            : absl::StrCat(", as cheaper overall than the propagated ",
+                           FormatSpec(meshes_, inquiry_.tables()[propagated])));
+  }
+
+  // Whether propagation brought the axis to the result, and the result dropped it.
+  bool IsTrimmed(const Split& split) const {
+    return !DimOf(inquiry_.ShardingOf(finding_.to), split.axis).has_value() &&
+           inquiry_.provenance().Find(finding_.subject, split.dim, split.axis).valid();
+  }
 
   void TellFixedLayout() {
     const Site& site = Subject();
@@ -247,6 +272,9 @@ class Narrator {
       Say(sites_.Title(site), verb,
           site.spec.empty() ? " left to propagation, which gives " : " pinned to ",
           Spec(finding_.to), ", but the value is computed as ", Spec(finding_.from));
+      if (site.spec.empty() &&
+          absl::c_any_of(finding_.splits, [&](const Split& split) { return IsTrimmed(split); }))
+        Say("JAX gives a result only whole axes that divide it");
     } else {
       Say("The value arrives as ", Spec(finding_.from), ", but must meet ", sites_.Phrase(site));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -160,8 +161,8 @@ class Proposer {
   void Consider(const Finding& finding, const Cause& cause) {
     const auto bytes = static_cast<double>(cause.bytes.value);
     for (const Site& site : cause.sites) {
-      if (site.kind == SiteKind::kManual) continue;
       const Holder first = site.members[0];
+      if (site.kind == SiteKind::kManual || !sites_.FamilyOf(first).valid()) continue;
       if (site.kind == SiteKind::kConstraint) Add(site, Open(first), bytes * kRemoveConstraint);
       if (finding.from.valid()) MatchThePlan(finding, site, bytes);
       for (const Split& split : finding.splits) {
@@ -229,9 +230,7 @@ class Proposer {
   }
 
   void Add(const Site& site, const Annotation& annotation, double score) {
-    const FamilyId family = sites_.FamilyOf(site.members[0]);
-    if (!family.valid()) return;
-    const std::vector<Holder>& all = sites_.members(family);
+    const std::vector<Holder>& all = sites_.members(sites_.FamilyOf(site.members[0]));
     Add(all, tables_.Intern(annotation), score);
     // Arguments that have no names are of one family by mere chance, too.
     if (site.members.size() < all.size() && site.kind != SiteKind::kConstraint)

@@ -72,10 +72,31 @@ TileId AsUsed(const Inquiry& inquiry, TileId tile) {
   return use.step.valid() ? inquiry.step(use.step).operands[use.index] : tile;
 }
 
+// The layouts of the op that was last asked about. The reshards for one op follow one another, and
+// the rule of an op with many operands is long.
+class LatestSpace {
+ public:
+  // Null if the op has no rule.
+  const LayoutSpace* Of(const OpView& op) {
+    if (std::exchange(op_, op.id()) != op.id()) {
+      space_.reset();
+      rule_ = RuleOf(op);
+      if (rule_.has_value()) space_.emplace(op, *rule_);
+    }
+    return space_.has_value() ? &*space_ : nullptr;
+  }
+
+ private:
+  OpId op_;
+  std::optional<FactorRule> rule_;
+  std::optional<LayoutSpace> space_;
+};
+
 class Investigator {
  public:
-  Investigator(const Inquiry& inquiry, const Transfer& transfer)
+  Investigator(const Inquiry& inquiry, const Transfer& transfer, LatestSpace& spaces)
       : inquiry_(inquiry),
+        spaces_(spaces),
         source_(inquiry.source()),
         transfer_(transfer),
         step_(inquiry.step(inquiry.StepOf(transfer.op))) {}
@@ -88,16 +109,24 @@ class Investigator {
       finding_.from = inquiry_.StartOf(step_.results[0]);
       finding_.to = AsUsed(inquiry_, step_.results[0]);
       finding_.use = inquiry_.FirstUse(step_.results[0]);
-      if (transfer_.reason != Reason::kFinishReduction || !FindReduction()) FindReshard();
+      if (!FinishesReduction() || !FindReduction()) FindReshard();
     }
     finding_.location = Locate();
     return std::move(finding_);
   }
 
  private:
+  // A reduction may pass through layouts of its own, where that is cheaper.
+  bool FinishesReduction() const {
+    const Sharding& from = inquiry_.ShardingOf(finding_.from);
+    const Sharding& to = inquiry_.ShardingOf(finding_.to);
+    return transfer_.reason == Reason::kFinishReduction ||
+           (from.unreduced() != to.unreduced() && !Conflict(Displaced(from, to), transfer_.axes));
+  }
+
   void AddSplit(TileId tile, AxisRef axis) {
     const std::optional<int32_t> dim = DimOf(inquiry_.ShardingOf(tile), axis);
-    if (dim.has_value()) finding_.splits.push_back({axis, *dim, inquiry_.Blame(tile, axis)});
+    if (dim.has_value()) finding_.splits.push_back({axis, *dim, inquiry_.Blame(tile, axis), tile});
   }
 
   void FindOwnExchange() {
@@ -142,7 +171,8 @@ class Investigator {
 
   // Of the operands that the axis splits, one that an annotation splits so, if there is one.
   TileId SplitOperand(const PartialOrigin& origin, AxisRef axis) const {
-    if (!origin.step.valid()) return origin.tile;
+    if (!origin.step.valid() || inquiry_.step(origin.step).operands.size() > kMostHops)
+      return origin.tile;
     for (const TileId operand : inquiry_.step(origin.step).operands) {
       const Holder stored = StoredArgument(operand);
       if (stored.valid() && inquiry_.Blame(operand, axis) == stored) return operand;
@@ -157,8 +187,10 @@ class Investigator {
          Concerned(displaced.empty() ? from.SplitAxes() : displaced, transfer_))
       AddSplit(finding_.from, axis);
     if (!finding_.use.step.valid()) {
-      // The op's own region, such as a comparator, reads it.
-      finding_.kind = CauseKind::kNeedsWhole;
+      // The op's own region, such as a comparator, reads it; or it is a spare copy.
+      const bool read = finding_.op.valid() && !source_.op(finding_.op).regions().empty() &&
+                        !HasPartitionedRegions(source_.op(finding_.op));
+      finding_.kind = read ? CauseKind::kNeedsWhole : CauseKind::kPlannerChoice;
       return;
     }
     const Step& user = inquiry_.step(finding_.use.step);
@@ -205,12 +237,12 @@ class Investigator {
   }
 
   void FindOperand(const OpView& op, const Step& user) {
-    const std::optional<FactorRule> rule = RuleOf(op);
-    if (!rule.has_value()) {
+    const LayoutSpace* space = spaces_.Of(op);
+    if (space == nullptr) {
       finding_.kind = CauseKind::kNoRule;
       return;
     }
-    if (KeepOnlyImpossibleSplits(LayoutSpace(op, *rule))) {
+    if (KeepOnlyImpossibleSplits(*space)) {
       finding_.kind = CauseKind::kNeedsWhole;
       return;
     }
@@ -249,7 +281,8 @@ class Investigator {
           elsewhere ? AxisList{split.axis} : Without(sharding.dim(split.dim), from.dim(split.dim));
       const std::optional<int32_t> dim = axes.empty() ? std::nullopt : DimOf(sharding, axes[0]);
       if (!dim.has_value()) continue;
-      const Demand demand{{axes[0], *dim, inquiry_.Blame(tile, axes[0])}, tensor};
+      const Demand demand{.split = {axes[0], *dim, inquiry_.Blame(tile, axes[0]), tile},
+                          .tensor = tensor};
       const std::optional<Demand>& known = finding_.demand;
       if (!known.has_value() ||
           (!known->split.annotation.valid() && demand.split.annotation.valid())) {
@@ -258,7 +291,7 @@ class Investigator {
     }
   }
 
-  // The op has no use for the axis. Follows its result to an annotation that has none either.
+  // The op has no use for the axis. Follows its result to what keeps it from having one.
   void FindDemandDownstream(const Step& start) {
     if (finding_.splits.empty()) return;
     const AxisRef axis = finding_.splits[0].axis;
@@ -269,11 +302,28 @@ class Investigator {
       step = &inquiry_.step(use.step);
       if (DimOf(inquiry_.ShardingOf(step->operands[use.index]), axis).has_value()) return;
       const Holder fixed = FixedBy(use);
-      if (!fixed.valid()) continue;
-      if (inquiry_.sites().AnnotationOf(fixed).valid())
+      if (fixed.valid() && inquiry_.sites().AnnotationOf(fixed).valid())
         finding_.demand = Demand{.split = {.axis = axis, .annotation = fixed}};
-      return;
+      if (fixed.valid() || !step->source.valid() || HasLanes(source_.op(step->source)) ||
+          FindDemandAt(*step, axis))
+        return;
     }
+  }
+
+  // Whether a later op has the axis on another operand, or has no rule.
+  bool FindDemandAt(const Step& later, AxisRef axis) {
+    if (later.operands.size() > kMostHops) return true;
+    for (const TileId tile : later.operands) {
+      const std::optional<int32_t> dim = DimOf(inquiry_.ShardingOf(tile), axis);
+      if (!dim.has_value()) continue;
+      finding_.demand =
+          Demand{.split = {axis, *dim, inquiry_.Blame(tile, axis), tile}, .later = later.source};
+      return true;
+    }
+    const OpView op = source_.op(later.source);
+    if (Info(op.kind()).elementwise || RuleOf(op).has_value()) return false;
+    finding_.demand = Demand{.split = {.axis = axis}, .later = later.source};
+    return true;
   }
 
   // The argument that a tile is a view of, if any.
@@ -326,6 +376,7 @@ class Investigator {
   }
 
   const Inquiry& inquiry_;
+  LatestSpace& spaces_;
   const Program& source_;
   const Transfer& transfer_;
   const Step& step_;
@@ -360,12 +411,12 @@ OpLayout LayoutAround(const Inquiry& inquiry, const Finding& finding, const Layo
 }  // namespace
 
 absl::StatusOr<std::vector<Finding>> Investigate(const Inquiry& inquiry, Context& context) {
+  LatestSpace spaces;
   std::vector<Finding> findings;
   findings.reserve(inquiry.schedule().transfers.size());
   for (const Transfer& transfer : inquiry.schedule().transfers) {
-    const Finding& finding = findings.emplace_back(Investigator(inquiry, transfer).Run());
-    RETURN_IF_ERROR(context.Poll(
-        8 + (finding.op.valid() ? inquiry.source().op(finding.op).operand_count() : 0)));
+    findings.push_back(Investigator(inquiry, transfer, spaces).Run());
+    RETURN_IF_ERROR(context.Poll(16));
   }
   return findings;
 }
@@ -373,8 +424,9 @@ absl::StatusOr<std::vector<Finding>> Investigate(const Inquiry& inquiry, Context
 std::optional<double> CostOfStaying(const Inquiry& inquiry, const Finding& finding,
                                     Resharder& resharder) {
   const OpView op = inquiry.source().op(finding.op);
-  const std::optional<FactorRule> rule = HasLanes(op) ? std::nullopt : RuleOf(op);
-  if (!rule.has_value() || op.operand_count() > kMostHops) return std::nullopt;
+  if (HasLanes(op) || op.operand_count() > kMostHops) return std::nullopt;
+  const std::optional<FactorRule> rule = RuleOf(op);
+  if (!rule.has_value()) return std::nullopt;
   const LayoutSpace space(op, *rule);
   const OpLayout layout = LayoutAround(inquiry, finding, space);
   if (space.SplitsWindows(layout)) return std::nullopt;  // Its halos are not counted here.

@@ -40,14 +40,16 @@ struct Split {
   AxisRef axis;
   int32_t dim = -1;
   Holder annotation;  // Invalid if the planner chose it.
+  TileId tile;
 };
 
 // Why the user of a value does not take it as it lies.
 struct Demand {
   Split split;
-  // Which operand, or after them which result, has `split`. If -1, none has: the op's result goes
-  // on to `split.annotation`, which does not split it over that axis.
+  // Which operand, or after them which result, has `split`. If -1, none has, and the reason lies
+  // downstream: `later` has `split`, or no rule; or else `split.annotation` does without the axis.
   int32_t tensor = -1;
+  OpId later;
 };
 
 struct Finding {

@@ -70,10 +70,13 @@ Holder Inquiry::ByPropagation(Holder holder, const Strand& strand) const {
 void Inquiry::AddStrands(TileId id) {
   const StrandId first(strands_.size());
   const Sharding& sharding = ShardingOf(id);
+  const Sharding& propagated = tables()[Propagated(tile(id).global)];
   for (int32_t d = kUnreduced; d < sharding.rank(); ++d) {
     for (const AxisRef axis : d == kUnreduced ? sharding.unreduced() : sharding.dim(d)) {
       Strand strand{.axis = axis, .dim = d, .parent = StrandId(strands_.size())};
-      strand.own = ByPropagation(HolderOf(tile(id).global), strand);
+      // An axis behind other axes than the propagated ones cuts other tiles.
+      if (d != kUnreduced && Conflict(CommonPrefix(sharding.dim(d), propagated.dim(d)), {axis}))
+        strand.own = ByPropagation(HolderOf(tile(id).global), strand);
       strands_.Add(strand);
     }
   }

@@ -91,7 +91,7 @@ Sites::Sites(const Program& program, const Propagation& propagation)
     const Holder holder{.value = id};
     const std::string line = SourceLine(program.tables(), LocationOf(holder));
     AddToFamily(holder, absl::StrCat(static_cast<int>(KindOf(holder)), value.op.valid() ? "<" : ">",
-                                     value.annotation.index(), " ",
+                                     value.annotation.index(), " ", program.type(id).rank(), " ",
                                      line.empty() ? value.type.index() : -1, " ", line));
   }
 }
@@ -181,7 +181,7 @@ std::string Sites::Title(const Site& site) const {
     const std::string_view noun = site.kind == SiteKind::kArgument ? "argument " : "result ";
     if (site.name.empty()) return absl::StrCat(noun, site.position, more);
     // JAX calls its results `result[0]`.
-    return absl::StrCat(site.name.starts_with("result[") ? "" : noun, "`", site.name, "`", more);
+    return absl::StrCat(site.name.starts_with("result") ? "" : noun, "`", site.name, "`", more);
   }
   const OpView op = program_.op(OpOf(program_, site.members[0].value));
   if (op.kind() != OpKind::kShardingConstraint) return absl::StrCat(OpTitle(op), more);

@@ -227,6 +227,27 @@ TEST(ReadTest, ReadsFilesAsTheyAreSaved) {
   EXPECT_THAT(Read(Gzipped(text), {.max_request_bytes = 10000}), HasSubstr("REQUEST_TOO_LARGE"));
 }
 
+TEST(ReadTest, TakesTheCallersLineInPlaceOfAFrameworks) {
+  Context context;
+  const absl::StatusOr<Program> program = ReadText(R"mlir(
+    func.func @main(%a: tensor<f32>) -> tensor<f32> {
+      %0 = call @f(%a) : (tensor<f32>) -> tensor<f32> loc("/env/site-packages/mine/model.py":7:1)
+      return %0 : tensor<f32>
+    }
+    func.func private @f(%a: tensor<f32>) -> tensor<f32> {
+      %0 = stablehlo.abs %a : tensor<f32> loc(callsite("/src/flax/linen/linear.py":9:1 at "/usr/lib/python3.12/contextlib.py":81:1))
+      %1 = stablehlo.abs %0 : tensor<f32> loc(fused["/env/site-packages/jax/numpy.py":1:1, "layer.py":3:1])
+      return %1 : tensor<f32>
+    })mlir",
+                                                   context);
+  ASSERT_EQ(program.status(), absl::OkStatus());
+  const auto line = [&](int op) {
+    return program->tables().origins()[program->op(program->main().ops[op]).location().origin].line;
+  };
+  EXPECT_EQ(line(0), 7);
+  EXPECT_EQ(line(1), 3);
+}
+
 TEST(ReadTest, FindsNamesAndTheUsersOwnFrame) {
   Context context;
   const absl::StatusOr<Program> program = ReadText(R"mlir(#loc1 = loc("w[\22k\22]")
