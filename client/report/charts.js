@@ -66,6 +66,7 @@ function activitiesOf(plan, rows) {
       lane: "compute",
       colour: "compute",
       loop: span.loop,
+      busy: span.busy_seconds / span.duration_seconds, // Below 1 where kernels were merged.
       name: withoutDialect(span.op),
       describe: () => `${formatCount(span.kernel_count, "kernel")}, ${where(span.location)}.`,
     }),
@@ -291,7 +292,7 @@ class Timeline {
     const cover = new Map(); // For each colour, how much of each column its thin events fill.
     for (const event of events) {
       const [left, right] = this.extent(event);
-      const { colour, name } = event.activity;
+      const { colour, name, busy = 1 } = event.activity;
       if (right - left >= THINNEST) {
         picture.box(context, colour, left, top, right - left - 0.5, height);
         if (right - left > 30 && context.measureText(name).width + 10 < right - left) {
@@ -300,7 +301,7 @@ class Timeline {
       } else if (right > left) {
         if (!cover.has(colour)) cover.set(colour, new Float64Array(picture.width + 1));
         for (let x = Math.floor(left); x < right; x++)
-          cover.get(colour)[x] += Math.min(right, x + 1) - Math.max(left, x);
+          cover.get(colour)[x] += busy * (Math.min(right, x + 1) - Math.max(left, x));
       }
     }
     const stacked = new Float64Array(picture.width + 1);

@@ -325,7 +325,7 @@ class TilesView {
   drawMesh(context) {
     if (this.count > MOST_DEVICES_DRAWN) return;
     const { tiling, picture, cellWidth, cellHeight } = this;
-    const gap = Math.min(cellWidth, cellHeight) / 10;
+    const gap = Math.floor(Math.min(cellWidth, cellHeight, 20) / 8);
     const [width, height] = [cellWidth - gap, cellHeight - gap];
     const labelled = cellWidth >= 26 && cellHeight >= 16;
     for (let position = 0; position < this.count; position++) {
