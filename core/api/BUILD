@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 shardc_library(
     name = "api",
@@ -7,7 +7,10 @@ shardc_library(
             "*.cc",
             "*.h",
         ],
-        exclude = ["api.h"],
+        exclude = [
+            "api.h",
+            "*_test.cc",
+        ],
     ),
     hdrs = ["api.h"],
     headers = "protobuf",
@@ -38,6 +41,16 @@ shardc_library(
         "//core/verify",
         "//core/warn",
         "//proto:messages",
+        "@prefix//:crypto",
+    ],
+)
+
+shardc_test(
+    name = "request_digest_test",
+    size = "small",
+    srcs = ["request_digest_test.cc"],
+    deps = [
+        ":api",
         "@prefix//:crypto",
     ],
 )
