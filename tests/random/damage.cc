@@ -184,8 +184,10 @@ std::vector<Site> SitesOf(const DeviceProgram& plan, Random& random) {
 
 VerifyOptions OptionsFor(const DeviceProgram& plan, uint64_t seed) {
   VerifyOptions options{.seed = seed};
-  // Indices reach the far end of every dimension only with a wider range.
-  if (seed % 2 == 1) options.arguments.assign(plan.arguments.size(), {.range = ValueRange{-4, 20}});
+  // Indices reach the far end of a dimension, and a stray 0 wins a maximum, only with other ranges.
+  constexpr auto kRanges = std::to_array<std::optional<ValueRange>>(
+      {std::nullopt, ValueRange{-4, 20}, ValueRange{-20, 4}, ValueRange{-4, 20}});
+  options.arguments.assign(plan.arguments.size(), {.range = kRanges[seed % kRanges.size()]});
   return options;
 }
 
@@ -227,7 +229,7 @@ bool Tally(const Program& program, const DeviceProgram& damaged, DamageTally& ta
 
 }  // namespace
 
-void DamagePlan(std::string_view text, uint64_t seed, DamageReport& report) {
+void DamagePlan(std::string_view text, uint64_t seed, uint64_t traces, DamageReport& report) {
   Context context;
   const absl::StatusOr<Compiled> compiled = CompileText(text, context);
   if (!compiled.ok()) return;
@@ -243,7 +245,7 @@ void DamagePlan(std::string_view text, uint64_t seed, DamageReport& report) {
     DamageTally& tally = report[std::string(name)];
     if (Tally(*program, damaged, tally)) continue;
     Excuse excuse = Excuse::kNeverRuns;
-    for (uint64_t run = 0; run < kSeeds; ++run) {
+    for (uint64_t run = 0; run < traces; ++run) {
       excuse = std::max(excuse,
                         TraceDamage(*program, plan, damaged, site->op.id(), OptionsFor(plan, run)));
     }

@@ -27,8 +27,9 @@ struct DamageTally {
 using DamageReport = std::map<std::string, DamageTally>;
 
 // Does each kind of damage that the program's plan has a place for, one at a time. Every damaged
-// plan is still well typed. Does nothing unless the plan passes as it is.
-void DamagePlan(std::string_view text, uint64_t seed, DamageReport& report);
+// plan is still well typed. Does nothing unless the plan passes as it is. A survivor is
+// traced on `traces` sets of inputs, and gets the excuse that covers them all.
+void DamagePlan(std::string_view text, uint64_t seed, uint64_t traces, DamageReport& report);
 
 int64_t CountSurvivors(const DamageReport& report, Excuse excuse);
 

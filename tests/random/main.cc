@@ -40,6 +40,8 @@ namespace {
 
 // Of CPU time, so that a busy machine fails no trial.
 constexpr itimerval kTimePerTrial = {.it_value = {.tv_sec = 20}};
+// Enough for an index to take each value of its range, nearly always.
+constexpr uint64_t kTracesPerSurvivor = 100;
 
 Audience ChosenAudience() {
   return absl::GetFlag(FLAGS_judge) ? Audience::kJudge : Audience::kShardc;
@@ -137,7 +139,8 @@ int RunFile(const char* path) {
 int RunDamage(uint64_t first, uint64_t count) {
   DamageReport report;
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    DamagePlan(ProgramText(RandomRecipe(seed, ChosenAudience()), ChosenAudience()), seed, report);
+    DamagePlan(ProgramText(RandomRecipe(seed, ChosenAudience()), ChosenAudience()), seed,
+               kTracesPerSurvivor, report);
   }
   absl::PrintF("%s", FormatReport(report));
   return CountSurvivors(report, Excuse::kNone) == 0 ? 0 : 1;

@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <set>
 #include <string>
 
 #include "absl/strings/match.h"
@@ -46,9 +47,32 @@ TEST(Random, ProgramsForTheJudgeHaveSeveralDevices) {
   }
 }
 
+// Without the mask, padding wins the maximum on some inputs and loses it on others.
+TEST(Random, NoExcuseCoversDamageThatMatters) {
+  const std::string text = R"(sdy.mesh @mesh = <["x"=2]>
+    func.func @main(%a: tensor<33xi32> {sdy.sharding = #sdy.sharding<@mesh, [{"x"}]>}) -> tensor<i32> {
+      %least = stablehlo.constant dense<-2147483648> : tensor<i32>
+      %r = stablehlo.reduce(%a init: %least) applies stablehlo.maximum across dimensions = [0] : (tensor<33xi32>, tensor<i32>) -> tensor<i32>
+      return %r : tensor<i32>
+    })";
+  Context context;
+  const auto [program, plan] = CompileText(text, context).value();
+  OpId mask(0);
+  while (plan.program.op(mask).kind() != OpKind::kSelect) mask = OpId(mask.index() + 1);
+  EXPECT_EQ(TraceDamage(*program, plan, plan, mask, {}), Excuse::kSameResult);
+  DeviceProgram damaged = plan;
+  damaged.program.SetOperand(mask, 2, plan.program.op(mask).operand(1));
+  std::set<Excuse> excuses;
+  for (uint64_t seed = 0; seed < 16; ++seed) {
+    excuses.insert(TraceDamage(*program, plan, damaged, mask, {.seed = seed}));
+  }
+  EXPECT_TRUE(excuses.contains(Excuse::kOutranked));
+  EXPECT_TRUE(excuses.contains(Excuse::kNone));
+}
+
 TEST(Random, ChecksCatchEveryKindOfDamage) {
   DamageReport report;
-  for (uint64_t seed = 0; seed < 120; ++seed) DamagePlan(TextOf(seed), seed, report);
+  for (uint64_t seed = 0; seed < 120; ++seed) DamagePlan(TextOf(seed), seed, /*traces=*/4, report);
   EXPECT_EQ(report.size(), 6);
   for (const auto& [name, tally] : report) {
     EXPECT_GT(tally.caught_by_verify, tally.tried / 2) << name;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "core/base/random.h"
+#include "core/ops/rule_set.h"
 #include "core/verify/compare.h"
 #include "core/verify/inputs.h"
 #include "core/verify/network.h"
@@ -44,6 +46,28 @@ bool Steers(const OpView& op, int operand) {
   }
 }
 
+// Finite, because real data that is only multiplied by zero is as good as unread.
+Scalar FinitePoison(ElementType element, Random& random) {
+  while (true) {
+    const Scalar poison = Poison(element, random);
+    if (!IsInexact(element) || !std::isnan(poison.real())) return poison;
+  }
+}
+
+// Whether the op is in a step that reduces by a maximum or a minimum.
+bool ServesAnExtreme(const DeviceProgram& plan, OpId op) {
+  for (const Step& step : plan.steps) {
+    if (step.kind != StepKind::kCompute || step.ops.size() == 0 || op < step.ops[0] ||
+        op > step.ops[step.ops.size() - 1] || !step.source.valid())
+      continue;
+    const OpView source = plan.source->op(step.source);
+    if (source.kind() != OpKind::kReduce && source.kind() != OpKind::kReduceWindow) return false;
+    const std::optional<Combiner> combiner = RegionCombiner(*plan.source, source.region());
+    return combiner == Combiner::kMax || combiner == Combiner::kMin;
+  }
+  return false;
+}
+
 class Tracer {
  public:
   Tracer(const DeviceProgram& right, const DeviceProgram& damaged, const VerifyOptions& options)
@@ -64,7 +88,8 @@ class Tracer {
     }
   }
 
-  Excuse Run(const Program& program, ValueId damaged_value) {
+  Excuse Run(const Program& program, OpId site) {
+    const ValueId damaged_value = plan_.program.op(site).result();
     arguments_ = RandomArguments(program, devices_, options_, budget_).value();
     std::optional<Trace> expected = Record(right_, nullptr);
     if (!expected.has_value()) return Excuse::kNeverRuns;
@@ -78,7 +103,7 @@ class Tracer {
       const Event& event = (*actual)[i];
       if (event.value == damaged_value) excuse = std::max(excuse, Excuse::kSameResult);
       if (SameBits(expected_[i], event)) continue;
-      if (steering_[event.value] == 0) return IsUnread(*actual) ? Excuse::kUnread : Excuse::kNone;
+      if (steering_[event.value] == 0) return ExcuseData(*actual, site);
       excuse = Excuse::kSamePicks;
     }
     return excuse;
@@ -109,15 +134,22 @@ class Tracer {
       Tensor tensor = *lanes[device];
       for (int64_t i = 0; i < tensor.size(); ++i) {
         if ((*a.lanes[device])[i] != (*b.lanes[device])[i])
-          tensor[i] = Poison(tensor.type.element, random_);
+          tensor[i] = FinitePoison(tensor.type.element, random_);
       }
       lanes[device] = budget_.Keep(std::move(tensor));
     }
   }
 
-  // A wrong element that only happened not to matter, as by losing a maximum, fails this.
-  bool IsUnread(const Trace& actual) {
-    const std::optional<Trace> poisoned = Record(damaged_, &actual);
+  // For a run in which data differs, but no tile does.
+  Excuse ExcuseData(const Trace& actual, OpId site) {
+    if (IgnoresDifferences(damaged_, actual)) return Excuse::kUnread;
+    // The damaged plan takes from another place what the right one does, bit for bit.
+    if (IgnoresDifferences(right_, actual)) return Excuse::kSamePicks;
+    return ServesAnExtreme(plan_, site) ? Excuse::kOutranked : Excuse::kNone;
+  }
+
+  bool IgnoresDifferences(const Simulator& simulator, const Trace& actual) {
+    const std::optional<Trace> poisoned = Record(simulator, &actual);
     return poisoned.has_value() && IsInStep(*poisoned) && !CompareClaims(*poisoned).has_value();
   }
 
@@ -195,13 +227,13 @@ class Tracer {
 std::string_view ExcuseText(Excuse excuse) {
   static constexpr auto kTexts =
       std::to_array<std::string_view>({"never runs", "same result", "same picks", "unread",
-                                       "same total", "rounding", "UNEXPLAINED"});
+                                       "outranked", "same total", "rounding", "UNEXPLAINED"});
   return kTexts[static_cast<size_t>(excuse)];
 }
 
 Excuse TraceDamage(const Program& program, const DeviceProgram& right, const DeviceProgram& damaged,
                    OpId site, const VerifyOptions& options) {
-  return Tracer(right, damaged, options).Run(program, right.program.op(site).result());
+  return Tracer(right, damaged, options).Run(program, site);
 }
 
 }  // namespace shardc

@@ -13,8 +13,9 @@ namespace shardc {
 enum class Excuse : uint8_t {
   kNeverRuns,   // The op is in a branch that is not taken, or a loop without iterations.
   kSameResult,  // Its result has the same bits, padding aside.
-  kSamePicks,   // Offsets or masks differ, but all that they pick has the same bits.
+  kSamePicks,   // Offsets or masks differ, but what they pick has the same bits.
   kUnread,      // Data differs, but with poison in its place every tile keeps its bits.
+  kOutranked,   // Data differs and is read, but loses the maximum or minimum that it goes into.
   kSameTotal,   // Devices hold other parts of a pending reduction, with the same total.
   kRounding,    // A tile differs in the last bits of a double.
   kNone,
