@@ -19,11 +19,22 @@ shardc_library(
         "table.h",
         "window.h",
     ],
+    implementation_deps = [":infinities"],
     deps = [
         ":slicing_names",
         "//core/ir",
         "//core/ops/eval",
         "//core/ops/types:shapes",
+    ],
+)
+
+shardc_library(
+    name = "infinities",
+    srcs = ["infinities.cc"],
+    hdrs = ["infinities.h"],
+    deps = [
+        "//core/ir",
+        "//core/ir:literal",
     ],
 )
 

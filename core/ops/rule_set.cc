@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/interner.h"
+#include "core/ops/infinities.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
 
@@ -43,6 +45,14 @@ void RestrictByElementType(const OpView& op, std::optional<FactorRule>& rule) {
   for (const ValueId value : op.results()) restrict(value);
 }
 
+// The parts of a sum cannot be multiplied by an infinity one by one: inf * 2 + inf * -1 is NaN.
+bool MultipliesAnInfinity(const OpView& op, const Infinities& infinities) {
+  using enum OpKind;
+  const OpKind kind = op.kind();
+  return (kind == kMultiply || kind == kDotGeneral || kind == kRaggedDot || kind == kConvolution) &&
+         (infinities.MayHold(op.operand(0)) || infinities.MayHold(op.operand(1)));
+}
+
 std::optional<FactorRule> RuleOf(const OpView& op, RuleSet::Purpose purpose) {
   const OpInfo& info = Info(op.kind());
   RuleFunction* function = info.rule;
@@ -60,12 +70,19 @@ std::optional<FactorRule> RuleOf(const OpView& op, RuleSet::Purpose purpose) {
 RuleSet::RuleSet(const Program& program, Purpose purpose) {
   Interner<SignatureId, SignatureKey> known;
   SignatureKey key;
+  std::optional<Infinities> infinities;
+  if (purpose == Purpose::kPartitioning) infinities.emplace(program);
   signatures_.reserve(program.op_ids().size());
   for (const OpId id : program.op_ids()) {
     WriteKey(program.op(id), key);
+    const bool infinite = infinities && MultipliesAnInfinity(program.op(id), *infinities);
+    if (infinite) key.push_back(-1);
     const SignatureId signature = known.Intern(key);
     signatures_.Add(signature);
-    if (signature.index() == rules_.size()) rules_.Add(RuleOf(program.op(id), purpose));
+    if (signature.index() < rules_.size()) continue;
+    std::optional<FactorRule> rule = RuleOf(program.op(id), purpose);
+    if (rule && infinite) rule->linear.clear();
+    rules_.Add(std::move(rule));
   }
 }
 

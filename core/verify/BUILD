@@ -48,6 +48,7 @@ shardc_test(
     srcs = ["verify_test.cc"],
     deps = [
         ":verify",
+        "//core/ops",
         "//core/ops/types:validate",
         "//core/partition",
         "//core/propagate",

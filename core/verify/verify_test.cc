@@ -12,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "core/ir/literal.h"
+#include "core/ops/rule_set.h"
 #include "core/ops/types/validate.h"
 #include "core/partition/partition.h"
 #include "core/propagate/propagate.h"
@@ -242,6 +243,52 @@ TEST(Verify, AReshardKeepsTheSignOfAZeroButASplitSumMayNot) {
       SignsOfZeros("stablehlo.negate %parts").Run({.arguments = {{}, {.range = ValueRange{1, 2}}}});
   EXPECT_EQ(verdict.outcome, Outcome::kInconclusive);
   EXPECT_THAT(verdict.reason.cause, HasSubstr("the sign of a zero"));
+}
+
+// Each body makes %factor, by which a pending sum is then multiplied.
+TEST(Verify, NoSumStaysPendingThroughAnInfinityThatTheProgramWrites) {
+  const std::vector<std::pair<std::string_view, bool>> cases = {
+      {"%factor = stablehlo.add %b, %mask : $R", true},
+      {"%factor = stablehlo.minimum %b, %mask : $R", true},
+      {"%factor = stablehlo.maximum %b, %mask : $R", false},
+      {"%x = stablehlo.add %b, %mask : $R %factor = stablehlo.exponential %x : $R", false},
+      {"%factor = $POOL dense<[[2, 0]]> : tensor<1x2xi64>, window_dimensions = array<i64: 3>} "
+       ": ($R, tensor<f32>) -> $R",
+       false},
+      {"%factor = $POOL dense<[[2, -1]]> : tensor<1x2xi64>, window_dimensions = array<i64: 2>} "
+       ": ($R, tensor<f32>) -> $R",
+       true},
+      {R"(%no = stablehlo.constant dense<0> : tensor<i32>
+          %one = stablehlo.constant dense<1> : tensor<i32>
+          %two = stablehlo.constant dense<2> : tensor<i32>
+          %n, %first, %factor = stablehlo.while(%i = %no, %p = %b, %q = %b) : tensor<i32>, $R, $R
+          cond { %go = stablehlo.compare LT, %i, %two : (tensor<i32>, tensor<i32>) -> tensor<i1>
+                 stablehlo.return %go : tensor<i1> }
+          do { %j = stablehlo.add %i, %one : tensor<i32>
+               %masked = stablehlo.add %p, %mask : $R
+               stablehlo.return %j, %masked, %p : tensor<i32>, $R, $R })",
+       true},
+  };
+  constexpr std::string_view kPool = R"("stablehlo.reduce_window"(%b, %least) ({
+      ^bb0(%u: tensor<f32>, %v: tensor<f32>): %w = stablehlo.maximum %u, %v : tensor<f32>
+      stablehlo.return %w : tensor<f32> }) {padding =)";
+  for (const auto& [factor, infinite] : cases) {
+    const std::string body =
+        absl::StrCat(R"(%least = stablehlo.constant dense<0xFF800000> : tensor<f32>
+        %mask = stablehlo.constant dense<[0xFF800000, 0.0, 0.0]> : $R
+        )",
+                     factor, R"(
+        %parts = sdy.sharding_constraint %b <@mesh, [{}], unreduced={"x"}> : $R
+        %scaled = stablehlo.multiply %parts, %factor : $R
+        %r = sdy.sharding_constraint %scaled <@mesh, [{}], unreduced={"x"}> : $R)");
+    const Planned planned(kRows, kRow, absl::StrReplaceAll(body, {{"$R", kRow}, {"$POOL", kPool}}));
+    EXPECT_EQ(planned.Run().outcome, Outcome::kPassed) << factor;
+    const RuleSet rules(planned.program);
+    for (const OpId id : planned.program.op_ids()) {
+      if (planned.program.op(id).kind() != OpKind::kMultiply) continue;
+      EXPECT_EQ(rules.rule(id)->linear.empty(), infinite) << factor;
+    }
+  }
 }
 
 TEST(Verify, IsInconclusiveWhereItCannotTell) {
