@@ -23,6 +23,11 @@ seed_typed() {
     bazel-bin/client/shardc convert "$file" --format binary >"$file.pb" 2>/dev/null || rm "$file.pb"
     rm "$file"
   done
+  # Messages that are concatenated are merged.
+  for file in "$1"/random_*0.mlir.pb; do
+    protoc -I proto --encode=shardc.v1.CompileRequest shardc/v1/service.proto \
+      <tests/fuzz/hardware.txtpb >>"$file"
+  done
   cp examples/*.json "$1"
 }
 

@@ -47,6 +47,15 @@ absl::Status CompileAndExport(const v1::CompileRequest& request) {
   return Compile(request, {v1::PART_VALUES});
 }
 
+absl::Status Explain(const v1::CompileRequest& compile) {
+  v1::ExplainRequest request;
+  *request.mutable_program() = compile.program();
+  *request.mutable_overrides() = compile.overrides();
+  *request.mutable_options() = compile.options();
+  v1::ExplainResponse response;
+  return Call(api::Explain, request, response);
+}
+
 absl::Status Convert(const v1::CompileRequest& compile) {
   v1::ConvertRequest request;
   *request.mutable_program() = compile.program();
@@ -70,11 +79,18 @@ absl::Status Verify(const v1::CompileRequest& compile) {
 }  // namespace
 
 absl::Status FuzzFile(std::string_view bytes) {
-  ASSIGN_OR_RETURN(const v1::CompileRequest request,
-                   api::ReadRequestFile(std::string(bytes), kLimits));
+  ASSIGN_OR_RETURN(v1::CompileRequest request, api::ReadRequestFile(std::string(bytes), kLimits));
+  // A program's text cannot name hardware, so its length does.
+  if (!request.options().has_hardware() && bytes.size() % 4 < 2) {
+    request.mutable_options()->mutable_hardware()->set_name(bytes.size() % 2 == 0 ? "h100"
+                                                                                  : "tpu-v5e");
+  }
+  request.add_parts(v1::PART_SCHEDULE);
+  request.add_parts(v1::PART_CAUSES);
+  if (request.options().has_hardware()) request.add_parts(v1::PART_TIMELINE);
   RETURN_IF_ERROR(CompileAndExport(request));
   // A program that compiles may still be past what one of these can do.
-  for (const absl::Status& status : {Convert(request), Verify(request)}) {
+  for (const absl::Status& status : {Convert(request), Explain(request), Verify(request)}) {
     if (absl::IsInternal(status)) return status;
   }
   return absl::OkStatus();

@@ -10,7 +10,7 @@ namespace shardc {
 // Each gives the API's own error, and an internal one for a wrong plan.
 
 // Takes a file as the command would: a program in any dialect, or a typed request in any encoding.
-// Compiles it, exports it, converts it, and verifies it if it is small.
+// Compiles it, exports it, converts it, explains it, and verifies it if it is small.
 absl::Status FuzzFile(std::string_view bytes);
 
 // Takes four lines: a mesh, a type and two specs. Plans the reshard.

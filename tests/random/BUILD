@@ -43,6 +43,7 @@ shardc_library(
         "//core/base:random",
         "//core/check",
         "//core/export",
+        "//core/hardware",
         "//core/ir:literal",
         "//core/ops",
         "//core/ops/types:validate",

@@ -54,7 +54,7 @@ Trial RunIsolated(const std::string& text) {
   const pid_t child = fork();
   if (child == 0) {
     setitimer(ITIMER_PROF, &kTimePerTrial, nullptr);
-    const Trial trial = RunTrial(text);
+    const Trial trial = RunTrial(text, HardwareFor(text));
     const std::string report = absl::StrCat(trial.kind, "\n", trial.message);
     _exit(write(ends[1], report.data(), report.size()) < 0 || trial.failed ? 1 : 0);
   }
@@ -127,9 +127,10 @@ int RunSeeds(uint64_t first, uint64_t count) {
 int RunFile(const char* path) {
   std::ifstream file(path);
   const std::string text(std::istreambuf_iterator<char>(file), {});
-  const Trial trial = RunTrial(text);
+  const Trial trial = RunTrial(text, HardwareFor(text));
   Context context;
-  if (const auto compiled = CompileText(text, context); trial.failed && compiled.ok()) {
+  if (const auto compiled = CompileText(text, context, HardwareFor(text));
+      trial.failed && compiled.ok()) {
     absl::PrintF("%s", PrintProgram(compiled->plan.program));
   }
   absl::PrintF("%s: %s\n", path, trial.failed ? trial.message : trial.kind + " " + trial.message);

@@ -19,7 +19,8 @@ TEST(Random, PlansAreRight) {
   constexpr int kCount = 400;
   int passed = 0;
   for (uint64_t seed = 0; seed < kCount; ++seed) {
-    const Trial trial = RunTrial(TextOf(seed));
+    const std::string text = TextOf(seed);
+    const Trial trial = RunTrial(text, HardwareFor(text));
     EXPECT_FALSE(trial.failed) << "seed " << seed << ": " << trial.message;
     passed += trial.kind == "passed" ? 1 : 0;
   }
@@ -39,6 +40,17 @@ TEST(Random, PoisonsNothingThatAnEarlierStepNeeds) {
 // A -0 passes through a pending sum, and then into the total order of a top_k.
 TEST(Random, KeepsTheSignOfAZeroThroughAReshard) {
   EXPECT_EQ(RunTrial(TextOf(1002042)).kind, "passed");
+}
+
+// A window of nothing but padding gives +inf, which a product then meets.
+TEST(Random, FinishesASumBeforeAnInfiniteFactor) { EXPECT_FALSE(RunTrial(TextOf(1043145)).failed); }
+
+TEST(Random, SomeTrialsPlanForTime) {
+  int timed = 0;
+  for (uint64_t seed = 0; seed < 100; ++seed)
+    timed += HardwareFor(TextOf(seed)).has_value() ? 1 : 0;
+  EXPECT_GT(timed, 10);
+  EXPECT_LT(timed, 60);
 }
 
 TEST(Random, ProgramsForTheJudgeHaveSeveralDevices) {

@@ -1,13 +1,17 @@
 #include "tests/random/trial.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
+#include "core/base/random.h"
 #include "core/base/status_macros.h"
 #include "core/check/check.h"
 #include "core/export/stablehlo.h"
@@ -65,9 +69,10 @@ absl::Status CheckExport(const Program& program, const DeviceProgram& plan, Cont
   return VerifyStage("export verify", exported, plan, {}, context).status();
 }
 
-absl::StatusOr<Verdict> CompileAndVerify(std::string_view text) {
+absl::StatusOr<Verdict> CompileAndVerify(std::string_view text,
+                                         const std::optional<hardware::Hardware>& hardware) {
   Context context;
-  ASSIGN_OR_RETURN(const Compiled compiled, CompileText(text, context));
+  ASSIGN_OR_RETURN(const Compiled compiled, CompileText(text, context, hardware));
   const auto& [program, plan] = compiled;
   RETURN_IF_ERROR(In("plan validate", Validate(plan.program, context)));
   ASSIGN_OR_RETURN(Verdict verdict,
@@ -79,18 +84,35 @@ absl::StatusOr<Verdict> CompileAndVerify(std::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<Compiled> CompileText(std::string_view text, Context& context) {
+std::optional<hardware::Hardware> HardwareFor(std::string_view text) {
+  Random random(text.rfind("return %"));
+  if (random.Below(3) != 0) return std::nullopt;
+  const std::vector<hardware::Hardware> profiles = hardware::Profiles();
+  hardware::Hardware chosen = profiles[random.Below(std::ssize(profiles))];
+  if (random.Below(3) == 0) return chosen;
+  // Tensors are tiny here, so on real hardware only latency would count.
+  const auto slowed = [&] { return std::pow(10.0, -2 - 5 * random.Fraction()); };
+  chosen.flops_per_second *= slowed();
+  chosen.memory_bytes_per_second *= slowed();
+  chosen.fast_link.bytes_per_second *= slowed();
+  chosen.network.bytes_per_second *= slowed();
+  if (chosen.torus.dimensions == 0) chosen.domain_size = 2 << random.Below(3);
+  return chosen;
+}
+
+absl::StatusOr<Compiled> CompileText(std::string_view text, Context& context,
+                                     const std::optional<hardware::Hardware>& hardware) {
   ASSIGN_OR_RETURN(Program read, In("read", ReadText(text, context)));
   const auto program = std::make_shared<const Program>(std::move(read));
   RETURN_IF_ERROR(In("validate", Validate(*program, context)));
   ASSIGN_OR_RETURN(const Propagation propagation, In("propagate", Propagate(*program, context)));
-  ASSIGN_OR_RETURN(DeviceProgram plan,
-                   In("partition", Partition(*program, propagation, {}, context)));
+  ASSIGN_OR_RETURN(DeviceProgram plan, In("partition", Partition(*program, propagation,
+                                                                 {.hardware = hardware}, context)));
   return Compiled{program, std::move(plan)};
 }
 
-Trial RunTrial(std::string_view text) {
-  const absl::StatusOr<Verdict> verdict = CompileAndVerify(text);
+Trial RunTrial(std::string_view text, const std::optional<hardware::Hardware>& hardware) {
+  const absl::StatusOr<Verdict> verdict = CompileAndVerify(text, hardware);
   if (!verdict.ok()) {
     const std::string message(verdict.status().message());
     return {true, message.substr(0, message.find(':')), message};

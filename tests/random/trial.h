@@ -2,12 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "core/base/context.h"
 #include "core/device/device_program.h"
+#include "core/hardware/hardware.h"
 
 namespace shardc {
 
@@ -16,8 +18,13 @@ struct Compiled {
   DeviceProgram plan;
 };
 
+// What a third of programs are planned for. It follows from the length of the text up to its last
+// `return`, so a file keeps its hardware when a comment is added at the end.
+std::optional<hardware::Hardware> HardwareFor(std::string_view text);
+
 // The error's message starts with the stage that failed.
-absl::StatusOr<Compiled> CompileText(std::string_view text, Context& context);
+absl::StatusOr<Compiled> CompileText(std::string_view text, Context& context,
+                                     const std::optional<hardware::Hardware>& hardware = {});
 
 struct Trial {
   bool failed = false;
@@ -28,6 +35,6 @@ struct Trial {
 };
 
 // The program must be valid and supported, so every error is a failure.
-Trial RunTrial(std::string_view text);
+Trial RunTrial(std::string_view text, const std::optional<hardware::Hardware>& hardware = {});
 
 }  // namespace shardc
