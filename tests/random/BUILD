@@ -16,6 +16,7 @@ shardc_library(
         "recipe.h",
     ],
     headers = "gtest",
+    visibility = ["//core:compiler"],
     deps = [
         "//core/base:random",
         "//core/ir:literal",
