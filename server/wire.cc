@@ -13,6 +13,7 @@
 #include "core/api/api.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/rpc/status.pb.h"
@@ -121,8 +122,23 @@ class Inflater final : public google::protobuf::io::CopyingInputStream {
   int result_;
 };
 
+// A gzip ends with its size. Only a refusal may rest on that, since it can understate.
+int64_t StatedSize(grpc::ByteBuffer& bytes) {
+  constexpr int64_t kBestRatio = 1032;  // Of deflate. A size beyond it is a sign of damage.
+  const auto length = static_cast<int64_t>(bytes.Length());
+  grpc::ProtoBufferReader reader(&bytes);
+  google::protobuf::io::CodedInputStream stream(&reader);
+  uint32_t size = 0;
+  const bool stated = CompressionOf(bytes) == GRPC_COMPRESS_GZIP &&
+                      stream.Skip(static_cast<int>(length) - static_cast<int>(sizeof size)) &&
+                      stream.ReadLittleEndian32(&size);
+  return stated && size <= length * kBestRatio ? size : 0;
+}
+
 // Keeps nothing, so that a message that expands too far costs no memory.
 absl::Status CheckCompressed(grpc::ByteBuffer& bytes, Context& context) {
+  const Limits& limits = context.limits();
+  if (StatedSize(bytes) > limits.max_request_bytes) return RequestTooLarge(limits);
   Inflater inflater(bytes, context);
   inflater.IgnoreChecksum();  // It is slow, and the second reading checks it.
   CopyingInputStreamAdaptor inflated(&inflater, kInflatedBlock);

@@ -41,6 +41,7 @@ class Tally:
         default_factory=collections.Counter
     )
     resident_mib: list[float] = dataclasses.field(default_factory=list)
+    offered_per_second: float = 0
 
     def add(self, kind: Kind, call: Any) -> None:
         outcome = calls.outcome(call)
@@ -109,6 +110,7 @@ def _offer(server: Server, kinds: Sequence[Kind], rate: float, patience: float, 
         pending.append((kind, call, time.monotonic() + give_up))
         pending = [entry for entry in pending if not _settle(*entry, tally)]
         tally.resident_mib.append(server.memory_mib())
+    tally.offered_per_second = len(kinds) / (time.monotonic() - start)
     for kind, call, _ in pending:
         tally.add(kind, call)
     for channel in channels:
@@ -159,7 +161,7 @@ def run(
     return {
         "seconds": round(elapsed),
         "capacity, calls/s": round(capacity, 1),
-        "offered, calls/s": round(len(kinds) / elapsed, 1),
+        "offered, calls/s": round(tally.offered_per_second, 1),
         "driver's cores": round(driver_cores, 2),
         **{
             f"{kind}: {outcome}": count for (kind, outcome), count in sorted(tally.outcomes.items())
