@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -92,6 +93,8 @@ auto OnBytes(std::function<api::Method<Request, Response>> method) {
     RETURN_IF_ERROR(Decode(in, context, request));
     in.Clear();
     RETURN_IF_ERROR(method(request, context, response));
+    // Encoding cannot be interrupted, and takes time in proportion to the arena.
+    RETURN_IF_ERROR(context.Poll(static_cast<int64_t>(arena.SpaceAllocated() >> 10)));
     return Encode(response, out);
   };
 }
@@ -161,12 +164,22 @@ class CompilerService::Call final : public RawCall, private Admission::Job {
     const MemoryMeter memory;
     Context context(limits_.compiler, [&] { return ReasonToStop(memory); });
     outcome_ = ReasonToStop(memory);
-    if (outcome_.ok()) outcome_ = method_.run(request_, context, reply_);
+    if (outcome_.ok()) outcome_ = RunMethod(context);
     // So that a limit holds wherever the last poll fell.
     if (outcome_.ok()) outcome_ = ReasonToStop(memory);
     record_.ran = true;
     record_.work_time = Since(start);
     record_.memory_bytes = memory.peak_bytes();
+  }
+
+  // Under a ulimit, one large allocation can fail before the next poll. That must not end the
+  // other requests.
+  absl::Status RunMethod(Context& context) {
+    try {
+      return method_.run(request_, context, reply_);
+    } catch (const std::bad_alloc&) {
+      return OutOfMemory(limits_.max_memory_bytes);
+    }
   }
 
   void Deliver() override { Answer(outcome_); }

@@ -138,6 +138,12 @@ def test_a_request_over_four_mebibytes_is_served(server, shardc):
     assert shardc.compile("-", "--server", server.address, stdin=padded)["plan_digest"]
 
 
+def test_a_reply_over_four_mebibytes_is_received(server, shardc):
+    text = OUTER.read_text().replace('"result"', f'"{"r" * 5_000_000}"')
+    plan = shardc.compile("-", "--server", server.address, stdin=text)
+    assert len(plan["results"][0]["name"]) == 5_000_000
+
+
 def test_a_port_in_use_is_refused(server, server_binary):
     command = [server_binary, "--listen", server.address]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)

@@ -145,10 +145,11 @@ def test_compression_changes_neither_the_reply_nor_the_limit(channel, algorithm)
         ("gzip", lambda data: gzip.compress(data)[:-9], b"damaged or cut short"),
         ("deflate", lambda data: zlib.compress(data)[:-1] + b"?", b"damaged or cut short"),
         ("gzip", lambda data: data, b"damaged or cut short"),
+        ("gzip", lambda data: gzip.compress(data + bytes(9_000_000)), b"--max-request-bytes"),
     ],
-    ids=["short", "checksum", "plain"],
+    ids=["short", "checksum", "plain", "long"],
 )
-def test_damaged_compression_is_refused(server, encoding, spoil, answer):
+def test_bad_compressed_bytes_are_refused(server, encoding, spoil, answer):
     with http2.Connection(server.address) as connection:
         assert answer in connection.call(calls.COMPILE, spoil(small()), encoding)
 
@@ -173,6 +174,19 @@ def test_memory_is_limited_for_each_request_and_given_back(server_binary):
         assert outcome(start(channel, calls.corpus_request("scale_llama3_8b"))) == "OK"
         assert fresh + 50 < server.memory_mib("VmHWM") < fresh + 250
         wait_until(lambda: server.memory_mib() < fresh + 25)
+
+
+def test_an_allocation_that_fails_ends_only_its_request(server_binary):
+    cap = ("prlimit", f"--data={500 * limits.MIB}")
+    with (
+        serving(server_binary, "--max-request-bytes", "1GiB", under=cap) as server,
+        connect(server.address) as channel,
+    ):
+        stating_a_gibibyte = limits.expanding_gzip()[:-1] + b"\x40"
+        assert (
+            outcome(start(channel, calls.compile_request(stating_a_gibibyte))) == "TOO_MUCH_MEMORY"
+        )
+        assert outcome(start(channel, small())) == "OK"
 
 
 def test_capabilities_show_the_servers_own_limits(server):
