@@ -72,7 +72,9 @@ class Dispatcher {
     int32_t head = 0;
     size_t next_due = 0;
     Bytes ahead = 0;  // Written by tasks that have started and stand after the head.
-    Queue due;        // Positions of tasks that are due, by when their operands are ready.
+    // Positions of tasks that are due, by when their operands are ready.
+    Queue due_transfers;
+    Queue due_kernels;
   };
 
   const Entry& entry(TaskId task) const { return agenda_.entries[task]; }
@@ -105,7 +107,8 @@ class Dispatcher {
   }
 
   void QueueDue(TaskId task, Frame& frame) {
-    frame.due.emplace(std::max(chip_.ReadyAt(task), chip_.now()), entry(task).position);
+    Queue& due = graph_.tasks[task].IsTransfer() ? frame.due_transfers : frame.due_kernels;
+    due.emplace(std::max(chip_.ReadyAt(task), chip_.now()), entry(task).position);
   }
 
   // Whether the task can have its memory now, and leave enough for all that it overtakes.
@@ -198,19 +201,26 @@ class Dispatcher {
       states_[task].due = true;
       if (CanStart(task)) QueueDue(task, frame);
     }
-    for (; !frame.due.empty() && frame.due.top().first <= head_end; frame.due.pop()) {
-      const TaskId task = frame.line.order[frame.due.top().second];
-      if (states_[task].started || task == frame.Head()) continue;
-      if (graph_.tasks[task].IsTransfer() && FitsEarly(task, frame)) {
-        StartTransfer(task, frame);
-      } else if (KernelCanRunNow(task, frame)) {
-        StartKernel(task, frame);
-      } else {
-        return false;
-      }
+    const TaskId transfer = FirstOf(frame.due_transfers, frame);
+    if (transfer.valid() && chip_.ReadyAt(transfer) <= head_end && FitsEarly(transfer, frame)) {
+      StartTransfer(transfer, frame);
       return true;
     }
-    return false;
+    const TaskId kernel = FirstOf(frame.due_kernels, frame);
+    if (!kernel.valid() || entry(kernel).due >= head.due || !KernelCanRunNow(kernel, frame)) {
+      return false;
+    }
+    StartKernel(kernel, frame);
+    return true;
+  }
+
+  // Drops the tasks that have started. Invalid if none is left.
+  TaskId FirstOf(Queue& due, const Frame& frame) const {
+    for (; !due.empty(); due.pop()) {
+      const TaskId task = frame.line.order[due.top().second];
+      if (!states_[task].started) return task;
+    }
+    return {};
   }
 
   // If the head has to wait, starts a task that can use the chip or a link until then.
@@ -218,7 +228,9 @@ class Dispatcher {
     const double ready = chip_.ReadyAt(frame.Head());
     if (ready <= chip_.now()) return false;
     for (const TaskId task : frame.Window().subspan(1)) {
-      if (KernelCanRunNow(task, frame)) {
+      // A short kernel that feeds a transfer would fill memory and not the wait. It has its time.
+      const bool idle = entry(task).due != kNever && kWindow * entry(task).seconds < ready - chip_.now();
+      if (!idle && KernelCanRunNow(task, frame)) {
         StartKernel(task, frame);
         return true;
       }
