@@ -63,7 +63,8 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
     ASSIGN_OR_RETURN(*response.mutable_request_digest(), RequestDigest(request, context));
   }
   if (Wants(request, v1::PART_VALUES)) {
-    WriteValues(program, plan.propagation, plan.variance, *response.mutable_values());
+    RETURN_IF_ERROR(
+        WriteValues(program, plan.propagation, plan.variance, context, *response.mutable_values()));
   }
   RETURN_IF_ERROR(WriteExports(request, plan.device, context, response));
   WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());

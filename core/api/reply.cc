@@ -10,6 +10,7 @@
 #include "core/api/sharding_messages.h"
 #include "core/api/timing.h"
 #include "core/base/arithmetic.h"
+#include "core/base/status_macros.h"
 #include "core/ops/table.h"
 #include "core/schedule/replica_groups.h"
 
@@ -126,33 +127,36 @@ void WritePurpose(const DeviceProgram& plan, const Transfer& transfer, v1::Colle
 class ValueWriter {
  public:
   ValueWriter(const Program& program, const Propagation& propagation, const Variance& variance,
-              List<v1::ValueSharding>& out)
+              Context& context, List<v1::ValueSharding>& out)
       : program_(program),
         propagation_(propagation),
         variance_(variance),
+        context_(context),
         texts_(program.tables()),
         out_(out) {}
 
-  void WriteProgram() {
+  absl::Status WriteProgram() {
     const Region& main = program_.main();
     for (int i = 0; i < std::ssize(main.arguments); ++i) {
       Write(main.arguments[i], "", program_.interface().arguments[i].location);
     }
-    WriteOps(main);
+    return WriteOps(main);
   }
 
  private:
-  void WriteOps(const Region& region) {
+  absl::Status WriteOps(const Region& region) {
     for (const OpId id : region.ops) {
       const OpView op = program_.op(id);
+      RETURN_IF_ERROR(context_.Poll(1 + op.result_count()));
       for (const RegionId inner : op.regions()) {
         for (const ValueId argument : program_.region(inner).arguments) {
           Write(argument, OpName(op), op.location());
         }
-        WriteOps(program_.region(inner));
+        RETURN_IF_ERROR(WriteOps(program_.region(inner)));
       }
       for (const ValueId result : op.results()) Write(result, OpName(op), op.location());
     }
+    return absl::OkStatus();
   }
 
   void Write(ValueId id, std::string_view op, const Location& location) {
@@ -169,6 +173,7 @@ class ValueWriter {
   const Program& program_;
   const Propagation& propagation_;
   const Variance& variance_;
+  Context& context_;
   Texts texts_;
   List<v1::ValueSharding>& out_;
 };
@@ -261,9 +266,9 @@ void WriteBoundary(const Program& program, const DeviceProgram& plan, v1::Compil
   }
 }
 
-void WriteValues(const Program& program, const Propagation& propagation, const Variance& variance,
-                 List<v1::ValueSharding>& out) {
-  ValueWriter(program, propagation, variance, out).WriteProgram();
+absl::Status WriteValues(const Program& program, const Propagation& propagation,
+                         const Variance& variance, Context& context, List<v1::ValueSharding>& out) {
+  return ValueWriter(program, propagation, variance, context, out).WriteProgram();
 }
 
 void WriteSchedule(const Tables& tables, const Schedule& schedule, const DeviceProgram* plan,

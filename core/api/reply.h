@@ -3,7 +3,9 @@
 
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "core/api/diagnostics.h"
+#include "core/base/context.h"
 #include "core/device/device_program.h"
 #include "core/ir/program.h"
 #include "core/propagate/propagate.h"
@@ -27,8 +29,8 @@ void WriteTensor(const Tables& tables, TypeId type, ShardingId sharding, v1::Ten
 // `arguments` and `results`.
 void WriteBoundary(const Program& program, const DeviceProgram& plan, v1::CompileResponse& out);
 
-void WriteValues(const Program& program, const Propagation& propagation, const Variance& variance,
-                 List<v1::ValueSharding>& out);
+absl::Status WriteValues(const Program& program, const Propagation& propagation,
+                         const Variance& variance, Context& context, List<v1::ValueSharding>& out);
 
 // `plan` is null for a reshard by itself.
 void WriteSchedule(const Tables& tables, const Schedule& schedule, const DeviceProgram* plan,

@@ -21,10 +21,10 @@ namespace {
 
 constexpr int kFastLink = 0;
 constexpr int kNetworkLink = 1;
-// Where groups over the same axes may lie differently, those of this many devices are compared.
-constexpr int64_t kDevicesCompared = 4096;
-
-bool IsPowerOfTwo(int64_t n) { return std::has_single_bit(static_cast<uint64_t>(n)); }
+// Where no formula says how groups or pairs lie, this many are looked at.
+constexpr int64_t kDevicesSampled = 1024;
+constexpr int64_t kPairsSampled = 128;
+constexpr int64_t kLargePrime = 2'654'435'761;
 
 // The shape of `chips` with the most even lengths, in multiples of `unit` if it can be.
 Dims NearestCube(int64_t chips, int dimensions, int64_t unit) {
@@ -244,70 +244,125 @@ Pace Machine::Of(const Collective& collective) const {
 Pace Machine::Measure(const Collective& collective) const {
   const AxisList& axes = collective.axes;
   const AxisList others = Without(AllAxes(meshes_, axes.front().mesh), axes);
+  if (collective.kind == CollectiveKind::kPermute) return Between(PairsOf(collective, others));
+  if (const Spreads spreads = SpreadsOfAxes(axes); !spreads.empty()) {
+    return OfGroup(collective.kind, spreads);
+  }
+  // Groups that straddle domains repeat soon, but listed devices may lie anywhere.
   const int64_t size = GroupSize(axes);
-  // Where all lengths are powers of two, groups over axes all lie alike.
-  const bool listed = std::ranges::any_of(
-      meshes_, [](const Mesh& mesh) { return !mesh.axes.empty() && !mesh.device_ids.empty(); });
-  const bool alike = IsPowerOfTwo(levels_.back().stride * levels_.back().length) &&
-                     IsPowerOfTwo(DeviceCount(meshes_));
-  const int64_t sampled = alike ? 1 : CeilDivide(kDevicesCompared, size);
-  const int64_t groups = listed ? GroupSize(others) : std::min(GroupSize(others), sampled);
-
-  const bool permute = collective.kind == CollectiveKind::kPermute;
-  const AxisList& source_axes = collective.source_axes.empty() ? axes : collective.source_axes;
+  int64_t groups = GroupSize(others);
+  if (!ListsDevices(axes)) groups = std::min(groups, CeilDivide(kDevicesSampled, size));
   std::vector<int64_t> ids;
-  for (int64_t group = 0; group < groups; ++group) {
-    for (int64_t i = 0; i < size; ++i) {
-      const int64_t source = collective.sources.empty() ? i : collective.sources[i];
-      if (source < 0) continue;
-      if (permute) ids.push_back(IdAt(others, group, source_axes, source));
-      ids.push_back(IdAt(others, group, axes, i));
+  for (int64_t i = 0; i < groups * size; ++i) ids.push_back(IdAt(others, i / size, axes, i % size));
+  return Among(collective.kind, ids, size);
+}
+
+bool Machine::ListsDevices(AxisSpan axes) const {
+  const int mesh = axes.front().mesh;
+  return pinned_mesh_ < 0 ? !meshes_[mesh].device_ids.empty() : mesh != pinned_mesh_;
+}
+
+// A permute that only reorders axes moves most devices alike, so a few of them stand for all.
+std::vector<int64_t> Machine::PairsOf(const Collective& permute, AxisSpan others) const {
+  const AxisList& source_axes = permute.source_axes.empty() ? permute.axes : permute.source_axes;
+  const int64_t size = GroupSize(permute.axes);
+  const int64_t devices = size * GroupSize(others);
+  const bool scattered = permute.sources.empty() && devices > kPairsSampled;
+  int64_t count = scattered ? kPairsSampled : devices;
+  if (!ListsDevices(permute.axes))
+    count = std::min(count, CeilDivide(kDevicesSampled, size) * size);
+  std::vector<int64_t> pairs;
+  for (int64_t k = 0; k < count; ++k) {
+    const int64_t device = scattered ? k * kLargePrime % devices : k;
+    const int64_t index = device % size;
+    const int64_t source = permute.sources.empty() ? index : permute.sources[index];
+    if (source < 0) continue;
+    pairs.push_back(IdAt(others, device / size, source_axes, source));
+    pairs.push_back(IdAt(others, device / size, permute.axes, index));
+  }
+  return pairs;
+}
+
+// An axis is a digit of the seat too. Where levels cut it evenly, all groups lie alike, and no
+// device need be looked at. Empty if that is not so.
+Machine::Spreads Machine::SpreadsOfAxes(AxisSpan axes) const {
+  if (ListsDevices(axes)) return {};
+  Spreads spreads(levels_.size());
+  for (const AxisRef axis : axes) {
+    const int64_t stride =
+        pinned_mesh_ < 0
+            ? Stride(meshes_, axis)
+            : seat_strides_[axis.axis] * (meshes_[axis.mesh].axes[axis.axis].size / axis.end());
+    const int64_t end = stride * axis.size;
+    const auto cuts_evenly = [&](int64_t cut) {
+      if (cut <= stride) return stride % cut == 0;
+      return cut % stride == 0 && (cut < end ? end % cut : cut % end) == 0;
+    };
+    // How many values the axis takes in the digits of a seat from `cut` up.
+    const auto values_from = [&](int64_t cut) {
+      const int64_t values = end / std::clamp(cut, stride, end);
+      return static_cast<double>(values);
+    };
+    for (size_t l = 0; l < levels_.size(); ++l) {
+      const Level& level = levels_[l];
+      if (level.length > 1 && !cuts_evenly(level.stride)) return {};
+      const double within = values_from(level.stride);
+      const double above = values_from(level.stride * level.length);
+      const int64_t gap = std::max<int64_t>(stride / level.stride, 1);
+      spreads[l].within *= within;
+      spreads[l].above *= above;
+      spreads[l].extent += (within / above - 1) * static_cast<double>(gap);
     }
   }
-  return permute ? Between(ids) : Among(collective.kind, ids, size);
+  return spreads;
 }
 
 Pace Machine::Among(CollectiveKind kind, DimSpan ids, int64_t group_size) const {
+  const int64_t devices = DeviceCount(meshes_);
   Pace slowest;
   std::vector<int64_t> seats;
   for (size_t first = 0; first < ids.size(); first += group_size) {
     seats.clear();
     for (const int64_t id : ids.subspan(first, group_size)) {
-      if (id >= 0) seats.push_back(Seat(id % DeviceCount(meshes_)));
+      if (id >= 0) seats.push_back(Seat(id % devices));
     }
     std::ranges::sort(seats);
-    if (seats.size() > 1) KeepSlower(slowest, OfGroup(kind, seats));
+    if (seats.size() > 1) KeepSlower(slowest, OfGroup(kind, SpreadsOfSeats(seats)));
   }
   return slowest;
 }
 
-Machine::Spread Machine::SpreadOf(const Level& level, DimSpan sorted_seats) {
-  Spread spread;
-  int64_t lowest = level.Digit(sorted_seats[0]);
-  int64_t highest = lowest;
-  for (size_t i = 1; i < sorted_seats.size(); ++i) {
-    const int64_t here = sorted_seats[i] / level.stride;
-    const int64_t before = sorted_seats[i - 1] / level.stride;
-    if (here != before) ++spread.within;
-    if (here / level.length != before / level.length) ++spread.above;
-    lowest = std::min(lowest, here % level.length);
-    highest = std::max(highest, here % level.length);
+Machine::Spreads Machine::SpreadsOfSeats(DimSpan sorted) const {
+  Spreads spreads;
+  for (const Level& level : levels_) {
+    Spread& spread = spreads.emplace_back();
+    int64_t lowest = level.Digit(sorted[0]);
+    int64_t highest = lowest;
+    for (size_t i = 1; i < sorted.size(); ++i) {
+      const int64_t here = sorted[i] / level.stride;
+      const int64_t before = sorted[i - 1] / level.stride;
+      if (here != before) ++spread.within;
+      if (here / level.length != before / level.length) ++spread.above;
+      lowest = std::min(lowest, here % level.length);
+      highest = std::max(highest, here % level.length);
+    }
+    spread.extent = static_cast<double>(highest - lowest);
   }
-  spread.extent = static_cast<double>(highest - lowest);
-  return spread;
+  return spreads;
 }
 
 // A gather runs in stages, from the major level to the minor, so that the least data crosses the
 // slowest links: at each, a chip receives `within - above` tiles. Stages overlap, so the slowest
 // decides, while their latencies add up. The dimensions of a torus are one stage.
-Pace Machine::OfGroup(CollectiveKind kind, DimSpan sorted_seats) const {
+Pace Machine::OfGroup(CollectiveKind kind, const Spreads& spreads) const {
   const bool all_to_all = kind == CollectiveKind::kAllToAll;
   Pace pace;
   double torus_tiles = 0;
   double torus_rate = 0;
-  const double domains = SpreadOf(levels_[hardware_.torus.dimensions], sorted_seats).within;
-  for (const Level& level : levels_) {
-    const Spread spread = SpreadOf(level, sorted_seats);
+  const double domains = spreads[hardware_.torus.dimensions].within;
+  for (size_t l = 0; l < levels_.size(); ++l) {
+    const Level& level = levels_[l];
+    const Spread& spread = spreads[l];
     const double size = spread.within / spread.above;
     if (size == 1) continue;
     pace.links |= LinkSet{1} << level.link_index;
@@ -336,18 +391,19 @@ Pace Machine::OfGroup(CollectiveKind kind, DimSpan sorted_seats) const {
   // A reduce-scatter is a gather in reverse, and an all-reduce is one of each.
   const double passes = kind == CollectiveKind::kAllReduce ? 2 : 1;
   const bool reduces = kind >= CollectiveKind::kReduceScatter;
-  pace.seconds_per_byte *= reduces ? passes / static_cast<double>(sorted_seats.size()) : 1;
+  pace.seconds_per_byte *= reduces ? passes / spreads.front().within : 1;
   pace.latency_seconds = hardware_.launch_seconds + passes * pace.latency_seconds;
   return pace;
 }
 
 Pace Machine::Between(DimSpan pairs) const {
+  const int64_t devices = DeviceCount(meshes_);
   Pace pace;
   std::vector<std::array<double, 2>> hops(levels_.size());  // Of all pairs, in each direction.
   for (size_t i = 0; i + 1 < pairs.size(); i += 2) {
     if (pairs[i] < 0 || pairs[i + 1] < 0) continue;
-    const int64_t from = Seat(pairs[i] % DeviceCount(meshes_));
-    const int64_t to = Seat(pairs[i + 1] % DeviceCount(meshes_));
+    const int64_t from = Seat(pairs[i] % devices);
+    const int64_t to = Seat(pairs[i + 1] % devices);
     double latency = hardware_.launch_seconds;
     for (size_t l = levels_.size(); l-- > 0;) {
       const Level& level = levels_[l];

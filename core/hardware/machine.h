@@ -71,6 +71,7 @@ class Machine {
     double within = 1;  // The same with this level.
     double extent = 0;  // The distance between its furthest digits.
   };
+  using Spreads = std::vector<Spread>;  // By level.
 
   Machine(const Hardware& hardware, MeshSpan meshes) : hardware_(hardware), meshes_(meshes) {}
 
@@ -87,8 +88,12 @@ class Machine {
   int64_t Seat(int64_t id) const;
   int64_t IdAt(AxisSpan others, int64_t group, AxisSpan axes, int64_t index) const;
   Pace Measure(const Collective& collective) const;
-  static Spread SpreadOf(const Level& level, DimSpan sorted_seats);
-  Pace OfGroup(CollectiveKind kind, DimSpan sorted_seats) const;
+  // Whether the seats of the axes' mesh follow a list, and not from coordinates.
+  bool ListsDevices(AxisSpan axes) const;
+  std::vector<int64_t> PairsOf(const Collective& permute, AxisSpan others) const;
+  Spreads SpreadsOfAxes(AxisSpan axes) const;
+  Spreads SpreadsOfSeats(DimSpan sorted) const;
+  Pace OfGroup(CollectiveKind kind, const Spreads& spreads) const;
 
   Hardware hardware_;
   MeshSpan meshes_;

@@ -20,6 +20,7 @@ shardc_library(
 
 shardc_test(
     name = "timeline_test",
+    size = "small",
     srcs = ["timeline_test.cc"],
     deps = [
         ":timeline",

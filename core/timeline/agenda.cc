@@ -211,14 +211,15 @@ class AgendaMaker {
     Bytes bytes = 0;
     for (const BufferId id : buffers) {
       const Buffer& buffer = graph_.buffers[id];
-      if (buffer.kept || buffer.readers > 0) bytes += buffer.bytes;
+      if (!buffer.reserved && (buffer.kept || buffer.readers > 0)) bytes += buffer.bytes;
     }
     return bytes;
   }
 
   void MeasureLevels(const Block& block, Line& line) {
+    for (const BufferId reserved : block.reserved) line.peak += graph_.buffers[reserved].bytes;
+    Bytes live = line.peak + Held(block.arguments);
     for (const BufferId argument : block.arguments) line.peak += graph_.buffers[argument].bytes;
-    Bytes live = Held(block.arguments);
     const size_t count = line.order.size();
     line.levels.resize(2 * count);
     for (size_t i = 0; i < count; ++i) {

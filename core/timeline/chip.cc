@@ -55,10 +55,14 @@ void Chip::WaitFor(TaskId task, Scope& scope) {
   now_ = until;
 }
 
+void Chip::Hold(BufferId buffer) {
+  live_ += graph_.buffers[buffer].bytes;
+  lives_[buffer].born = ++changes_;
+}
+
 void Chip::Allocate(IdRange<BufferId> buffers) {
   for (const BufferId buffer : buffers) {
-    live_ += graph_.buffers[buffer].bytes;
-    lives_[buffer].born = ++changes_;
+    if (!graph_.buffers[buffer].reserved) Hold(buffer);
   }
   Sample(now_);
 }
@@ -91,6 +95,7 @@ void Chip::Sample(double time) {
 }
 
 void Chip::Enter(const Block& block, Scope& scope) {
+  for (const BufferId buffer : block.reserved) Hold(buffer);
   Allocate(block.arguments);
   for (const BufferId argument : block.arguments) FreeIfUnread(argument, scope);
 }
@@ -175,10 +180,11 @@ void Chip::RunTransfers(absl::Span<const TaskId> tasks, Scope& scope) {
                    .leader = leader,
                    .cause = start > now_ ? cause : TaskId(),
                    .company = static_cast<int32_t>(tasks.size())};
-    timeline_.transfers[graph_.tasks[task].index] = {.start = start,
-                                                     .duration = seconds,
-                                                     .links = entry.links,
-                                                     .combined_with = tasks.size() > 1 ? first : -1};
+    timeline_.transfers[graph_.tasks[task].index] = {
+        .start = start,
+        .duration = seconds,
+        .links = entry.links,
+        .combined_with = tasks.size() > 1 ? first : -1};
     End(task, scope);
   }
 }
@@ -216,7 +222,8 @@ Timeline Chip::Finish(const Durations& durations) && {
     if (!task.IsTransfer() || discarded_[task.index] != 0) continue;
     const Run& run = runs_[runs_[id].leader];
     timeline_.transfers[task.index].exposed =
-        run.exposed / run.company * static_cast<double>(schedule_.transfers[task.index].count.value);
+        run.exposed / run.company *
+        static_cast<double>(schedule_.transfers[task.index].count.value);
   }
   timeline_.peak = timeline_.memory[peak_sample_];
   for (const BufferId id : graph_.buffers.ids()) {

@@ -18,8 +18,8 @@
 namespace shardc::timeline {
 
 // A queue that gives the least first. Each item is a key and the index of a task or a buffer.
-using Queue = std::priority_queue<std::pair<double, int32_t>, std::vector<std::pair<double, int32_t>>,
-                                  std::greater<>>;
+using Queue = std::priority_queue<std::pair<double, int32_t>,
+                                  std::vector<std::pair<double, int32_t>>, std::greater<>>;
 
 // Runs the tasks that it is given, and records what happens. It decides nothing.
 //
@@ -92,6 +92,7 @@ class Chip {
   TaskId LastAwaited(TaskId task) const;
   TaskId LastOnLinks(TaskId task) const;
   void WaitFor(TaskId task, Scope& scope);
+  void Hold(BufferId buffer);
   void Allocate(IdRange<BufferId> buffers);
   void Free(BufferId buffer);
   void FreeIfUnread(BufferId buffer, Scope& scope);

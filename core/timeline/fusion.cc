@@ -40,8 +40,7 @@ bool IsFusible(const OpView& op) {
 // Whether fusible ops can be computed inside it, although its own result is stored.
 bool EndsFusion(const OpView& op) {
   const OpKind kind = op.kind();
-  return kind == kReduce || kind == kReduceWindow || kind == kDynamicUpdateSlice ||
-         kind == kScatter;
+  return kind == kReduce || kind == kDynamicUpdateSlice || kind == kScatter;
 }
 
 bool IsCheap(const OpView& op) {

@@ -21,6 +21,11 @@ bool IsView(const OpView& op) {
   return kind == OpKind::kReshape || kind == OpKind::kTranspose || kind == OpKind::kBitcastConvert;
 }
 
+// Whether each element of its result lies where those that it is made from do.
+bool KeepsPlaces(const OpView& op) {
+  return op.kind() == OpKind::kReshape || Info(op.kind()).elementwise;
+}
+
 bool IsUpdate(const OpView& op) {
   return (op.kind() == OpKind::kDynamicUpdateSlice || op.kind() == OpKind::kScatter) &&
          op.result_count() == 1;
@@ -41,6 +46,8 @@ class TaskBuilder {
         homes_(program.value_ids().size()),
         inputs_(program.region_ids().size()) {
     graph_.program = &program;
+    graph_.tasks.reserve(program.op_ids().size());
+    graph_.buffers.reserve(program.value_ids().size());
     graph_.blocks.resize(program.region_ids().size());
   }
 
@@ -65,10 +72,20 @@ class TaskBuilder {
     std::vector<TaskId> waits;
   };
 
+  // A value that a kernel reads.
+  struct Source {
+    ValueId value;
+    double share = 1;       // Of its bytes.
+    bool in_place = false;  // Whether the kernel could write its result over what it has read.
+  };
+
   double BytesOf(ValueId value) const { return static_cast<double>(program_.type(value).Bytes()); }
 
-  BufferId AddBuffer(ValueId value) {
-    return graph_.buffers.Add({value, program_.value(value).region, program_.type(value).Bytes()});
+  BufferId AddBuffer(ValueId value, TaskId writer) {
+    return graph_.buffers.Add({.value = value,
+                               .block = program_.value(value).region,
+                               .bytes = program_.type(value).Bytes(),
+                               .writer = writer});
   }
 
   // A value from outside the block is needed by the loop or branch that stands in its own block.
@@ -108,7 +125,10 @@ class TaskBuilder {
     task.waits = Move(inputs_[block_].waits, std::identity(), graph_.waits);
     task.writes = {BufferId(graph_.buffers.size()), 0};
     const TaskId id = graph_.tasks.Add(task);
-    for (const Read& read : graph_.ReadsOf(id)) ++graph_.buffers[read.buffer].readers;
+    for (const Read& read : graph_.ReadsOf(id)) {
+      ++graph_.buffers[read.buffer].readers;
+      graph_.buffers[read.buffer].last_reader = id;
+    }
     graph_.blocks[block_].tasks.push_back(id);
     return id;
   }
@@ -116,26 +136,26 @@ class TaskBuilder {
   // `id` must be the newest task.
   void Write(TaskId id, ValueId value) {
     Task& task = graph_.tasks[id];
-    homes_[value] = {.buffer = AddBuffer(value), .task = id};
+    homes_[value] = {.buffer = AddBuffer(value, id), .task = id};
     task.writes = {task.writes[0], task.writes.size() + 1};
     task.written += graph_.buffers[homes_[value].buffer].bytes;
   }
 
   // Needs the stored values from which `root` computes `operand`, and returns the bytes read.
-  double NeedLeaves(const OpView& root, ValueId operand, double share, bool may_overwrite) {
+  double NeedLeaves(const OpView& root, const Source& operand) {
     double traffic = 0;
-    for (pending_.emplace_back(operand, share); !pending_.empty();) {
-      const auto [value, part] = pending_.back();
+    for (pending_.push_back(operand); !pending_.empty();) {
+      const auto [value, share, in_place] = pending_.back();
       pending_.pop_back();
       if (std::exchange(homes_[value].seen_by, root.id()) == root.id()) continue;
       if (fused_[value] == 0) {
-        Need(value, may_overwrite && BytesOf(value) == BytesOf(root.result()));
-        traffic += part * BytesOf(value);
+        Need(value, in_place && BytesOf(value) == BytesOf(root.result()));
+        traffic += share * BytesOf(value);
         continue;
       }
       const OpView op = program_.op(program_.value(value).op);
       for (int i = 0; i < op.operand_count(); ++i) {
-        pending_.emplace_back(op.operand(i), part * ShareRead(op, i));
+        pending_.push_back({op.operand(i), share * ShareRead(op, i), in_place && KeepsPlaces(op)});
       }
     }
     return traffic;
@@ -149,11 +169,11 @@ class TaskBuilder {
   void AddKernel(const OpView& op) {
     // An update of a stored tensor touches only what it changes.
     const bool updates = IsUpdate(op) && fused_[op.operand(0)] == 0;
-    const bool in_place = IsView(op) || Info(op.kind()).elementwise;
     double traffic = 0;
     for (int i = 0; i < op.operand_count(); ++i) {
       const double share = updates && i == 0 ? 0 : ShareRead(op, i);
-      traffic += NeedLeaves(op, op.operand(i), share, in_place || (IsUpdate(op) && i == 0));
+      traffic +=
+          NeedLeaves(op, {op.operand(i), share, KeepsPlaces(op) || (IsUpdate(op) && i == 0)});
     }
     NeedCaptured(op);
     const TaskId id = AddTask({.op = op.id()});
@@ -249,7 +269,7 @@ class TaskBuilder {
     block.transfers.first = transfers_;
     block.loops.first = loops_;
     for (const ValueId argument : region.arguments) {
-      if (!homes_[argument].buffer.valid()) homes_[argument].buffer = AddBuffer(argument);
+      if (!homes_[argument].buffer.valid()) homes_[argument].buffer = AddBuffer(argument, TaskId());
     }
     block.arguments = {first, graph_.buffers.size() - first.index()};
     for (const OpId op : region.ops) {
@@ -283,6 +303,7 @@ class TaskBuilder {
       Buffer& own = graph_.buffers[homes_[result].buffer];
       own.role = Role::kResult;
       own.kept = true;
+      results_.push_back(homes_[result].buffer);
     }
   }
 
@@ -292,18 +313,63 @@ class TaskBuilder {
   }
 
   // An argument lives throughout, unless it is donated and a result of its size can take it over.
+  // Every other result has its memory from the start.
   void MarkBoundary(RegionId main) {
     const IdRange<BufferId> arguments = graph_.blocks[main].arguments;
-    std::map<int64_t, int32_t> takers;  // By size.
-    for (const ValueId result : program_.main().results) {
-      const BufferId id = homes_[result].buffer;
-      if (id.index() >= arguments.size()) ++takers[graph_.buffers[id].bytes];
-    }
+    std::map<int64_t, std::vector<BufferId>> donors;  // By size.
     for (const BufferId id : arguments) {
       Buffer& buffer = graph_.buffers[id];
+      if (!buffer.kept && Donated(id)) donors[buffer.bytes].push_back(id);
       buffer.role = Role::kArgument;
-      buffer.kept = buffer.kept || !Donated(id) || takers[buffer.bytes]-- <= 0;
+      buffer.kept = true;
     }
+    for (const BufferId result : results_) {
+      if (graph_.buffers[result].role == Role::kArgument) continue;
+      std::vector<BufferId>& fitting = donors[graph_.buffers[result].bytes];
+      if (fitting.empty()) {
+        Reserve(result);
+      } else {
+        graph_.buffers[fitting.back()].kept = false;
+        fitting.pop_back();
+      }
+    }
+  }
+
+  // The buffer that the writer of `id` is the last to read and may turn into it, if there is one.
+  BufferId Overwritten(BufferId id) const {
+    const TaskId writer = graph_.buffers[id].writer;
+    const Task& task = graph_.tasks[writer];
+    BufferId carried;
+    if (task.kind == TaskKind::kLoop) {
+      const OpView loop = program_.op(task.op);
+      carried =
+          homes_[loop.operand(graph_.buffers[id].value.index() - loop.result().index())].buffer;
+    }
+    const auto reusable = [&](BufferId other) {
+      const Buffer& buffer = graph_.buffers[other];
+      return !buffer.kept && buffer.role == Role::kTemporary && buffer.last_reader == writer;
+    };
+    if (task.HasBlocks()) return carried.valid() && reusable(carried) ? carried : BufferId();
+    for (const Read& read : graph_.ReadsOf(writer)) {
+      if (read.overwrites && reusable(read.buffer)) return read.buffer;
+    }
+    return {};
+  }
+
+  // A result that is made in place has its memory as the first value that lies there. What a loop
+  // or a branch makes anew is counted inside it.
+  void Reserve(BufferId result) {
+    BufferId first = result;
+    for (BufferId earlier = Overwritten(first); earlier.valid(); earlier = Overwritten(first)) {
+      first = earlier;
+      graph_.buffers[first].role = Role::kResult;
+    }
+    Buffer& buffer = graph_.buffers[first];
+    Task& writer = graph_.tasks[buffer.writer];
+    if (writer.HasBlocks()) return;
+    buffer.reserved = true;
+    writer.written -= buffer.bytes;
+    graph_.blocks[buffer.block].reserved.push_back(first);
   }
 
   // A counting sort of the waits.
@@ -329,7 +395,8 @@ class TaskBuilder {
   const IdVector<ValueId, char> fused_;
   IdVector<ValueId, Home> homes_;
   IdVector<RegionId, Inputs> inputs_;
-  std::vector<std::pair<ValueId, double>> pending_;  // Each with the share of it that is read.
+  std::vector<Source> pending_;
+  std::vector<BufferId> results_;  // Of the program.
   RegionId block_;
   int32_t transfers_ = 0;
   int32_t loops_ = 0;

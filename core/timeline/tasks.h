@@ -25,9 +25,12 @@ struct Buffer {
   ValueId value;  // The first that lies in it.
   RegionId block;
   int64_t bytes = 0;
+  TaskId writer;       // Invalid for an argument of the block.
+  TaskId last_reader;  // In the order of the program.
   int32_t readers = 0;
   Role role = Role::kTemporary;
   bool kept = false;  // Whether it lives to the end of its block, and not only until it is read.
+  bool reserved = false;  // Whether it lives from the start of its block, before it is written.
 };
 
 struct Read {
@@ -57,13 +60,14 @@ struct Task {
   Range waits;
   Range users;
   IdRange<BufferId> writes;
-  Bytes written = 0;
+  Bytes written = 0;   // Of those that are not reserved.
   double traffic = 0;  // The bytes that a kernel reads and writes.
 };
 
 // The program's main region, or one of a loop or a branch.
 struct Block {
   IdRange<BufferId> arguments;
+  std::vector<BufferId> reserved;
   Range transfers;  // Its own and those of the blocks in it, like the next.
   Range loops;
   std::vector<TaskId> tasks;  // In the order of the program.

@@ -56,6 +56,7 @@ class Dispatcher {
  private:
   struct State {
     int32_t waiting = 0;  // For so many tasks that have not started.
+    double ready = 0;     // Once they all have: when they end.
     bool due = false;
     bool started = false;
   };
@@ -100,6 +101,7 @@ class Dispatcher {
   // Queues a task, if all that it waits for has started.
   void Offer(TaskId task, Frame& frame) {
     if (!CanStart(task)) return;
+    states_[task].ready = chip_.ReadyAt(task);
     if (entry(task).family >= 0) {
       families_[entry(task).family].emplace(entry(task).position, task.index());
     }
@@ -108,7 +110,7 @@ class Dispatcher {
 
   void QueueDue(TaskId task, Frame& frame) {
     Queue& due = graph_.tasks[task].IsTransfer() ? frame.due_transfers : frame.due_kernels;
-    due.emplace(std::max(chip_.ReadyAt(task), chip_.now()), entry(task).position);
+    due.emplace(std::max(states_[task].ready, chip_.now()), entry(task).position);
   }
 
   // Whether the task can have its memory now, and leave enough for all that it overtakes.
@@ -123,7 +125,8 @@ class Dispatcher {
     chip_.Prepare(task, limit_, frame.scope);
     states_[task].started = true;
     frame.ahead += graph_.tasks[task].written;
-    for (; frame.head < std::ssize(frame.line.order) && states_[frame.Head()].started; ++frame.head) {
+    for (; frame.head < std::ssize(frame.line.order) && states_[frame.Head()].started;
+         ++frame.head) {
       frame.ahead -= graph_.tasks[frame.Head()].written;
     }
   }
@@ -143,7 +146,7 @@ class Dispatcher {
 
   bool KernelCanRunNow(TaskId task, const Frame& frame) const {
     return !graph_.tasks[task].IsTransfer() && !graph_.tasks[task].HasBlocks() && CanStart(task) &&
-           chip_.ReadyAt(task) <= chip_.now() && FitsEarly(task, frame);
+           states_[task].ready <= chip_.now() && FitsEarly(task, frame);
   }
 
   // Runs short kernels that are all that keeps other transfers from being combined with this one.
@@ -168,7 +171,7 @@ class Dispatcher {
       const TaskId other(family.top().second);
       if (states_[other].started) continue;
       seconds += entry(other).seconds - entry(other).latency;
-      if (seconds > kLongestBatch * first.latency || chip_.ReadyAt(other) > start ||
+      if (seconds > kLongestBatch * first.latency || states_[other].ready > start ||
           !FitsEarly(other, frame)) {
         return;
       }
@@ -194,7 +197,7 @@ class Dispatcher {
     const Entry& head = entry(frame.Head());
     // A loop or a branch would have to wait for a transfer on its links.
     const double busy = head.links != 0 ? 0 : head.seconds;
-    const double head_end = std::max(chip_.ReadyAt(frame.Head()), chip_.now()) + busy;
+    const double head_end = std::max(states_[frame.Head()].ready, chip_.now()) + busy;
     for (; frame.next_due < frame.line.by_due.size(); ++frame.next_due) {
       const TaskId task = frame.line.by_due[frame.next_due];
       if (entry(task).due >= head.ideal_start + (head_end - chip_.now())) break;
@@ -202,7 +205,7 @@ class Dispatcher {
       if (CanStart(task)) QueueDue(task, frame);
     }
     const TaskId transfer = FirstOf(frame.due_transfers, frame);
-    if (transfer.valid() && chip_.ReadyAt(transfer) <= head_end && FitsEarly(transfer, frame)) {
+    if (transfer.valid() && states_[transfer].ready <= head_end && FitsEarly(transfer, frame)) {
       StartTransfer(transfer, frame);
       return true;
     }
@@ -225,11 +228,12 @@ class Dispatcher {
 
   // If the head has to wait, starts a task that can use the chip or a link until then.
   bool StartWhileWaiting(Frame& frame) {
-    const double ready = chip_.ReadyAt(frame.Head());
+    const double ready = states_[frame.Head()].ready;
     if (ready <= chip_.now()) return false;
     for (const TaskId task : frame.Window().subspan(1)) {
       // A short kernel that feeds a transfer would fill memory and not the wait. It has its time.
-      const bool idle = entry(task).due != kNever && kWindow * entry(task).seconds < ready - chip_.now();
+      const bool idle =
+          entry(task).due != kNever && kWindow * entry(task).seconds < ready - chip_.now();
       if (!idle && KernelCanRunNow(task, frame)) {
         StartKernel(task, frame);
         return true;
@@ -334,7 +338,8 @@ absl::StatusOr<Timeline> BuildTimeline(const Program& program, const Schedule& s
   Bytes limit = machine == nullptr ? 0 : machine->hardware().memory_bytes;
   if (memory_limit_bytes > 0) limit = std::min<Bytes>(limit, memory_limit_bytes);
   limit = std::max(limit, agenda.lines[program.interface().main].peak);
-  ASSIGN_OR_RETURN(Timeline timeline, Dispatcher(graph, agenda, schedule, limit, context).Dispatch());
+  ASSIGN_OR_RETURN(Timeline timeline,
+                   Dispatcher(graph, agenda, schedule, limit, context).Dispatch());
   const Totals& totals = schedule.totals;
   timeline.exact_memory = totals.peak_memory_bytes.exact && timeline.peak.bytes != kSaturated;
   timeline.exact_times &= totals.exact() && timeline.durations.step() < kMostSeconds;

@@ -101,6 +101,31 @@ TEST(Machine, TimesCollectivesByWhereTheirAxesLie) {
   }
 }
 
+// Listing the devices in their own order makes the machine look at each of them.
+TEST(Machine, FormulaAgreesWithLookingAtEveryDevice) {
+  for (const char* text :
+       {"x=3,y=5,z=4", "x=6,y=4,z=12", "x=2,y=3,z=1", "x=4,y=32,z=4", "x=3,y=2,z=2"}) {
+    const std::vector<Mesh> plain = {*ParseMesh(text, {})};
+    std::vector<Mesh> listed = plain;
+    for (int id = 0; id < plain[0].DeviceCount(); ++id) listed[0].device_ids.push_back(id);
+    for (const Hardware& hardware : hardware::Profiles()) {
+      const Machine machine = *Machine::Create(hardware, plain);
+      const Machine reference = *Machine::Create(hardware, listed);
+      for (int subset = 1; subset < 8; ++subset) {
+        SCOPED_TRACE(absl::StrCat(hardware.name, " ", text, " ", subset));
+        Collective collective = {.kind = subset % 2 == 0 ? kAllReduce : kAllToAll};
+        for (int axis = 0; axis < 3; ++axis) {
+          if ((subset >> axis & 1) != 0) Append(collective.axes, WholeAxis(plain, 0, axis));
+        }
+        const Pace pace = reference.Of(collective);
+        ExpectPace(machine, machine.Of(collective),
+                   {pace.latency_seconds * 1e6, pace.seconds_per_byte * 1e9,
+                    absl::StrJoin(reference.LinkNames(pace.links), ",")});
+      }
+    }
+  }
+}
+
 TEST(Machine, FollowsDeviceIds) {
   std::vector<Mesh> meshes = {*ParseMesh("x=8,y=2", {})};
   for (int i = 0; i < 16; ++i) meshes[0].device_ids.push_back(i / 2 + i % 2 * 8);
@@ -209,7 +234,7 @@ TEST(Timeline, FetchesOnlyAsFarAheadAsItMust) {
 
 TEST(Timeline, FetchesNothingAheadWithoutRoom) {
   const int64_t needed = TimelineOf(Layers(8), std::nullopt).peak.bytes;
-  EXPECT_EQ(needed, 9 * 128 + 128 + 256 + 128);
+  EXPECT_EQ(needed, 10 * 128 + 128 + 256 + 128);
   Hardware small = Toy();
   small.memory_bytes = needed;
   for (const Timeline& t : {TimelineOf(Layers(8), small), TimelineOf(Layers(8), Toy(), needed)}) {
