@@ -2,7 +2,7 @@
 
 The figures are those of `compiled.memory_analysis()`: arguments, results and temporaries, less
 what results share with donated arguments. XLA's CPU back end orders ops for concurrency unless it
-is asked to order them for memory, as its accelerator back ends do. A line has both figures.
+is asked to order them for memory. A line has both figures.
 """
 
 import json
