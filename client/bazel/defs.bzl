@@ -11,7 +11,7 @@ _SUFFIXES = {
     "trace": ".trace.json",
 }
 
-_BUDGETS = ["max_bytes", "max_collectives", "max_memory", "max_step_seconds"]
+_BUDGETS = ["max_bytes", "max_collectives", "max_fused_memory", "max_memory", "max_step_seconds"]
 
 # Each is the flag of `shardc compile` that has its name.
 _TEXT_FLAGS = ["hardware", "mesh"] + _BUDGETS

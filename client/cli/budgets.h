@@ -17,6 +17,7 @@ struct Budgets {
 
   int64_t bytes = kNone;
   int64_t memory = kNone;
+  int64_t fused_memory = kNone;
   int64_t collectives = kNone;
   absl::Duration step = absl::InfiniteDuration();
   bool allow_inexact = false;

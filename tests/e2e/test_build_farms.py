@@ -206,7 +206,8 @@ def test_a_difference_is_a_result_and_is_written(shardc, old):
     ("flag", "figure"),
     [
         ("--max-bytes", lambda summary: summary["bytes_per_device"]),
-        ("--max-memory", lambda summary: summary["memory"]["peak_bytes"]),
+        ("--max-memory", lambda summary: summary["peak_memory_bytes"]),
+        ("--max-fused-memory", lambda summary: summary["memory"]["peak_bytes"]),
         ("--max-collectives", lambda summary: summary["collective_count"]),
     ],
 )
@@ -229,7 +230,9 @@ def test_the_time_budget(shardc):
     assert [shardc.run(*words, step * share).returncode for share in (1.01, 0.99, 0)] == [0, 1, 1]
 
 
-@pytest.mark.parametrize("flag", ["--max-bytes", "--max-memory", "--max-step-seconds"])
+@pytest.mark.parametrize(
+    "flag", ["--max-bytes", "--max-memory", "--max-fused-memory", "--max-step-seconds"]
+)
 def test_a_budget_does_not_pass_on_an_inexact_figure(shardc, flag):
     def run(*more):
         return shardc.run("compile", "-", "--hardware", "h100", flag, *more, stdin=DYNAMIC)
