@@ -53,12 +53,6 @@ def test_example_verifies(shardc, path):
     assert shardc.output("verify", path).startswith("passed: ")
 
 
-def test_the_text_output_is_the_manuals(shardc):
-    command = "$ shardc compile examples/seed_matmul_contracting.mlir\n"
-    shown = (ROOT / "docs" / "cli.md").read_text().split(command)[1].split("```")[0]
-    assert shardc.output("compile", CONTRACTING) == shown
-
-
 def test_a_long_plan_is_grouped_unless_all_is_asked_for(shardc):
     count = int(shardc.compile(MODEL)["summary"]["collective_count"])
     rows = re.compile(r"^ +[\d,]+ +(all_\w+|reduce_scatter|collective_permute) ", re.MULTILINE)

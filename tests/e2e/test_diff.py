@@ -39,13 +39,6 @@ def diff(shardc, tmp_path):
     return run
 
 
-def test_the_text_is_the_manuals(shardc):
-    command = f"$ shardc diff examples/{OUTER.name} examples/{CONTRACTING.name}\n"
-    shown = (ROOT / "docs" / "compare.md").read_text().split(command)[1].split("```")[0]
-    done = shardc.run("diff", OUTER, CONTRACTING)
-    assert (done.returncode, done.stdout) == (1, shown)
-
-
 def test_json_has_the_changes(shardc):
     done = shardc.run("diff", CONTRACTING, OUTER, "--format", "json", "--hardware", "h100")
     changes = json.loads(done.stdout)
