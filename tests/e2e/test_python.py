@@ -220,6 +220,16 @@ def test_hardware_gives_times(tmp_path):
         assert shardc.compile(CONTRACTING, hardware=small).summary.fits is False
 
 
+def test_a_dynamic_size_leaves_times_unknown():
+    (rows,) = jax.export.symbolic_shape("rows")
+    function = jax.jit(lambda a, b: a @ b)
+    exported = jax.export.export(function, platforms=["tpu"])(
+        array((rows, 64), P(None, "X")), array((64, 1), P("X"))
+    )
+    last = shardc.compile(exported, hardware="h100", search=False).schedule[-1]
+    assert last.received_bytes is last.start_seconds is last.duration_seconds is None
+
+
 def test_an_unknown_figure_is_none():
     def loop(x):
         return jax.lax.while_loop(lambda x: x.sum() < 9, lambda x: x + 1, x)

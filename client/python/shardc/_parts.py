@@ -62,7 +62,13 @@ class Collective:
     )
 
     @classmethod
-    def _read(cls, position: int, message: plan_pb2.Collective, cause: explain_pb2.Cause) -> Self:
+    def _read(
+        cls,
+        position: int,
+        message: plan_pb2.Collective,
+        cause: explain_pb2.Cause,
+        timing: plan_pb2.Timing,
+    ) -> Self:
         # A result has no line in the user's code, but its cause knows that of the value.
         borrows = cause.location.origin.file and not message.location.origin.file
         timed = message.HasField("duration_seconds")
@@ -72,8 +78,10 @@ class Collective:
             axes=tuple(message.axes),
             received_bytes=None if message.bytes_unknown else message.received_bytes,
             count=None if message.count_unknown else message.count,
-            start_seconds=message.start_seconds if timed else None,
-            duration_seconds=message.duration_seconds if timed else None,
+            start_seconds=message.start_seconds if timed and not timing.seconds_unknown else None,
+            duration_seconds=message.duration_seconds
+            if timed and not message.bytes_unknown
+            else None,
             place=Place._read(cause.location if borrows else message.location),
             why=cause.text,
             message=message,

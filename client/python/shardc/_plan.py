@@ -72,9 +72,10 @@ class Plan(Displayed):
     @functools.cached_property
     def schedule(self) -> Rows[Collective]:
         """In order of execution."""
-        causes = self.message.causes
+        causes, timing = self.message.causes, self.message.summary.timing
         numbered = enumerate(self.message.schedule.collectives)
-        return Rows("schedule", (Collective._read(i, c, causes[c.cause]) for i, c in numbered))
+        rows = (Collective._read(i, c, causes[c.cause], timing) for i, c in numbered)
+        return Rows("schedule", rows)
 
     @functools.cached_property
     def causes(self) -> Rows[Cause]:
