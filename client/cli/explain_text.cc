@@ -182,6 +182,11 @@ std::string FormatSuggestions(const v1::ExplainResponse& response) {
                      "No change to one annotation was found that makes this plan much cheaper "
                      "without repeating work or taking much more memory.");
   }
+  if (!suggestions.empty() && !response.summary().exact()) {
+    out += Paragraph(2,
+                     "These savings take unknown sizes and trip counts as 1, and may not hold for "
+                     "the real ones. --size binds a dynamic dimension.");
+  }
   for (int i = 0; i < suggestions.size(); ++i) {
     const v1::Suggestion& suggestion = suggestions[i];
     absl::StrAppend(&out, i > 0 || suggestion.unsearched() ? "\n" : "",

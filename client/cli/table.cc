@@ -26,11 +26,26 @@ bool StartsWithWideControl(std::string_view text) {
   return text.size() > 1 && text[0] == '\xC2' && (text[1] & 0xE0) == 0x80;
 }
 
+// The number of the first character, if that reorders the text after it. Otherwise 0.
+int LeadingBidiControl(std::string_view text) {
+  if (text.size() < 3 || text[0] != '\xE2') return 0;
+  if ((text[1] & 0xC0) != 0x80 || (text[2] & 0xC0) != 0x80) return 0;
+  const int number = 0x2000 | ((text[1] & 0x3F) << 6) | (text[2] & 0x3F);
+  const bool overrides = number >= 0x202A && number <= 0x202E;
+  const bool isolates = number >= 0x2066 && number <= 0x2069;
+  return overrides || isolates ? number : 0;
+}
+
 }  // namespace
 
 std::string Escaped(std::string_view text) {
   std::string escaped;
   for (size_t i = 0; i < text.size(); ++i) {
+    if (const int bidi = LeadingBidiControl(text.substr(i)); bidi != 0) {
+      absl::StrAppendFormat(&escaped, "\\u%04x", bidi);
+      i += 2;
+      continue;
+    }
     const bool wide = StartsWithWideControl(text.substr(i));
     if (wide) ++i;
     if (wide || absl::ascii_iscntrl(text[i])) {

@@ -73,6 +73,12 @@ class Narrator {
         cause_(cause) {}
 
   void Narrate() {
+    TellReason();
+    TellIfUncounted();
+  }
+
+ private:
+  void TellReason() {
     switch (finding_.kind) {
       case CauseKind::kSplitContraction:
       case CauseKind::kSplitReduction:
@@ -108,7 +114,13 @@ class Narrator {
     }
   }
 
- private:
+  // A cause that adds nothing to the totals is not free for that.
+  void TellIfUncounted() {
+    const auto counted = [&](int32_t i) { return inquiry_.schedule().transfers[i].counted; };
+    if (absl::c_none_of(cause_.transfers, counted))
+      Say("It stands in a cheaper branch, and only the dearest branch is counted");
+  }
+
   // Adds a sentence. Arguments are evaluated in any order, so at most one may name a site.
   template <typename... Parts>
   void Say(const Parts&... parts) {
@@ -208,7 +220,7 @@ class Narrator {
     const std::string split = absl::StrCat(" a dimension that is split over ", SplitAxes());
     if (finding_.kind == CauseKind::kSplitContraction) {
       Say("The ", Op(), " contracts", split, ", so each device has only a partial sum");
-    } else if (kind == OpKind::kGather || kind == OpKind::kDynamicSlice) {
+    } else if (kind == OpKind::kGather || kind == OpKind::kDynamicSlice || kind == OpKind::kSlice) {
       Say("The ", Op(), " reads from", split, ", so each device finds only a part of the result");
     } else if (kind == OpKind::kScatter) {
       Say("The ", Op(), " combines updates along", split, ", so each device has a partial result");

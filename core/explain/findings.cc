@@ -271,6 +271,13 @@ class Investigator {
     return true;
   }
 
+  // A tile on another mesh does not have `sought`, but an axis of its own that conflicts with it.
+  Split SplitOf(TileId tile, int32_t dim, AxisRef sought) const {
+    const AxisRef major = inquiry_.ShardingOf(tile).dim(dim)[0];
+    const AxisRef axis = major.mesh == sought.mesh ? sought : major;
+    return {axis, dim, inquiry_.Blame(tile, axis), tile};
+  }
+
   // Looks for a displaced axis in `tile`, or else for another axis in its place. It keeps the first
   // that it finds, unless a later one has an annotation behind it.
   void FindDemandIn(TileId tile, int32_t tensor, bool elsewhere) {
@@ -281,8 +288,7 @@ class Investigator {
           elsewhere ? AxisList{split.axis} : Without(sharding.dim(split.dim), from.dim(split.dim));
       const std::optional<int32_t> dim = axes.empty() ? std::nullopt : DimOf(sharding, axes[0]);
       if (!dim.has_value()) continue;
-      const Demand demand{.split = {axes[0], *dim, inquiry_.Blame(tile, axes[0]), tile},
-                          .tensor = tensor};
+      const Demand demand{.split = SplitOf(tile, *dim, axes[0]), .tensor = tensor};
       const std::optional<Demand>& known = finding_.demand;
       if (!known.has_value() ||
           (!known->split.annotation.valid() && demand.split.annotation.valid())) {
@@ -316,8 +322,7 @@ class Investigator {
     for (const TileId tile : later.operands) {
       const std::optional<int32_t> dim = DimOf(inquiry_.ShardingOf(tile), axis);
       if (!dim.has_value()) continue;
-      finding_.demand =
-          Demand{.split = {axis, *dim, inquiry_.Blame(tile, axis), tile}, .later = later.source};
+      finding_.demand = Demand{.split = SplitOf(tile, *dim, axis), .later = later.source};
       return true;
     }
     const OpView op = source_.op(later.source);
@@ -438,6 +443,7 @@ std::optional<double> CostOfStaying(const Inquiry& inquiry, const Finding& findi
   for (int tensor = 0; tensor < space.tensor_count(); ++tensor) {
     const TileId id = TileAt(user, tensor);
     const Tile& tile = inquiry.tile(id);
+    if (!inquiry.source().type(tile.global).IsStatic()) return std::nullopt;
     if (inquiry.Recomputed(tile.global)) continue;
     const auto bytes = [&](ShardingId at_op) {
       const TypeId type = inquiry.source().value(tile.global).type;

@@ -71,7 +71,8 @@ struct Finding {
 absl::StatusOr<std::vector<Finding>> Investigate(const Inquiry& inquiry, Context& context);
 
 // How many times as much would move around the op of a finding if that ran on `from` as it lies,
-// with the layouts of all other ops as they are. Absent if it cannot, or if it is no plain op.
+// with the layouts of all other ops as they are. Absent if it cannot, if it is no plain op, or if
+// a size is dynamic.
 std::optional<double> CostOfStaying(const Inquiry& inquiry, const Finding& finding,
                                     Resharder& resharder);
 

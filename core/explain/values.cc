@@ -147,6 +147,18 @@ class Teller {
     return absl::StrCat(Axis(provenance_[id].axis), " from ", sites_.Phrase(Annotator(id)));
   }
 
+  // The specs of a shard_map name its manual axes too, which split nothing within it.
+  std::string WhyClosed(Holder closer) const {
+    const bool here = closer == holder_;
+    const bool within = !here || (closer.value.valid() && !program_.value(closer.value).op.valid());
+    if (within && sites_.KindOf(closer) == SiteKind::kManual) {
+      return absl::StrCat(sites_.Phrase(closer), " gives it no axis beside the manual ones");
+    }
+    if (here) return absl::StrCat("is annotated so, with ", sites_.Describe({holder_}).spec);
+    return absl::StrCat("no axis reaches it, and ", sites_.Phrase(closer),
+                        " leaves the same dimension whole");
+  }
+
   std::string WhyWhole(int32_t dim) const {
     const int64_t size = program_.type(sites_.ValueOf(holder_)).dims[dim];
     const Obstacle obstacle = provenance_.WhyWhole(holder_, dim);
@@ -156,9 +168,7 @@ class Teller {
     const std::string op = obstacle.op.valid() ? "the " + OpTitle(program_.op(obstacle.op)) : "";
     switch (obstacle.kind) {
       case Obstacle::Kind::kClosed:
-        if (here) return absl::StrCat("is annotated so, with ", sites_.Describe({holder_}).spec);
-        return absl::StrCat("no axis reaches it, and ", sites_.Phrase(obstacle.holder),
-                            " leaves the same dimension whole");
+        return WhyClosed(obstacle.holder);
       case Obstacle::Kind::kTrimmed:
         return absl::StrCat(Offer(obstacle.offer),
                             " reaches it, but an argument or a result takes ",
@@ -200,6 +210,9 @@ class Teller {
     }
     if (!planned.unreduced().empty()) {
       return absl::StrCat("The plan computes it as ", spec, ": each device has a partial result.");
+    }
+    if (inquiry_.tile(id).sharding == inquiry_.Propagated(inquiry_.tile(id).global)) {
+      return absl::StrCat("The value lies as ", spec, " at first, as it was propagated.");
     }
     return absl::StrCat("The planner computes it as ", spec, " in place of what was propagated.");
   }

@@ -126,9 +126,11 @@ absl::StatusOr<int64_t> Machine::DomainSize(int64_t devices) const {
   const int64_t most = hardware_.domain_size;
   const bool shaped = !hardware_.torus.shape.empty();
   if (together > most || (shaped && devices > most && most % together != 0)) {
-    return BadHardware(absl::StrCat("the axes that are pinned to fast links span ", together,
-                                    " devices, but a domain has ", most),
-                       "pin fewer axes, or change domain_size");
+    return BadHardware(
+        absl::StrCat("the axes that are pinned to fast links span ", together,
+                     " devices, but a domain has ", most,
+                     together > most ? "" : ", which is no multiple of that"),
+        shaped ? "pin other axes, or change torus.shape" : "pin fewer axes, or change domain_size");
   }
   if (shaped) return most;
   int64_t size = std::min(most, devices) / together * together;

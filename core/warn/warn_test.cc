@@ -77,6 +77,10 @@ const std::vector<Case> kCases = {
      R"((%a: T S([{"x"}, {"y"}])S) -> (T S([{}, {}])S) { return %a : T })",
      {"1 TENSOR_GATHERED_WHOLE: `%a` (8x8xf32) is gathered whole over x, y, which is 100% of all "
       "traffic"}},
+    {"GatheredWithAnUnknownSize",
+     R"((%a: tensor<?x8xf32> S([{"x"}, {"y"}])S) -> (tensor<?x8xf32> S([{}, {}])S) { return %a : tensor<?x8xf32> })",
+     {"1 TENSOR_GATHERED_WHOLE: `%a` (?x8xf32) is gathered whole over x, y, which is 100% of all "
+      "traffic if unknown sizes and trip counts are 1"}},
     {"GatheredInPart",
      R"((%a: T S([{"x"}, {"y"}])S) -> (T S([{"x"}, {}])S) { return %a : T })",
      {}},

@@ -70,6 +70,11 @@ std::string Percent(double part, double whole) {
   return absl::StrFormat("%.0f%%", 100 * part / whole);
 }
 
+// Follows a share of `whole`.
+std::string_view Caveat(const Figure& whole) {
+  return whole.exact ? "" : " if unknown sizes and trip counts are 1";
+}
+
 // The second half of an all-reduce is no loss: the value was never split.
 bool GathersWhole(const Tables& tables, const Transfer& transfer) {
   return transfer.kind == TransferKind::kAllGather && transfer.after.valid() &&
@@ -83,8 +88,14 @@ bool IsAskedFor(const Transfer& transfer) {
 std::string GatherFix(const Program& source, const Transfer& transfer) {
   if (!IsAskedFor(transfer))
     return "keep a dimension split, unless this is FSDP's gather of weights";
-  return absl::StrCat("ask for ", FormatSpec(source.meshes(), source.tables()[transfer.before]),
-                      " there, unless it must be whole");
+  const Sharding& before = source.tables()[transfer.before];
+  const std::string spec = FormatSpec(source.meshes(), before);
+  // JAX refuses a result that its axes do not divide.
+  if (transfer.reason == Reason::kResultLayout &&
+      !before.Divides(source.type(transfer.value).dims)) {
+    return absl::StrCat("pad it until ", spec, " divides it, unless it must be whole");
+  }
+  return absl::StrCat("ask for ", spec, " there, unless it must be whole");
 }
 
 // The program's own results have no line of the user's code, so there the value's op stands in.
@@ -184,7 +195,8 @@ void WholeGathers(const DeviceProgram& device, const Schedule& schedule, Context
                   .cause = absl::StrCat(Describe(source, transfer.value), AndMore(group, "tensor"),
                                         group.count == 1 ? " is" : " are", " gathered whole over ",
                                         AxisNames(source.meshes(), transfer.axes), ", which is ",
-                                        Percent(group.amount, traffic), " of all traffic"),
+                                        Percent(group.amount, traffic), " of all traffic",
+                                        Caveat(schedule.totals.bytes)),
                   .fix = GatherFix(source, transfer),
                   .place = GatherPlace(device, transfer)});
   }
@@ -210,6 +222,7 @@ void RepeatedWork(const DeviceProgram& device, const Schedule& schedule, AxisSpa
   const auto axes_of = [&](const Group& group) {
     return RepeatedOver(device, device.steps[StepId(group.largest)], unused);
   };
+  const Totals& totals = schedule.totals;
   Groups by_axes;
   for (const Group& group : by_layout.AtLeast(0)) {
     if (const AxisList axes = axes_of(group); !axes.empty()) by_axes.Add(AxesKey(axes), group);
@@ -225,7 +238,8 @@ void RepeatedWork(const DeviceProgram& device, const Schedule& schedule, AxisSpa
                       GroupSize(axes) == devices
                           ? "every device"
                           : absl::StrCat("the ", GroupSize(axes), " devices along ", names),
-                      ", which is ", Percent(group.amount, total), " of a device's work"),
+                      ", which is ", Percent(group.amount, total), " of a device's work",
+                      Caveat(totals.flops.exact ? totals.elements : totals.flops)),
                   .fix = absl::StrCat("split an operand or the result by ", names),
                   .place = op.place()});
   }

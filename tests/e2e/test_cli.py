@@ -122,8 +122,8 @@ def test_reshard(shardc):
 
 
 def test_control_characters_are_escaped(shardc):
-    request = matmul_with(lambda main: main["arguments"][0].update(label="\x1b[2J\x9b\n"))
-    assert r"\x1b[2J\x9b\x0a" in shardc.output("compile", "-", stdin=request)
+    request = matmul_with(lambda main: main["arguments"][0].update(label="\x1b[2J\x9b\n\u202e"))
+    assert r"\x1b[2J\x9b\x0a\u202e" in shardc.output("compile", "-", stdin=request)
 
 
 def test_a_name_that_is_not_utf8_is_replaced(shardc):

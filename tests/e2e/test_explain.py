@@ -181,6 +181,74 @@ def test_why_a_dimension_is_whole(shardc, text, value, words):
     assert words in explained(shardc, text, value)["values"][0]["dims"][0]["text"]
 
 
+def test_a_manual_axis_does_not_leave_a_dimension_whole(shardc):
+    tile = "tensor<4x8xf32>"
+    manual = f"""sdy.manual_computation(%a) in_shardings=[<@m, {ROWS}>]
+        out_shardings=[<@m, {ROWS}>] manual_axes={{"x"}} (%t: {tile}) {{
+        %u = stablehlo.tanh %t : {tile}
+        sdy.return %u : {tile} }} : ({T}) -> {T}"""
+    for value in ("%t", "%u"):
+        dims = explained(shardc, module(ROWS, None, manual), value)["values"][0]["dims"]
+        assert "no axis beside the manual ones" in dims[0]["text"]
+
+
+def test_a_pinned_result_is_no_choice_of_the_planner(shardc):
+    (value,) = explained(shardc, module(ROWS, ROWS, ADD, result=WHOLE), "result:0")["values"]
+    assert [layout["text"] for layout in value["planned"]] == [
+        "The value lies as P('x', None) at first, as it was propagated."
+    ]
+
+
+def test_a_slice_reads_and_does_not_reduce(shardc):
+    large, small = "tensor<64x64xf32>", "tensor<7x5xf32>"
+    both = '<@m, [{"x"}, {"y"}]>'
+    text = f"""sdy.mesh @m = <["x"=4, "y"=2]>
+        func.func @main(%a: {large} {{sdy.sharding = #sdy.sharding{both}}}) -> {small} {{
+        %0 = stablehlo.slice %a [0:7, 0:5] : ({large}) -> {small}
+        %1 = sdy.sharding_constraint %0 {both} : {small}
+        return %1 : {small} }}"""
+    reply = explain(shardc, "-", "--no-suggestions", stdin=text)
+    texts = [cause["text"] for cause in reply["explanation"]["causes"]]
+    assert any(text.startswith("The slice at line 3 reads from") for text in texts), texts
+    (gathered,) = (d for d in reply["diagnostics"] if d["code"] == "TENSOR_GATHERED_WHOLE")
+    assert gathered["fix"].startswith("pad it until P(")
+
+
+def test_an_op_splits_over_axes_of_its_own_mesh(shardc):
+    text = module(ROWS, COLUMNS, ADD, result=ROWS).replace(f"@m, {COLUMNS}", '@n, [{"p"}, {}]')
+    (cause, *_) = explained(shardc, 'sdy.mesh @n = <["p"=4]>\n' + text)["causes"]
+    assert "splits dimension 0 of operand 0 over 'x'" in cause["text"]
+
+
+def test_a_cheaper_branch_is_not_called_free(shardc):
+    def arm(name, dims):
+        constraint = f"{name} = sdy.sharding_constraint %a <@m, {dims}> : {T}"
+        return f"{{ {constraint}\n stablehlo.return {name} : {T} }}"
+
+    text = module(
+        '[{"x"}, {"y"}]',
+        None,
+        f'"stablehlo.case"(%i) ({arm("%p", WHOLE)}, {arm("%q", ROWS)}) : (tensor<i32>) -> {T}',
+    ).replace(f"%b: {T}", "%i: tensor<i32>")
+    dearer, cheaper = explained(shardc, text, "--no-suggestions")["causes"]
+    assert (cheaper["bytes"], "cheaper branch" in cheaper["text"]) == ("0", True)
+    assert "cheaper branch" not in dearer["text"]
+
+
+def test_a_dynamic_size_is_not_taken_as_1_in_silence(shardc):
+    rows, weights = "tensor<?x64xf32>", "tensor<64x64xf32>"
+    split = f"{{sdy.sharding = #sdy.sharding<@m, {ROWS}>}}"
+    text = f"""sdy.mesh @m = <["x"=2]>
+        func.func @main(%a: {rows} {split}, %b: {weights} {split}) -> {rows} {{
+        %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0]
+            : ({rows}, {weights}) -> {rows}
+        return %0 : {rows} }}"""
+    causes = explained(shardc, text, "--no-suggestions")["causes"]
+    assert causes
+    assert not any("times as much" in cause["text"] for cause in causes)
+    assert "These savings take unknown" in shardc.output("explain", "-", "--no-search", stdin=text)
+
+
 def test_planner_departure_is_told(shardc):
     (value,) = explained(shardc, module(COLUMNS, ROWS, DOT), "%0")["values"]
     assert [layout["spec"] for layout in value["planned"]] == ["P(None, None, unreduced={'x'})"]

@@ -143,6 +143,7 @@ def pins(*axes, kind="FAST"):
         (pins("X", "X"), "pinned twice"),
         (pins("X", kind="DEDICATED"), "has no axes[0].link.bytes_per_second"),
         (pins("X", "Y") | {"domain_size": 2}, "span 4 devices, but a domain has 2"),
+        (pins("X") | {"torus": {"shape": [3]}}, "has 3, which is no multiple of that"),
     ],
 )
 def test_bad_hardware_is_refused(shardc, hardware, cause):
