@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "client/cli/diff_plans.h"
@@ -66,17 +67,21 @@ absl::Status NotAPlan(std::string_view path) {
                     "name a plan, or a new file with --update-baseline");
 }
 
+// A damaged plan may be replaced, but not a file that was named by mistake. Any other JSON reads as
+// a damaged plan too, so it takes a key of ours to tell.
+bool MayBeReplaced(std::string_view old, const Limits& limits) {
+  const SavedPlan saved = ReadSavedPlan(old, limits);
+  if (saved.ok()) return saved->has_value() || absl::StripAsciiWhitespace(old).empty();
+  return absl::StrContains(old, R"("meshes")") || absl::StrContains(old, R"("format_version")");
+}
+
 absl::Status Update(const std::string& path, const v1::CompileResponse& plan, const Limits& limits,
                     Output& output) {
   ASSIGN_OR_RETURN(std::string text, JsonWithoutZeros(StablePart(plan)));
   if (IsRegularFile(path)) {
     ASSIGN_OR_RETURN(const std::string old, ReadFile(path, limits.max_request_bytes));
     if (old == text) return absl::OkStatus();
-    // A damaged plan may be replaced, but not a program that was named by mistake.
-    const SavedPlan saved = ReadSavedPlan(old, limits);
-    if (saved.ok() && !saved->has_value() && !absl::StripAsciiWhitespace(old).empty()) {
-      return NotAPlan(path);
-    }
+    if (!MayBeReplaced(old, limits)) return NotAPlan(path);
   }
   output.other_files.push_back({path, std::move(text)});
   return absl::OkStatus();
@@ -120,6 +125,7 @@ absl::Status PrepareBaseline(const Baseline& baseline, const Words& files) {
     return baseline.update ? UsageError("--update-baseline has no file", "add --baseline FILE")
                            : absl::OkStatus();
   }
+  if (baseline.path == "-") return UsageError("a baseline cannot be -", "name a file");
   if (!NamesDirectory(baseline)) {
     if (files.size() == 1) return absl::OkStatus();
     return UsageError("several programs cannot share one baseline",

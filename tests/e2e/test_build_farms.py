@@ -308,7 +308,7 @@ def test_a_plan_of_the_first_release_is_a_baseline(shardc):
     ("content", "exit_code", "message", "is_replaced"),
     [
         ("", 2, "is not a saved plan", True),
-        ('{"summary": {', 3, "DAMAGED_PLAN", True),
+        ('{"meshes": [', 3, "DAMAGED_PLAN", True),
         ('{"format_version": 2, "summary": {}}', 3, "PLAN_TOO_NEW", True),
         (DYNAMIC, 2, "is not a saved plan", False),
     ],
@@ -320,6 +320,22 @@ def test_a_bad_baseline_is_named(shardc, old, content, exit_code, message, is_re
     assert message in done.stderr
     shardc.run("compile", OUTER, "--baseline", old, "--update-baseline")
     assert (old.read_text() != content) == is_replaced
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b'{"name": "h100", "domain_size": 2}', gzip.compress(DYNAMIC.encode(), mtime=0)[:40]],
+    ids=["other JSON", "damaged gzip"],
+)
+def test_an_update_spares_a_file_that_was_named_by_mistake(shardc, old, content):
+    old.write_bytes(content)
+    done = shardc.run("compile", OUTER, "--baseline", old, "--update-baseline")
+    assert (done.returncode, old.read_bytes()) == (2, content)
+
+
+def test_a_baseline_is_never_a_standard_stream(shardc):
+    done = shardc.run("compile", OUTER, "--baseline", "-")
+    assert (done.returncode, "a baseline cannot be -" in done.stderr) == (2, True)
 
 
 def test_many_programs_have_a_directory_of_baselines(shardc, tmp_path):
