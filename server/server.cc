@@ -35,7 +35,6 @@ namespace {
 // What connections, health checks and reflection may take beside the requests.
 constexpr int64_t kSpareBytes = 64 << 20;
 constexpr int kSpareStreams = 128;
-constexpr int kReflectionThreads = 32;
 
 ServiceLimits LimitsOf(const ServerOptions& options) {
   const Machine machine = ThisMachine();
@@ -69,12 +68,13 @@ int MillisecondsOrNever(absl::Duration time) {
 void BoundBuffers(int64_t request_bytes, int64_t requests, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(-1);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  const int streams = Saturated(SaturatingAdd(requests, kSpareStreams));
+  // A stream of reflection takes a thread, and grpcurl keeps one open for the whole of its call.
   builder.SetResourceQuota(grpc::ResourceQuota()
                                .Resize(SaturatingAdd(request_bytes, kSpareBytes))
-                               .SetMaxThreads(kReflectionThreads));
+                               .SetMaxThreads(streams));
   // With fewer, one client's calls would wait on its own side, unshed and ahead of its probes.
-  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
-                             Saturated(SaturatingAdd(requests, kSpareStreams)));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, streams);
 }
 
 void ManageConnections(const ServerOptions& options, grpc::ServerBuilder& builder) {

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 import time
 import zlib
 
@@ -92,6 +93,24 @@ def test_both_versions_of_reflection_answer(channel, version):
     list_services = b"\x3a\x00"
     ask = channel.stream_stream(f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo")
     assert SERVICE.encode() in next(ask(iter([list_services])))
+
+
+def test_every_caller_of_a_full_queue_can_hold_reflection_open(server_binary):
+    """As grpcurl does until its call ends."""
+    finished = threading.Event()
+
+    def list_services_and_stay():
+        yield b"\x3a\x00"
+        finished.wait(120)
+
+    flags = ("--workers", 1, "--max-queue", 64)
+    with serving(server_binary, *flags) as server, connect(server.address) as channel:
+        ask = channel.stream_stream("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo")
+        try:
+            streams = [ask(list_services_and_stay()) for _ in range(65)]
+            assert all(SERVICE.encode() in next(stream) for stream in streams)
+        finally:
+            finished.set()
 
 
 def test_reflection_can_be_switched_off(server_binary):
