@@ -23,6 +23,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/read/decode.h"
 
 namespace shardc::client {
 namespace {
@@ -140,6 +142,16 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, int64_t limit) {
     if (std::ferror(file) != 0) return Cannot("read", piped ? "<stdin>" : path, kFix);
   }
   return bytes;
+}
+
+absl::StatusOr<std::string> ReadText(const std::string& path, int64_t limit) {
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, limit));
+  std::string storage;
+  const absl::StatusOr<std::string_view> text =
+      DecodeText(bytes, Limits{.max_request_bytes = limit}, storage);
+  if (text.ok() && std::ssize(bytes) <= limit) return std::string(*text);
+  return UsageError(absl::StrCat(path, " is over ", limit, " bytes, or is a damaged gzip"),
+                    "check its name");
 }
 
 absl::Status WriteFile(const std::string& path, std::string_view bytes) {

@@ -18,6 +18,9 @@ bool IsUsageError(const absl::Status& status);
 // to be refused. All errors here are usage errors.
 absl::StatusOr<std::string> ReadFile(const std::string& path, int64_t limit);
 
+// A file of settings as UTF-8, however an editor saved it. One that is past `limit` is an error.
+absl::StatusOr<std::string> ReadText(const std::string& path, int64_t limit);
+
 // Replaces a file atomically: a reader sees all of the old content or all of the new, and a failure
 // leaves the old. The file keeps its permissions, and a symbolic link to it stays a link. What
 // cannot be replaced, such as a pipe, a device or /dev/stdout, is written to.

@@ -96,10 +96,8 @@ absl::Status ResolveSettings(Settings& settings, const Limits& limits) {
     hardware.set_name(word);
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(word, limits.max_request_bytes));
-  const std::string problem = std::ssize(text) > limits.max_request_bytes
-                                  ? "it is larger than --max-request-bytes"
-                                  : ParseHardware(text, hardware);
+  ASSIGN_OR_RETURN(const std::string text, ReadText(word, limits.max_request_bytes));
+  const std::string problem = ParseHardware(text, hardware);
   if (problem.empty()) return absl::OkStatus();
   return UsageError(absl::StrCat(word, " is not a hardware profile: ", problem),
                     "write a Hardware of shardc/v1/hardware.proto as JSON or text proto");

@@ -100,10 +100,7 @@ absl::StatusOr<std::vector<std::string>> ExpandFlagFiles(const std::vector<std::
       expanded.push_back(word);
       continue;
     }
-    ASSIGN_OR_RETURN(const std::string text, ReadFile(word.substr(1), kLongestFlagFile));
-    if (std::ssize(text) > kLongestFlagFile) {
-      return UsageError(absl::StrCat(word, " is too long for a file of flags"), "check its name");
-    }
+    ASSIGN_OR_RETURN(const std::string text, ReadText(word.substr(1), kLongestFlagFile));
     for (const std::string_view line : absl::StrSplit(text, '\n')) {
       if (line != "" && line != "\r") expanded.emplace_back(absl::StripSuffix(line, "\r"));
     }

@@ -386,6 +386,15 @@ def test_a_terminal_sees_progress_which_is_then_erased(shardc, tmp_path):
     assert shown.endswith(b"\r\x1b[K")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_flag_files_and_profiles_may_be_saved_on_windows(shardc, old, encoding):
+    chip = old.with_name("chip.json")
+    chip.write_text('{"name": "h100"}\r\n', encoding=encoding)
+    old.write_text(f"--hardware\r\n{chip}\r\n", encoding=encoding)
+    expected = shardc.output("compile", CONTRACTING, "--hardware", "h100")
+    assert shardc.output("compile", CONTRACTING, f"@{old}") == expected
+
+
 def test_a_flag_file_has_one_argument_on_each_line(shardc, old):
     old.write_text(f"compile\r\n{OUTER}\n\n--result\n0=P('X', None)\n")
     assert shardc.output(f"@{old}", "--all") == shardc.output("compile", OUTER, *GATHER, "--all")
