@@ -1,5 +1,6 @@
 // shardc: the command line. Results go to standard output, and all else to standard error.
 #include <algorithm>
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -147,6 +148,8 @@ absl::Status ServeBazel(const std::vector<std::string>& start) {
 }
 
 ExitCode Main(std::vector<std::string> arguments) {
+  // A write past `ulimit -f` then fails, and its temporary file is removed.
+  std::signal(SIGXFSZ, SIG_IGN);
   Console console;
   const auto end = std::ranges::find(arguments, "--");
   const auto worker_flag = std::find(arguments.begin(), end, "--persistent_worker");

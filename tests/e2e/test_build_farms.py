@@ -7,7 +7,6 @@ import os
 import pty
 import re
 import resource
-import signal
 import stat
 import subprocess
 
@@ -171,7 +170,6 @@ def test_a_failure_writes_nothing(shardc, old, words, exit_code):
 
 def test_a_write_that_fails_halfway_leaves_the_old_file(shardc, old):
     def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
     command = [shardc.path, "compile", OUTER, "-o", old]
