@@ -1,6 +1,7 @@
 #include "client/remote/tls_files.h"
 
 #include <openssl/err.h>
+#include <openssl/evp.h>
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
@@ -85,6 +86,12 @@ absl::Status CheckIdentity(const TlsPaths& paths, const TlsFiles& files) {
   if (key == nullptr) {
     return Invalid(absl::StrCat(paths.key, " holds no private key"),
                    "give a file in PEM form that is not encrypted");
+  }
+  // OpenSSL's default. gRPC would refuse the key later, and not say why.
+  constexpr int kLeastSecurityBits = 112;
+  if (EVP_PKEY_get_security_bits(key.get()) < kLeastSecurityBits) {
+    return Invalid(absl::StrCat(paths.key, " is too weak a key"),
+                   "use RSA of at least 2048 bits, or an elliptic curve such as P-256");
   }
   if (matches) return absl::OkStatus();
   return Invalid(absl::StrCat(paths.key, " is not the key of ", paths.certificate),

@@ -217,12 +217,15 @@ def test_rotation_is_picked_up_and_never_leaves_a_gap(shardc, server_binary, pki
 def test_a_broken_configuration_is_refused_by_both_ends(shardc, server_binary, pki, nobody):
     certificate, key = pki.ours.server.certificate, pki.ours.server.key
     whole = pki.ours.server.flags
+    weak = key.with_name("weak.key")
+    subprocess.run(["openssl", "genrsa", "-out", weak, "1024"], check=True, capture_output=True)
     for flags, code, cause in [
         (("--tls-cert", certificate), 2, "both --tls-cert and --tls-key"),
         (("--tls-key", key), 2, "both --tls-cert and --tls-key"),
         (("--tls-client-ca", pki.ours.ca), 2, "both --tls-cert and --tls-key"),
         ((*whole, "--tls-key", key.with_name("missing")), 1, "cannot read"),
         ((*whole, "--tls-key", pki.ours.client.key), 1, "is not the key of"),
+        ((*whole, "--tls-key", weak), 1, "too weak a key"),
         ((*whole, "--tls-key", certificate), 1, "holds no private key"),
         ((*whole, "--tls-cert", key), 1, "holds no certificate"),
         ((*whole, "--tls-client-ca", OUTER), 1, "holds no certificate"),
