@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "shardc_library")
+load("//bazel:cc.bzl", "shardc_library", "shardc_test")
 
 package(default_visibility = ["//core:compiler"])
 
@@ -18,5 +18,18 @@ shardc_library(
         "//core/reshard",
         "//core/schedule",
         "//core/simplify",
+    ],
+)
+
+shardc_test(
+    name = "explain_test",
+    srcs = ["explain_test.cc"],
+    deps = [
+        ":explain",
+        "//core/ops/types:validate",
+        "//core/partition",
+        "//core/read",
+        "//core/sharding:spec",
+        "//tests/random:generator",
     ],
 )
