@@ -63,7 +63,9 @@ int64_t FormatVersion(std::string_view json) {
 
 absl::Status Damaged(std::string_view why) {
   constexpr size_t kLongest = 200;
-  std::string shown(why.substr(0, kLongest));
+  std::string shown(why);
+  absl::RemoveExtraAsciiWhitespace(&shown);  // Protobuf varies its spaces from run to run.
+  shown.resize(std::min(shown.size(), kLongest));
   std::ranges::replace_if(shown, [](char c) { return !absl::ascii_isprint(c); }, '?');
   return InvalidInput("DAMAGED_PLAN", absl::StrCat("the saved plan is damaged: ", shown),
                       "save it again with shardc compile --format json");
