@@ -20,7 +20,9 @@ def transcripts():
 
 
 def shows(shown, printed):
-    lines = [r"(?:.*\n)*?" if line == "..." else re.escape(line + "\n") for line in shown.splitlines()]
+    lines = [
+        r"(?:.*\n)*?" if line == "..." else re.escape(line + "\n") for line in shown.splitlines()
+    ]
     return re.fullmatch("".join(lines), printed) is not None
 
 

@@ -184,9 +184,10 @@ std::vector<Site> SitesOf(const DeviceProgram& plan, Random& random) {
 
 VerifyOptions OptionsFor(const DeviceProgram& plan, uint64_t seed) {
   VerifyOptions options{.seed = seed};
-  // Indices reach the far end of a dimension, and a stray 0 wins a maximum, only with other ranges.
+  // Only with other ranges do indices reach the far end of a dimension or all stay inside a short
+  // one, and does a stray 0 win a maximum.
   constexpr auto kRanges = std::to_array<std::optional<ValueRange>>(
-      {std::nullopt, ValueRange{-4, 20}, ValueRange{-20, 4}, ValueRange{-4, 20}});
+      {std::nullopt, ValueRange{-4, 20}, ValueRange{-20, 4}, ValueRange{-4, 20}, ValueRange{0, 1}});
   options.arguments.assign(plan.arguments.size(), {.range = kRanges[seed % kRanges.size()]});
   return options;
 }
