@@ -152,7 +152,7 @@ void ExpectAgreement(const std::vector<std::string>& meshes, const Dims& even, i
     std::vector<AxisList> roles(5);
     for (AxisRef axis : AllAxes(tables.meshes(), mesh)) {
       while (axis.size > 1) {
-        const int part = axis.size % 3 == 0 && (axis.size == 3 || random() % 2) ? 3 : 2;
+        const int part = axis.size % 3 == 0 && (axis.size % 2 == 1 || random() % 2) ? 3 : 2;
         roles[random() % roles.size()].push_back(axis.Major(part));
         axis = axis.Minor(part);
       }
