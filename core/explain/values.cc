@@ -159,6 +159,11 @@ class Teller {
                         " leaves the same dimension whole");
   }
 
+  bool IsManual(AxisRef axis, OpId op) const {
+    return op.valid() && program_.op(op).kind() == OpKind::kManualComputation &&
+           Conflict({axis}, ManualAxes(program_.op(op)));
+  }
+
   std::string WhyWhole(int32_t dim) const {
     const int64_t size = program_.type(sites_.ValueOf(holder_)).dims[dim];
     const Obstacle obstacle = provenance_.WhyWhole(holder_, dim);
@@ -184,6 +189,10 @@ class Teller {
                             op.empty() ? "" : " at ", op, ", so neither gets it");
       case Obstacle::Kind::kBlocked:
         if (!obstacle.offer.valid()) return absl::StrCat("no sharding passes through ", op);
+        if (IsManual(provenance_[obstacle.offer].axis, obstacle.op)) {
+          return absl::StrCat(Axis(provenance_[obstacle.offer].axis), " is manual in ", op,
+                              ", which gives it no axis beside the manual ones");
+        }
         return absl::StrCat(Offer(obstacle.offer), " does not pass ",
                             op.empty() ? "the return" : op);
       case Obstacle::Kind::kUnreached:
