@@ -154,6 +154,8 @@ def workspace(tmp_path_factory, git_url, shardc):
     example.append("BUILD", MORE_TARGETS)
     example.append(".bazelrc", "common --repository_disable_download\ntest --test_output=errors\n")
     example.append(".bazelrc", "common --repo_env=BAZEL_DO_NOT_DETECT_CPP_TOOLCHAIN=1\n")
+    # The built command needs the environment's libraries, which may lie under /tmp.
+    example.append(".bazelrc", "common --noincompatible_sandbox_hermetic_tmp\n")
     for name, files in BAZELS_OWN.items():
         write_tree(
             top / name, {"WORKSPACE": "", "MODULE.bazel": f"module(name = {name!r})"} | files
