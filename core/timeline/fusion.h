@@ -10,8 +10,8 @@ namespace shardc::timeline {
 //
 // Elementwise ops and those that rearrange or pick elements fuse into one another, and into a
 // reduction or an update that follows. A value that several kernels use is computed again in each
-// only if that is cheap and reads no more than the value itself would. So in `exp(x - broadcast(m))`
-// only the exponential is stored.
+// only if that is cheap and reads no more than the value itself would. So in `exp(x -
+// broadcast(m))` only the exponential is stored.
 IdVector<ValueId, char> FindFused(const Program& program);
 
 // Whether the op reads only about as many elements of its first operand as it gives.
