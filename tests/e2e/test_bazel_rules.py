@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.tools.packages import package
 from tests.tools.programs import ROOT
 from tests.tools.server import serving
 
@@ -137,8 +138,8 @@ def git_url(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory, git_url, shardc):
-    """The example, with the built command in place of a release."""
+def workspace(tmp_path_factory, git_url, shardc, server_binary):
+    """The example, with a release that is packed. As a module it takes one that is unpacked."""
     top = tmp_path_factory.mktemp("bazel")
     example = Workspace(top / "workspace", top / "output")
     shutil.copytree(
@@ -148,13 +149,15 @@ def workspace(tmp_path_factory, git_url, shardc):
     )
     local = re.compile(r"local_repository\(.*?\)", re.DOTALL)
     text = local.sub(GIT_REPOSITORY.format(url=git_url), (example.path / "WORKSPACE").read_text())
+    text = text.replace('path = "release"', 'path = "release.tar.gz"')
     write_tree(example.path, {"WORKSPACE": text, "chip": '{"name": "h100"}'})
-    (example.path / "release/shardc-1.0/bin").mkdir(parents=True)
-    shutil.copy(shardc.path, example.path / "release/shardc-1.0/bin/shardc")
+    (archive,) = package(top / "dist", shardc.path, server_binary).glob("*.tar.gz")
+    shutil.unpack_archive(archive, example.path / "release", filter="data")
+    archive.rename(example.path / "release.tar.gz")
     example.append("BUILD", MORE_TARGETS)
     example.append(".bazelrc", "common --repository_disable_download\ntest --test_output=errors\n")
     example.append(".bazelrc", "common --repo_env=BAZEL_DO_NOT_DETECT_CPP_TOOLCHAIN=1\n")
-    # The built command needs the environment's libraries, which may lie under /tmp.
+    # Bazel's own tools come from the environment, which may lie under /tmp.
     example.append(".bazelrc", "common --noincompatible_sandbox_hermetic_tmp\n")
     for name, files in BAZELS_OWN.items():
         write_tree(

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.tools.packages import package
 from tests.tools.programs import ROOT
 
 PROGRAM = (ROOT / "examples/seed_matmul_contracting.mlir").read_text()
@@ -31,12 +32,6 @@ def run(*command, **options):
 
 def is_allowed(*command):
     return subprocess.run([*command, "true"], env=SYSTEM, capture_output=True).returncode == 0
-
-
-def package(output, shardc, server, **options):
-    flags = "--level", "0", "--output", output, "--shardc", shardc, "--server", server
-    run(sys.executable, "-m", "deploy.package", *flags, cwd=ROOT, env=os.environ, **options)
-    return output
 
 
 @pytest.fixture(scope="module")
