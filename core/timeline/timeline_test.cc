@@ -266,7 +266,7 @@ TEST(Timeline, CombinesSmallTransfersThatAreIndependent) {
   const Timeline t = TimelineOf(kTwoSums, distant);
   EXPECT_THAT(t.durations.step(), About(2 * 512 + 10'000 + 2 * 256));
   EXPECT_EQ(t.transfers.at(1).combined_with, 0);
-  EXPECT_THAT(t.transfers.at(1).exposed, About(10'512 / 2));
+  EXPECT_THAT(t.transfers.at(1).exposed, About(10'512 / 2.0));
 
   const Timeline chain = TimelineOf(R"((%a: $ROWS) -> ($WHOLE) {
       %p = stablehlo.dot_general %a, %a, $BY_ROWS

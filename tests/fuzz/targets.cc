@@ -38,7 +38,7 @@ absl::Status Compile(v1::CompileRequest request, std::initializer_list<v1::Part>
 
 // Compiling is most of the time, so one call serves both exports unless either is refused.
 absl::Status CompileAndExport(const v1::CompileRequest& request) {
-  const absl::Status both = Compile(request, {v1::PART_VALUES, v1::PART_STABLEHLO, v1::PART_SHARD});
+  absl::Status both = Compile(request, {v1::PART_VALUES, v1::PART_STABLEHLO, v1::PART_SHARD});
   if (!absl::IsUnimplemented(both)) return both;
   for (const v1::Part part : {v1::PART_STABLEHLO, v1::PART_SHARD}) {
     const absl::Status status = Compile(request, {v1::PART_VALUES, part});
