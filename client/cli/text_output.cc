@@ -374,7 +374,7 @@ std::string Why(const v1::Collective& collective) {
     case v1::REASON_OWN_EXCHANGE:
       return absl::StrCat("exchange within ", op);
     case v1::REASON_NO_LOCAL_FORM:
-      return absl::StrCat(op, " cannot run on these tiles");
+      return absl::StrCat(op, " takes a dimension whole");
     case v1::REASON_REQUESTED:
       return absl::StrCat(collective.spec_before(), " -> ", collective.spec_after());
     default: {
