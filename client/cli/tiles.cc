@@ -310,7 +310,8 @@ absl::StatusOr<std::vector<int>> SelectTensors(const v1::CompileResponse& plan,
   std::vector<std::string_view> names;
   const bool only_results = absl::ConsumePrefix(&selector, "result:");
   const bool only_arguments =
-      !only_results && selector.find_first_not_of("0123456789,:- ") == std::string_view::npos;
+      !only_results && (absl::ConsumePrefix(&selector, "arg:") ||
+                        selector.find_first_not_of("0123456789,:- ") == std::string_view::npos);
   if (!only_results) {
     for (const v1::Tensor& tensor : plan.arguments()) names.push_back(tensor.name());
   }

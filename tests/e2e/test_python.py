@@ -7,6 +7,7 @@ import html.parser
 import inspect
 import pickle
 
+import numpy as np
 import pytest
 
 from tests.tools import programs, python_package
@@ -256,7 +257,7 @@ def test_errors_have_a_place_a_cause_and_a_fix():
     assert "Z" in error.cause
 
     with pytest.raises(shardc.LimitError, match="memory"):
-        shardc.compile(CONTRACTING, memory_limit=1e2)
+        shardc.compile(CONTRACTING, memory_limit=np.int64(100))
 
 
 @pytest.mark.parametrize(

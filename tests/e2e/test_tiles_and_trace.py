@@ -46,6 +46,7 @@ def test_a_huge_mesh_fits_a_terminal(shardc):
         ("1", ["argument 1"]),
         ("a", ["argument 0"]),
         ("result:0", ["result 0"]),
+        ("arg:1", ["argument 1"]),
         ("*", ["argument 0", "argument 1", "result 0"]),
     ],
 )

@@ -1,6 +1,7 @@
 """compile(): from a program and options in Python's terms to a request."""
 
 import json
+import numbers
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -174,6 +175,6 @@ def _read_hardware(hardware: HardwareLike) -> hardware_pb2.Hardware:
 
 
 def _read_memory_limit(limit: float) -> int:
-    if not isinstance(limit, int | float) or not 1 <= limit < 2**63:
+    if not isinstance(limit, numbers.Real) or not 1 <= float(limit) < 2**63:
         raise ValueError(f"memory_limit is {limit!r}; give a number of bytes, as in 80 * 2**30")
     return int(limit)
