@@ -45,6 +45,7 @@ shardc_library(
         "server.cc",
         "service.cc",
         "service.h",
+        "tsan.cc",
         "wire.cc",
         "wire.h",
     ],
