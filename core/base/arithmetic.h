@@ -19,8 +19,7 @@ constexpr int64_t SaturatingMultiply(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a, b, &product) ? kSaturated : product;
 }
 
-// Both take any `a` and a positive `b`.
-constexpr int64_t FloorDivide(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
+// Takes any `a` and a positive `b`.
 constexpr int64_t CeilDivide(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
 
 }  // namespace shardc

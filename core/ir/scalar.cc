@@ -162,10 +162,6 @@ Scalar Narrow(Scalar value, ElementType element) {
   return Scalar::Complex({RoundFloat(value.real(), part), RoundFloat(value.imag(), part)});
 }
 
-double Epsilon(ElementType element) {
-  return std::ldexp(1.0, -FormatOf(PartType(element)).mantissa_bits);
-}
-
 Scalar Lowest(ElementType element) {
   if (element == ElementType::kF8E8M0FNU) return FromBits(0, element);
   if (ClassOf(element) == ElementClass::kComplex) return Scalar::Complex({-kInfinity, -kInfinity});

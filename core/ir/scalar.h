@@ -51,9 +51,6 @@ uint64_t ToBits(Scalar value, ElementType element);
 // The value that the type would store: an integer wraps around, and a float rounds.
 Scalar Narrow(Scalar value, ElementType element);
 
-// The distance from 1 to the next value of a float or complex type.
-double Epsilon(ElementType element);
-
 // The ends of a type's order: infinities where it has them.
 Scalar Lowest(ElementType element);
 Scalar Highest(ElementType element);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -27,6 +28,14 @@ std::string QuotedNames(MeshSpan meshes, AxisSpan axes) {
 }
 
 }  // namespace
+
+Dims OtherDims(int64_t rank, DimSpan a, DimSpan b) {
+  Dims dims;
+  for (int64_t d = 0; d < rank; ++d) {
+    if (!absl::c_linear_search(a, d) && !absl::c_linear_search(b, d)) dims.push_back(d);
+  }
+  return dims;
+}
 
 std::string_view CombinerName(Combiner combiner) {
   return kCombinerNames[static_cast<int>(combiner)];

@@ -20,6 +20,9 @@ using DimSpan = absl::Span<const int64_t>;
 // The size of a dimension that is known only at run time.
 inline constexpr int64_t kDynamic = -1;
 
+// The dimensions below `rank` that are in neither list.
+Dims OtherDims(int64_t rank, DimSpan a, DimSpan b = {});
+
 // How partial results become the value.
 enum class Combiner : uint8_t { kSum, kProduct, kMax, kMin, kAnd, kOr, kXor };
 std::string_view CombinerName(Combiner combiner);  // "sum", "product", "max", ...

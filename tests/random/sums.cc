@@ -156,7 +156,7 @@ void WriteMap(Writer& w) {
     return NamedList{w.Op("subtract", {w.Op("multiply", pair), w.Constant(scalar, 1.0)})};
   });
   w.Offer(w.Op("map", {x, w.PickOf(x.type)}, x.type,
-               "dimensions = " + ArrayText(RemainingDims(x.rank(), {})), {region}));
+               "dimensions = " + ArrayText(OtherDims(x.rank(), {})), {region}));
 }
 
 }  // namespace
@@ -192,8 +192,8 @@ void WriteDot(Writer& w) {
   const Named rhs = w.PickOf(lhs.type.WithDims(Arranged(order, rhs_sizes)));
   const DimSpan rhs_paired = DimSpan(order).first(paired.size());
   Dims shape(rhs_sizes.begin(), rhs_sizes.begin() + batched);
-  for (const int64_t d : RemainingDims(lhs.rank(), paired)) shape.push_back(lhs.type.dims[d]);
-  for (const int64_t d : RemainingDims(rhs.rank(), rhs_paired)) shape.push_back(rhs.type.dims[d]);
+  for (const int64_t d : OtherDims(lhs.rank(), paired)) shape.push_back(lhs.type.dims[d]);
+  for (const int64_t d : OtherDims(rhs.rank(), rhs_paired)) shape.push_back(rhs.type.dims[d]);
   Type result = lhs.type.WithDims(shape);
   if (w.OneIn(2) && BitWidth(result.element) < 32)
     result.element = IsInexact(result.element) ? kF32 : kI32;
@@ -269,7 +269,7 @@ void WriteReduce(Writer& w) {
   const Named initial =
       w.OneIn(4) && !w.for_judge() ? w.PickOf(scalar) : w.Constant(scalar, reduction.identity);
   w.Offer(w.Op("reduce", {x, initial},
-               x.type.WithDims(Pick(x.type.dims, RemainingDims(x.rank(), dims))),
+               x.type.WithDims(Pick(x.type.dims, OtherDims(x.rank(), dims))),
                "dimensions = " + ArrayText(dims), {reduction.region}));
 }
 
@@ -287,7 +287,7 @@ void WriteArgmax(Writer& w) {
     return NamedList{w.Op("select", {wins, a[0], a[2]}),
                      w.Op("select", {w.Op("or", {wins, first}), a[1], a[3]})};
   });
-  const Dims kept = Pick(x.type.dims, RemainingDims(x.rank(), {dim}));
+  const Dims kept = Pick(x.type.dims, OtherDims(x.rank(), {dim}));
   const Named initial = w.Constant(value, least ? Highest(value.element) : Lowest(value.element));
   const NamedList results = w.Ops(
       "reduce", {x, Iota(w, x.type, dim), initial, w.Constant(index, 0.0)},

@@ -135,10 +135,10 @@ Contraction DotContraction(const Evaluation& op, int64_t result_dim) {
     dot.batch.Add(lhs[lhs_batch[i]], lhs_strides[lhs_batch[i]], rhs_strides[rhs_batch[i]],
                   out_strides[result_dim++]);
   }
-  for (const int64_t d : RemainingDims(std::ssize(lhs), lhs_batch, lhs_summed)) {
+  for (const int64_t d : OtherDims(std::ssize(lhs), lhs_batch, lhs_summed)) {
     dot.rows.Add(lhs[d], lhs_strides[d], 0, out_strides[result_dim++]);
   }
-  for (const int64_t d : RemainingDims(std::ssize(rhs), rhs_batch, rhs_summed)) {
+  for (const int64_t d : OtherDims(std::ssize(rhs), rhs_batch, rhs_summed)) {
     if (absl::c_linear_search(op.Ints("rhs_group_dimensions"), d)) continue;
     dot.columns.Add(rhs[d], 0, rhs_strides[d], out_strides[result_dim++]);
   }
@@ -193,8 +193,7 @@ absl::StatusOr<Sliding> Slide(const Evaluation& op, const Tensor& input, Scalar 
 }
 
 absl::StatusOr<Sliding> SlideOverAll(const Evaluation& op, const Tensor& input, Scalar fill) {
-  return Slide(op, input, fill, RemainingDims(input.rank(), {}), "base_dilations",
-               "window_dilations");
+  return Slide(op, input, fill, OtherDims(input.rank(), {}), "base_dilations", "window_dilations");
 }
 
 std::vector<int64_t> WindowSteps(const Evaluation& op, const Sliding& sliding) {
@@ -247,7 +246,7 @@ absl::Status EvalRaggedDot(Evaluation& op) {
   if (absl::c_linear_search(batch, ragged)) return EvalDotGeneral(op);
   const bool sums = absl::c_linear_search(summed, ragged);
   const Dims kin =
-      sums ? Dims(summed.begin(), summed.end()) : RemainingDims(op.operand().rank(), batch, summed);
+      sums ? Dims(summed.begin(), summed.end()) : OtherDims(op.operand().rank(), batch, summed);
   const auto position = static_cast<size_t>(absl::c_find(kin, ragged) - kin.begin());
   const Contraction whole = DotContraction(op, sums ? 1 : 0);
   const Tensor& sizes = op.operand(2);
@@ -315,11 +314,11 @@ absl::Status EvalConvolution(Evaluation& op) {
 
 absl::Status EvalReduce(Evaluation& op) {
   const Dims& shape = op.operand().dims();
-  const Dims kept = RemainingDims(std::ssize(shape), op.Ints("dimensions"));
+  const Dims kept = OtherDims(std::ssize(shape), op.Ints("dimensions"));
   std::vector<const Tensor*> inputs;
   for (int64_t k = 0; k < op.result_count(); ++k) inputs.push_back(&op.operand(k));
   return Fold(op, inputs, OffsetsAlong(shape, kept),
-              OffsetsAlong(shape, RemainingDims(std::ssize(shape), kept)));
+              OffsetsAlong(shape, OtherDims(std::ssize(shape), kept)));
 }
 
 // Padding holds the initial value.
@@ -392,7 +391,7 @@ absl::Status EvalSort(Evaluation& op) {
     op.host().Apply(0, pairs.data(), pairs.data());
     return pairs[0].integer() != 0;
   };
-  for (const int64_t start : OffsetsAlong(shape, RemainingDims(std::ssize(shape), {dim}))) {
+  for (const int64_t start : OffsetsAlong(shape, OtherDims(std::ssize(shape), {dim}))) {
     RETURN_IF_ERROR(op.host().Spend(std::ssize(line)));
     const std::vector<int64_t> sorted = SortedLine(line, start, before);
     for (int64_t k = 0; k < op.operand_count(); ++k) {

@@ -88,20 +88,20 @@ Windows FindWindows(const Evaluation& op, const SlicingNames& names, const Tenso
   const Dims strides = View::Of(table).strides;
   const DimSpan window_dims = op.Ints(names.windows);
   const Dims spanned =
-      RemainingDims(std::ssize(table), op.Ints(names.collapsed), op.Ints(names.table_batch));
+      OtherDims(std::ssize(table), op.Ints(names.collapsed), op.Ints(names.table_batch));
   Dims room(table);  // The last place at which a window can start.
   for (int64_t& last : room) --last;
   for (size_t i = 0; i < spanned.size(); ++i) room[spanned[i]] -= slices[window_dims[i]] - 1;
 
   const int64_t vector_dim = op.Int("index_vector_dim");
-  const Dims batch_dims = RemainingDims(indices.rank(), {vector_dim});
+  const Dims batch_dims = OtherDims(indices.rank(), {vector_dim});
   Dims batch_strides(indices.rank());
   for (size_t i = 0; i < op.Ints(names.table_batch).size(); ++i) {
     batch_strides[op.Ints(names.indices_batch)[i]] = strides[op.Ints(names.table_batch)[i]];
   }
   Windows windows{
       .table_starts = Offsets(Pick(indices.dims(), batch_dims), Pick(batch_strides, batch_dims)),
-      .slice_starts = OffsetsAlong(slices, RemainingDims(std::ssize(slices), window_dims)),
+      .slice_starts = OffsetsAlong(slices, OtherDims(std::ssize(slices), window_dims)),
       .table_steps = Offsets(Pick(slices, window_dims), Pick(strides, spanned)),
       .slice_steps = OffsetsAlong(slices, window_dims)};
 

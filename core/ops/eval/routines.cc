@@ -35,7 +35,7 @@ struct Feature {
   Feature(const Evaluation& op, int64_t index) {
     const Dims& shape = op.operand().dims();
     const int64_t dim = op.Int("feature_index");
-    offsets = OffsetsAlong(shape, RemainingDims(std::ssize(shape), {dim}));
+    offsets = OffsetsAlong(shape, OtherDims(std::ssize(shape), {dim}));
     const int64_t start = index * View::Of(shape).strides[dim];
     for (int64_t& offset : offsets) offset += start;
   }
@@ -144,7 +144,7 @@ absl::Status TransformAlong(Evaluation& op, Tensor& tensor, int64_t dim, bool in
     roots[i] = std::polar(1.0, (inverse ? 2 : -2) * std::numbers::pi * static_cast<double>(i) / n);
   }
   std::vector<Complex> line(steps.size());
-  for (const int64_t start : OffsetsAlong(tensor.dims(), RemainingDims(tensor.rank(), {dim}))) {
+  for (const int64_t start : OffsetsAlong(tensor.dims(), OtherDims(tensor.rank(), {dim}))) {
     for (size_t i = 0; i < steps.size(); ++i) line[i] = tensor[start + steps[i]].complex();
     RETURN_IF_ERROR(Transform(op, roots, line));
     for (size_t i = 0; i < steps.size(); ++i) {
@@ -262,7 +262,7 @@ absl::Status EvalTriangularSolve(Evaluation& op) {
   const int64_t solved = x.rank() - (left ? 2 : 1);
   const std::vector<int64_t> steps = OffsetsAlong(x.dims(), {solved});
   const int64_t block = x.dims()[x.rank() - 2] * x.dims().back();
-  for (const int64_t start : OffsetsAlong(x.dims(), RemainingDims(x.rank(), {solved}))) {
+  for (const int64_t start : OffsetsAlong(x.dims(), OtherDims(x.rank(), {solved}))) {
     RETURN_IF_ERROR(op.host().Spend(n * n));
     const auto entry = [&](int64_t i, int64_t j) {
       const Complex value = a[start / block * n * n + (flipped ? j * n + i : i * n + j)].complex();

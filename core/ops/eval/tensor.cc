@@ -33,14 +33,6 @@ Dims Pick(DimSpan values, DimSpan dims) {
   return picked;
 }
 
-Dims RemainingDims(int64_t rank, DimSpan a, DimSpan b) {
-  Dims dims;
-  for (int64_t d = 0; d < rank; ++d) {
-    if (!absl::c_linear_search(a, d) && !absl::c_linear_search(b, d)) dims.push_back(d);
-  }
-  return dims;
-}
-
 Dims IndexAt(DimSpan shape, int64_t offset) {
   Dims index(shape.size());
   for (size_t d = shape.size(); d-- > 0;) {

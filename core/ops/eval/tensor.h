@@ -43,8 +43,6 @@ struct View {
 
 // values[d] for each d of `dims`.
 Dims Pick(DimSpan values, DimSpan dims);
-// The dimensions below `rank` that are in neither list.
-Dims RemainingDims(int64_t rank, DimSpan a, DimSpan b = {});
 // The index of the element at this row-major offset.
 Dims IndexAt(DimSpan shape, int64_t offset);
 

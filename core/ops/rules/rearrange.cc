@@ -40,14 +40,6 @@ struct ReshapeCursor {
 
 }  // namespace
 
-Dims OtherDims(int64_t rank, DimSpan a, DimSpan b) {
-  Dims dims;
-  for (int64_t d = 0; d < rank; ++d) {
-    if (!Lists(a, d) && !Lists(b, d)) dims.push_back(d);
-  }
-  return dims;
-}
-
 std::optional<FactorRule> BroadcastRule(const OpView& op) {
   const Type& from = op.operand_type(0);
   const Type& to = op.result_type();

@@ -46,7 +46,4 @@ inline constexpr std::string_view kWrittenRule = "sdy.sharding_rule";
 
 inline bool Lists(DimSpan dims, int64_t dim) { return absl::c_linear_search(dims, dim); }
 
-// The dimensions below `rank` that are in neither list.
-Dims OtherDims(int64_t rank, DimSpan a, DimSpan b = {});
-
 }  // namespace shardc
