@@ -162,6 +162,8 @@ absl::Status Replicas::Call(size_t request_bytes, absl::Duration timeout, Send s
   const absl::Time deadline = absl::Now() + timeout;
   absl::Duration backoff = kFirstPause;
   for (int64_t retries = options_.retries;; --retries) {
+    // gRPC rounds a deadline up, so it would still send, and a quick server would answer.
+    if (absl::Now() >= deadline) return TimedOut(timeout);
     const Outcome outcome = Round(request_bytes, deadline, send);
     if (absl::IsDeadlineExceeded(outcome.status) && !outcome.from_server) return TimedOut(timeout);
     if (!absl::IsUnavailable(outcome.status) || retries <= 0) return outcome.status;
