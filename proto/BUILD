@@ -5,6 +5,8 @@ package(default_visibility = ["//visibility:public"])
 SERVICE = "shardc/v1/service.proto"
 
 IMPORTS = [
+    "shardc/v1/breakdown.proto",
+    "shardc/v1/diff.proto",
     "shardc/v1/explain.proto",
     "shardc/v1/hardware.proto",
     "shardc/v1/plan.proto",
