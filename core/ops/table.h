@@ -70,6 +70,11 @@ enum class Trait : uint32_t {
   kAllocates = 1 << 17,
   // It moves its operand to a kind of memory.
   kPlaces = 1 << 18,
+
+  // It calls the host, which can see how often and on which devices it runs.
+  kCallsHost = 1 << 19,
+  // It means something only to XLA's partitioner, so the export has it outside the manual region.
+  kOutsideManual = 1 << 20,
 };
 constexpr Trait operator|(Trait a, Trait b) {
   return static_cast<Trait>(static_cast<uint32_t>(a) | static_cast<uint32_t>(b));
