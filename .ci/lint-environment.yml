@@ -4,6 +4,7 @@ channels: [conda-forge]
 dependencies:
   - clang-format=22
   - clang-tools=22
+  - biome=2.4
   - buf=1.66
   - buildifier=8.5
   - ruff=0.16

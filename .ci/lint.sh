@@ -42,6 +42,19 @@ lint_ruff() { pinned ruff check --quiet && pinned ruff format --quiet --check; }
 
 lint_shellcheck() { over dev .ci/run '*.sh' -- pinned shellcheck --external-sources; }
 
+# The report's scripts are joined into one, so only the whole shows which names are unknown or unused.
+lint_biome() {
+  local whole status=0
+  local biome=(pinned biome lint --config-path=.ci/biome.json --error-on-warnings)
+  local names=(correctness/noUndeclaredVariables correctness/noUnusedVariables suspicious/noRedeclare)
+  over '*.js' -- "${biome[@]}" "${names[@]/#/--skip=}" || status=1
+  whole=$(mktemp --suffix=.js) || return
+  cat client/report/*.js >"$whole"
+  "${biome[@]}" "${names[@]/#/--only=}" "$whole" || status=1
+  rm "$whole"
+  return "$status"
+}
+
 lint_mypy() {
   python client/python/generate.py || return
   over '*.py' ':!*_test.py' ':!*/test_*.py' ':!*/conftest.py' -- mypy --cache-dir="${cache:?}/mypy"
@@ -68,7 +81,7 @@ lint() {
     reformat
     return
   fi
-  if (($# == 0)); then set -- clang-format buildifier buf ruff shellcheck mypy clang-tidy; fi
+  if (($# == 0)); then set -- clang-format buildifier buf ruff shellcheck biome mypy clang-tidy; fi
   for linter; do
     declare -F "lint_$linter" >/dev/null || die "unknown linter '$linter'"
     echo "lint: $linter"

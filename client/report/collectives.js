@@ -125,11 +125,15 @@ class CollectiveTable {
   update() {
     const query = byId("search").value;
     const matches = matcher(query);
+    const isFound = (row) => {
+      row.searched ??= searchText(row);
+      return matches(row.searched);
+    };
     const { key } = this.columns[this.sortedBy];
     const sign = this.descending ? -1 : 1;
     this.found = this.rows
       .filter((row) => this.cause === null || row.collective.cause === this.cause)
-      .filter((row) => query === "" || matches((row.searched ??= searchText(row))))
+      .filter((row) => query === "" || isFound(row))
       .sort((a, b) => sign * compareKeys(key(a), key(b)));
     for (const heading of this.headings) heading.removeAttribute("aria-sort");
     this.headings[this.sortedBy].setAttribute(
