@@ -6,6 +6,7 @@ SERVICE = "shardc/v1/service.proto"
 
 IMPORTS = [
     "shardc/v1/breakdown.proto",
+    "shardc/v1/calibration.proto",
     "shardc/v1/diff.proto",
     "shardc/v1/explain.proto",
     "shardc/v1/hardware.proto",
