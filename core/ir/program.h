@@ -132,6 +132,7 @@ class Program {
   void SetOperand(OpId op, int index, ValueId value);
   void SetKind(OpId op, OpKind kind) { ops_[op].kind = kind; }
   void SetAttributes(OpId op, AttributesId attributes) { ops_[op].attributes = attributes; }
+  void SetLocation(OpId op, const Location& location) { ops_[op].location = location; }
 
   // What a program has beside its ops.
   struct Interface {
