@@ -68,3 +68,20 @@ def test_top_k_of_a_symbolic_batch_is_not_a_sort(shardc):
     }}"""
     reply = shardc.compile("-", "--size", "0=0:8", "--mesh", "a=2", "--arg", "0=a", stdin=text)
     assert (bytes_per_device(reply), reply["summary"]["exact"]) == (0, True)
+
+
+def test_a_failed_shape_assertion_has_a_bounded_message(shardc):
+    """Filling it in takes time in proportion to its length times its fields."""
+    fields = 40
+    text = f"""func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {{
+      %no = stablehlo.constant dense<false> : tensor<i1>
+      %n = stablehlo.constant dense<7> : tensor<i32>
+      stablehlo.custom_call @shape_assertion(%no{", %n" * fields})
+        {{error_message = "{{31}} {{32}} {"z" * 5000}", has_side_effect = true}}
+        : (tensor<i1>{", tensor<i32>" * fields}) -> ()
+      return %x : tensor<?xf32>
+    }}"""
+    done = shardc.run("compile", "-", stdin=text)
+    assert done.returncode == 3
+    assert "of the program: 7 {32} zzz" in done.stderr
+    assert "z" * 2048 not in done.stderr
