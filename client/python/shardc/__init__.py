@@ -3,6 +3,8 @@
 plan = shardc.compile(jitted.lower(*args))
 plan.out_specs    # PartitionSpecs, in the shape of the function's result
 plan.explain()    # what makes the traffic, and what would save some
+
+step = shardc.jit(step)    # in place of jax.jit: the devices run the plan
 """
 
 from shardc._client import Client, Tls
@@ -15,10 +17,12 @@ from shardc._errors import (
     InternalError,
     InvalidProgramError,
     LimitError,
+    NoPlanWarning,
     UnavailableError,
     UnsupportedError,
 )
 from shardc._explanation import Cause, Explanation, Suggestion, Value
+from shardc._jit import jit
 from shardc._parts import Collective, HostUse, Summary, Tensor
 from shardc._plan import Plan
 from shardc._version import __version__
@@ -36,6 +40,7 @@ __all__ = [
     "InternalError",
     "InvalidProgramError",
     "LimitError",
+    "NoPlanWarning",
     "Place",
     "Plan",
     "Rows",
@@ -48,4 +53,5 @@ __all__ = [
     "Value",
     "__version__",
     "compile",
+    "jit",
 ]

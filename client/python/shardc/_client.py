@@ -1,10 +1,12 @@
 """A client of the service, in terms of its messages."""
 
+import copy
 import dataclasses
 import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 from google.protobuf.message import Message
 
@@ -83,6 +85,7 @@ class Client:
         self._retries = retries
         self._compress = compress
         self._tls = tls
+        self._keep_channels = True
 
     def compile(self, request: service_pb2.CompileRequest) -> service_pb2.CompileResponse:
         return self._call("Compile", request, service_pb2.CompileResponse)
@@ -105,6 +108,17 @@ class Client:
         request = service_pb2.GetCapabilitiesRequest()
         return self._call("GetCapabilities", request, service_pb2.GetCapabilitiesResponse)
 
+    def _without_lasting_threads(self) -> Self:
+        """A copy for a process that may fork, as data loaders do: each call connects afresh."""
+        client = copy.copy(self)
+        client._keep_channels = False
+        return client
+
+    def _start_early(self) -> None:
+        """If a call will need the private server, starts it and does not wait."""
+        if not self._addresses:
+            _private_server.start_early()
+
     def _call[Reply: Message](self, method: str, request: Message, reply: type[Reply]) -> Reply:
         expected = service_pb2.DESCRIPTOR.message_types_by_name[f"{method}Request"]
         if getattr(request, "DESCRIPTOR", None) is not expected:
@@ -117,15 +131,20 @@ class Client:
 
     def _send(self, method: str, request: bytes) -> bytes:
         connection = Connection(self._addresses, self._tls._read() if self._tls else None)
-        call = Call(connection, method, request, self._timeout, self._retries, self._compress)
+        return self._send_over(connection, method, request, self._compress)
+
+    def _send_over(
+        self, connection: Connection, method: str, request: bytes, compress: bool
+    ) -> bytes:
+        limits = self._timeout, self._retries
+        call = Call(connection, method, request, *limits, compress, self._keep_channels)
         return _relay.send(call)
 
     def _send_privately(self, method: str, request: bytes, may_restart: bool = True) -> bytes:
         server = _private_server.shared()
         connection = Connection((server.address,), proxy=False)
-        call = Call(connection, method, request, self._timeout, self._retries, compress=False)
         try:
-            return _relay.send(call)
+            return self._send_over(connection, method, request, compress=False)
         except UnavailableError:
             if _private_server.is_running(server):
                 raise

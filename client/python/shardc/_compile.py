@@ -51,7 +51,9 @@ def compile(
     hardware: HardwareLike | None = None,
     memory_limit: float | None = None,
     search: bool = True,
+    keep_special_values: bool = False,
     stacks: bool = False,
+    stablehlo: bool = False,
     server: str | Sequence[str] | Client | None = None,
 ) -> Plan:
     """Shards a program, and says what the devices must exchange and why.
@@ -73,7 +75,9 @@ def compile(
             estimated times, and minimises them.
         memory_limit: The most bytes that the plan may need on one device.
         search: If false, the propagated layouts are partitioned as they are.
+        keep_special_values: If true, infinities, NaNs and signs of zero are the program's own.
         stacks: If true, each `Place` has its call stack.
+        stablehlo: If true, `Plan.message.stablehlo` is the plan as a module that XLA runs.
         server: A Client, or what a Client takes: by default $SHARDC_SERVER, or a private server.
 
     Raises:
@@ -108,6 +112,10 @@ def compile(
         request.options.memory_limit_bytes = _read_memory_limit(memory_limit)
     if not search:
         request.options.no_search = True
+    if keep_special_values:
+        request.options.keep_special_values = True
+    if stablehlo:
+        request.parts.append(service_pb2.PART_STABLEHLO)
     if stacks:
         request.parts.append(service_pb2.PART_CALL_STACKS)
     client = server if isinstance(server, Client) else Client(server)

@@ -29,3 +29,5 @@ class Call:
     timeout: float | None
     retries: int
     compress: bool
+    # If false, the call has channels of its own and closes them. gRPC's threads end with its last.
+    keep_channels: bool = True

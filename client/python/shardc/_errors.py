@@ -37,3 +37,7 @@ class UnavailableError(Error):
 
 class InternalError(Error):
     """A fault in shardc."""
+
+
+class NoPlanWarning(UserWarning):
+    """A call through `shardc.jit` gives the right result, but does not run a plan of shardc's."""

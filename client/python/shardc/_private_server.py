@@ -1,6 +1,7 @@
 """The server that a process starts for itself: one, on loopback, for as long as it lives."""
 
 import atexit
+import contextlib
 import os
 import re
 import shutil
@@ -91,6 +92,17 @@ def shared() -> PrivateServer:
         if _server is None:
             _server = PrivateServer(_find_binary())
         return _server
+
+
+def start_early() -> None:
+    """Starts the server in the background. A failure is left for shared() to meet again."""
+
+    def start() -> None:
+        with contextlib.suppress(UnavailableError, OSError):
+            shared()
+
+    if _server is None:
+        threading.Thread(target=start, name="shardc-start").start()
 
 
 def is_running(server: PrivateServer) -> bool:

@@ -92,6 +92,8 @@ def spec_text(spec: object) -> str | None:
 
 def read_stage(stage: object) -> tuple[str, Signature] | None:
     """The module's text, with locations. None unless `stage` is Traced, Lowered or Exported."""
+    # A stage of shardc.jit stands for its program, and not for the plan that it holds.
+    stage = getattr(stage, "_unplanned", stage)
     if isinstance(stage, jax.stages.Traced):
         stage = _lower(stage)
     if isinstance(stage, jax.stages.Lowered):

@@ -4,6 +4,7 @@ Retries are made here and not by gRPC, which gives up on a large request, and on
 dies after it has sent its headers. Every method may be repeated, as the service keeps no state.
 """
 
+import contextlib
 import dataclasses
 import functools
 import itertools
@@ -81,17 +82,29 @@ class _Replicas:
         first = next(self._turns) % len(self._channels)
         return self._channels[first:] + self._channels[:first]
 
+    def close(self) -> None:
+        while self._channels:
+            self._channels.pop()[1].close()
+
 
 _replicas_of = functools.lru_cache(maxsize=32)(_Replicas)
 
 
 def send(call: Call) -> bytes:
-    """The reply's bytes. Tries each replica, then waits and starts another round."""
+    """The reply's bytes."""
+    if call.keep_channels:
+        return _send(call, _replicas_of(call.connection))
+    with contextlib.closing(_Replicas(call.connection)) as replicas:
+        return _send(call, replicas)
+
+
+def _send(call: Call, replicas: _Replicas) -> bytes:
+    """Tries each replica, then waits and starts another round."""
     end = None if call.timeout is None else time.monotonic() + call.timeout
     retries, backoff = call.retries, _FIRST_BACKOFF_SECONDS
     while True:
         failures = []
-        for address, channel in _replicas_of(call.connection).in_turn():
+        for address, channel in replicas.in_turn():
             outcome = _attempt(call, address, channel, end)
             if isinstance(outcome, bytes):
                 return outcome
