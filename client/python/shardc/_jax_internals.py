@@ -93,6 +93,12 @@ def check_name(compiled: Any, name: str) -> None:
     _expect(not found or name in found, f"it compiled {found} when given {name}")
 
 
+def result_shardings(compiled: Any) -> list[str]:
+    """Of each result of the module, as HLO writes it."""
+    read = _jax.lib.xla_client.HloSharding.from_proto
+    return [str(read(each)) for each in compiled.runtime_executable().get_output_shardings()]
+
+
 def devices_of(lowered: Any) -> Sequence[Any]:
     """Empty on an AbstractMesh."""
     return tuple(lowered._lowering._device_list or ())

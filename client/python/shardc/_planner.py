@@ -9,27 +9,21 @@ from typing import Any
 
 import jax
 
-from shardc import _compile, _jax_internals
+from shardc import _compile, _jax_internals, _modules
 from shardc._client import Client
 from shardc._diagnostics import Diagnostic
-from shardc._errors import Error, InternalError, NoPlanWarning, UnsupportedError
+from shardc._errors import Error, NoPlanWarning, UnsupportedError
 from shardc._plan import Plan
 from shardc._version import __version__
 
-# Profiles and XLA's dumps then show whose plan ran.
-_SUFFIX = "_shardc"
-# The plan settles these. It must keep every other attribute of an argument or a result.
-_PLANNED_ATTRIBUTES = ("sdy.sharding", "mhlo.sharding")
-_DONATIONS = ("jax.buffer_donor", "tf.aliasing_output")
 _LIBRARIES = tuple(f"{Path(file).parent}/" for file in (__file__, jax.__file__))
 
 
 @dataclasses.dataclass(frozen=True)
 class Planned:
     plan: Plan
-    # The export, parsed, and its name.
+    # The export, parsed.
     module: Any
-    name: str
 
 
 # By JAX's module, then by Planner.key. Signatures that share a module so share the plan's, and JAX
@@ -68,9 +62,10 @@ class Planner:
             module: Any = lowered.compiler_ir()
             known = _planned.setdefault(module, {})
             if key not in known:
-                plan = _compile.compile(lowered, stablehlo=True, server=client, **self.options)
+                program = _modules.with_results_as_under_jax_jit(lowered)
+                plan = _compile.compile(program, stablehlo=True, server=client, **self.options)
                 _check_version(plan.message.compiler_version)
-                known[key] = _read_export(plan, module)
+                known[key] = Planned(plan, _modules.read_export(plan.message.stablehlo, module))
             return known[key]
 
     def give_up(self, name: str, error: Error) -> None:
@@ -105,55 +100,3 @@ def _check_version(version: str) -> None:
         cause = f"the server, of version {version or 'unknown'}, is older than this package"
         fix = f"use shardc-server {__version__} or later"
         raise UnsupportedError(Diagnostic("SERVER_TOO_OLD", cause, fix))
-
-
-def _read_export(plan: Plan, original: Any) -> Planned:
-    from jax.interpreters.mlir import ir
-
-    with original.context:
-        try:
-            module = ir.Module.parse(plan.message.stablehlo)
-        except ir.MLIRError as error:
-            raise unusable(f"JAX cannot read it: {error}") from error
-        ours, theirs = _main(module), _main(original)
-        if ours.type != theirs.type:
-            raise unusable(f"its type is {ours.type}, where the program's is {theirs.type}")
-        for side, what in (("arg_attrs", "argument"), ("res_attrs", "result")):
-            kept = _convention(ours, side)
-            for index, name, value in sorted(_convention(theirs, side) ^ kept):
-                verb = "adds" if (index, name, value) in kept else "drops"
-                raise unusable(f"it {verb} `{name}` on {what} {index}")
-        attributes, wanted = module.operation.attributes, _attributes(original.operation.attributes)
-        for name, value in wanted.items():
-            if name != "sym_name" and name in attributes and attributes[name] != value:
-                raise unusable(f"its {name} is {attributes[name]}, where the program's is {value}")
-            attributes[name] = value
-        name = wanted["sym_name"].value + _SUFFIX
-        attributes["sym_name"] = ir.StringAttr.get(name)
-    return Planned(plan, module, name)
-
-
-def unusable(why: str) -> Error:
-    cause = f"the plan cannot stand in for the program: {why[:500]}"
-    return InternalError(Diagnostic("PLAN_REFUSED", cause, "please report it"))
-
-
-def _main(module: Any) -> Any:
-    from jax.interpreters.mlir import ir
-
-    return ir.SymbolTable(module.operation)["main"]
-
-
-def _attributes(attributes: Any) -> dict[str, Any]:
-    return {attributes[i].name: attributes[i].attr for i in range(len(attributes))}
-
-
-def _convention(function: Any, side: str) -> set[tuple[int, str, str]]:
-    """What the caller relies on, such as layouts and memory kinds: position, name and value."""
-    tensors = function.attributes[side] if side in function.attributes else ()  # noqa: SIM401
-    return {
-        (index, "donation", "") if name in _DONATIONS else (index, name, str(value))
-        for index, attributes in enumerate(tensors)
-        for name, value in _attributes(attributes).items()
-        if name not in _PLANNED_ATTRIBUTES
-    }

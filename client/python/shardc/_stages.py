@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import jax
 
-from shardc import _agreement, _jax_internals
+from shardc import _agreement, _jax_internals, _modules
 from shardc._errors import Error
 from shardc._plan import Plan
-from shardc._planner import Planned, Planner, unusable
+from shardc._planner import Planned, Planner
 
 
 class Traced(jax.stages.Traced):
@@ -74,9 +74,9 @@ class Lowered(jax.stages.Lowered):
         except Exception as error:
             # If the program fails too, the fault is not the plan's, and JAX's error is the one.
             self._unplanned.compile(*args, **options)
-            raise unusable(f"compiling it failed: {error}") from error
+            raise _modules.refusal(f"compiling it failed: {error}") from error
         with _jax_internals.checked():
-            _jax_internals.check_name(compiled, planned.name)
+            _jax_internals.check_name(compiled, _modules.name_of(planned.module))
         return compiled
 
 
