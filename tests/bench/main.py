@@ -1,9 +1,10 @@
-"""The benchmarks. Without PARTS, runs all but fresh, newest and maxtext."""
+"""The benchmarks. Without PARTS, runs all but fresh, newest, jit and maxtext."""
 
 import argparse
 import sys
 
 from tests.bench import estimates, growth, micro, newest, plans, scale, serve
+from tests.bench.jit import measure as jit
 from tests.bench.maxtext import measure as maxtext
 
 # Growth is first, while this process is small: see measure.Usage.
@@ -17,9 +18,10 @@ _PARTS = {
     "micro": micro.run,
     "fresh": plans.run_held_out,
     "newest": newest.run,
+    "jit": jit.run,
     "maxtext": maxtext.run,
 }
-_ONLY_WHEN_NAMED = ("fresh", "newest", "maxtext")
+_ONLY_WHEN_NAMED = ("fresh", "newest", "jit", "maxtext")
 
 
 def main() -> int:

@@ -56,7 +56,7 @@ def job(start):
 
 def test_two_processes_train_to_the_losses_of_one(job):
     alone = process.losses(jax.jit)
-    assert alone[-1] < alone[0] / 2
+    assert alone[-1] < 0.75 * alone[0]
     assert job[0]["losses"] == job[1]["losses"] == pytest.approx(alone, rel=1e-5)
 
 

@@ -43,9 +43,8 @@ def _measure(name: str) -> dict[str, Any]:
     for whose in [*runs] * _PAIRS:
         command = [sys.executable, "-m", __spec__.name, name, whose]
         runs[whose].append(json.loads(subprocess.check_output(command, cwd=programs.ROOT)))
-    (their_clock, their_cpu), (clock, cpu) = (
-        [*map(statistics.median, zip(*r))] for r in runs.values()
-    )
+    their_clock, their_cpu = map(statistics.median, zip(*runs["jax"]))
+    clock, cpu = map(statistics.median, zip(*runs["shardc"]))
     return {
         f"jax {jax.__version__}": name,
         "jax.jit: clock s": their_clock,
