@@ -9,6 +9,7 @@ import inspect
 import operator
 import pickle
 import random
+import re
 import socket
 import weakref
 
@@ -150,6 +151,18 @@ def test_each_set_of_options_has_its_own_plan():
     assert (sent.keep_special_values, sent.no_search) == (True, True)
 
 
+def test_on_a_cpu_collectives_use_leading_dimensions():
+    def f(a, b, c):
+        return jnp.einsum("nik,kj->nij", a, b), c + 1
+
+    args = array(None, None, "x", shape=(3, 4, 8)), array("x"), array(None, "y", shape=(3, 4, 5))
+    lowered = check(f, *args, options={"out_shardings": (on(None, "x"), on())}).lower(*args)
+    dimensions = re.compile(r"(all_gather_dim|scatter_dimension) = (\d+)")
+    exported = dict(dimensions.findall(lowered.plan.message.stablehlo))
+    assert exported == {"all_gather_dim": "1", "scatter_dimension": "1"}
+    assert dict(dimensions.findall(lowered.as_text())) == dict.fromkeys(exported, "0")
+
+
 def test_a_cached_call_does_not_enter_python(monkeypatch):
     f = strict(lambda a, n, *, b: a @ b * n, static_argnums=1)
     a, b = operands()
@@ -241,6 +254,12 @@ def test_as_a_decorator_and_on_a_method():
     assert_same(Layer().apply(*operands()), bare(*operands()))
     assert (Layer.apply.__name__, Layer.apply.__doc__) == ("apply", "The layer.")
     assert list(inspect.signature(Layer.apply).parameters) == ["self", "a", "b"]
+
+
+def test_a_name_that_xla_respells():
+    f = product()
+    f.__name__ = "größe x"
+    check(f, *operands())
 
 
 def test_it_can_be_copied_and_pickled():

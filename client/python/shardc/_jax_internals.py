@@ -83,14 +83,14 @@ def recast[T](stage: Any, kind: type[T], **changes: Any) -> T:
     return copy
 
 
-def check_name(compiled: Any, name: str) -> None:
-    """Checks that XLA compiled the module of that name, on back ends that can tell."""
+def check_name(compiled: Any, suffix: str) -> None:
+    """Checks that XLA compiled a module whose name ends so, on back ends that can tell."""
     try:
         modules = compiled.runtime_executable().hlo_modules()
     except jax.errors.JaxRuntimeError:
         return
-    found = [module.name for module in modules]
-    _expect(not found or name in found, f"it compiled {found} when given {name}")
+    for module in modules[:1]:
+        _expect(module.name.endswith(suffix), f"given the plan, it compiled {module.name}")
 
 
 def result_shardings(compiled: Any) -> list[str]:
@@ -102,6 +102,10 @@ def result_shardings(compiled: Any) -> list[str]:
 def devices_of(lowered: Any) -> Sequence[Any]:
     """Empty on an AbstractMesh."""
     return tuple(lowered._lowering._device_list or ())
+
+
+def platforms_of(lowered: Any) -> tuple[str, ...]:
+    return tuple(lowered._lowering._platforms)
 
 
 def coordinator() -> Any:

@@ -12,7 +12,7 @@ from shardc._diagnostics import Diagnostic
 from shardc._errors import Error, InternalError
 
 # Profiles and XLA's dumps then show whose plan ran.
-_SUFFIX = "_shardc"
+SUFFIX = "_shardc"
 # A plan must keep every attribute of an argument or a result, but for shardings and names.
 _FREE_TO_CHANGE = ("sdy.sharding", "mhlo.sharding", "jax.result_info")
 _DONATIONS = ("jax.buffer_donor", "tf.aliasing_output")
@@ -58,12 +58,8 @@ def read_export(text: str, original: Any) -> Any:
             if name != "sym_name" and name in attributes and attributes[name] != value:
                 raise refusal(f"its {name} is {attributes[name]}, where the program's is {value}")
             attributes[name] = value
-        attributes["sym_name"] = ir.StringAttr.get(name_of(original) + _SUFFIX)
+        attributes["sym_name"] = ir.StringAttr.get(attributes["sym_name"].value + SUFFIX)
     return module
-
-
-def name_of(module: Any) -> str:
-    return module.operation.attributes["sym_name"].value
 
 
 def refusal(why: str) -> Error:

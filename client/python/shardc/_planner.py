@@ -9,7 +9,7 @@ from typing import Any
 
 import jax
 
-from shardc import _compile, _jax_internals, _modules
+from shardc import _compile, _cpu, _jax_internals, _modules
 from shardc._client import Client
 from shardc._diagnostics import Diagnostic
 from shardc._errors import Error, NoPlanWarning, UnsupportedError
@@ -65,7 +65,10 @@ class Planner:
                 program = _modules.with_results_as_under_jax_jit(lowered)
                 plan = _compile.compile(program, stablehlo=True, server=client, **self.options)
                 _check_version(plan.message.compiler_version)
-                known[key] = Planned(plan, _modules.read_export(plan.message.stablehlo, module))
+                export = _modules.read_export(plan.message.stablehlo, module)
+                if _jax_internals.platforms_of(lowered) == ("cpu",):
+                    _cpu.use_leading_dimensions(export)
+                known[key] = Planned(plan, export)
             return known[key]
 
     def give_up(self, name: str, error: Error) -> None:

@@ -55,7 +55,7 @@ class Lowered(jax.stages.Lowered):
         planned = self._planned
         if planned is not None:
             try:
-                compiled = self._compile_plan(planned, args, options)
+                compiled = self._compile_plan(args, options)
             except Error as error:
                 self._planner.give_up(self._name, error)
                 planned = None
@@ -68,7 +68,7 @@ class Lowered(jax.stages.Lowered):
         )
         return _jax_internals.recast(compiled, Compiled, plan=plan, _agree=agree)
 
-    def _compile_plan(self, planned: Planned, args: Any, options: Any) -> jax.stages.Compiled:
+    def _compile_plan(self, args: Any, options: Any) -> jax.stages.Compiled:
         try:
             compiled = super().compile(*args, **options)
         except Exception as error:
@@ -76,7 +76,7 @@ class Lowered(jax.stages.Lowered):
             self._unplanned.compile(*args, **options)
             raise _modules.refusal(f"compiling it failed: {error}") from error
         with _jax_internals.checked():
-            _jax_internals.check_name(compiled, _modules.name_of(planned.module))
+            _jax_internals.check_name(compiled, _modules.SUFFIX)
         return compiled
 
 

@@ -64,8 +64,8 @@ _CASES: dict[str, Callable[[], Case]] = {
         vision.vision_unet_spatial_train, {64: 512, 16: 128}
     ),
     "rec_two_tower": lambda: _resized(rec.rec_two_tower, {3072: 49152, 96: 1536, 16: 128}),
-    "sci_heat_stencil": lambda: _resized(sci.sci_heat_stencil, {96: 2304}),
-    "sci_power_iteration": lambda: _resized(sci.sci_power_iteration, {256: 4096}),
+    "sci_heat_stencil": lambda: _resized(sci.sci_heat_stencil, {96: 1152}),
+    "sci_power_iteration": lambda: _resized(sci.sci_power_iteration, {256: 2048}),
 }
 
 
