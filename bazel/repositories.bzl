@@ -21,11 +21,11 @@ _LIBRARIES = {
     "absl_flags": ["absl_flags", "absl_flags_parse", "absl_flags_usage"],
     "benchmark": ["benchmark"],
     "crypto": ["libcrypto"],
-    "deflate": ["libdeflate"],
     "grpc": ["grpc++", "protobuf"],
     "gtest_main": ["gmock_main"],
     "prometheus": ["prometheus-cpp-pull"],
     "protobuf": ["protobuf"],
+    "zlib": ["zlib"],
 }
 
 _HEADER_PACKAGES = ("clang-", "gmock-", "gtest-", "libabseil-", "libgrpc-", "libprotobuf-", "libstdcxx-devel", "sysroot")

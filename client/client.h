@@ -15,6 +15,7 @@
 #include "client/remote/options.h"
 #include "core/api/api.h"
 #include "core/base/context.h"
+#include "core/base/limits.h"
 
 namespace shardc::client {
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "core/base/context.h"
+#include "core/base/limits.h"
 #include "grpc/health/v1/health.pb.h"
 #include "server/wire.h"
 

@@ -7,6 +7,7 @@
 
 #include "absl/time/time.h"
 #include "core/base/context.h"
+#include "core/base/limits.h"
 #include "core/base/tls_files.h"
 
 namespace shardc::server {

@@ -18,6 +18,7 @@
 #include "absl/time/time.h"
 #include "core/api/api.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/arena.h"
 #include "grpcpp/security/auth_context.h"

@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "core/base/context.h"
+#include "core/base/limits.h"
 #include "server/admission.h"
 #include "server/record.h"
 #include "server/wire.h"

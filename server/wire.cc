@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/api/api.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream.h"

@@ -15,6 +15,7 @@
 #include "client/cli/diff_plans.h"
 #include "client/cli/files.h"
 #include "client/cli/json.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::client {

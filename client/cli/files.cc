@@ -24,6 +24,7 @@
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/decode.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::client {

@@ -17,6 +17,7 @@
 #include "client/cli/parallel.h"
 #include "client/cli/text_diagnostics.h"
 #include "core/api/api.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/json/json.h"

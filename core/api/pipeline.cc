@@ -36,7 +36,7 @@ absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions&
   ASSIGN_OR_RETURN(const PartitionOptions options, ReadPlanOptions(choices));
   ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
   ASSIGN_OR_RETURN(Variance variance, FindVariance(program, context));
-  ASSIGN_OR_RETURN(CostedPlan plan, PartitionWithCosts(program, propagation, options, context));
+  ASSIGN_OR_RETURN(CostedPlan plan, Partition(program, propagation, options, context));
   RETURN_IF_ERROR(CheckLayouts(plan.device, context));
   return Compiled{std::move(plan), std::move(propagation), std::move(variance)};
 }

@@ -17,12 +17,14 @@
 #include "core/api/typed.h"
 #include "core/api/typed_parts.h"
 #include "core/base/arithmetic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/formats/exchanges.h"
 #include "core/formats/text/einsum.h"
 #include "core/formats/text/entry.h"
 #include "core/formats/text/limit_errors.h"
-#include "core/formats/text/op_builder.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/builder.h"
 #include "core/ops/table.h"
 #include "core/ops/types/validate.h"
 
@@ -293,7 +295,7 @@ class TypedReader {
     Type type = tables_[known];
     ASSIGN_OR_RETURN(const AnnotationId annotation, AnnotationOf(value, type.rank()));
     if (!annotation.valid()) return known;
-    const DimSpan manual = tables_[op.attributes].Ints("manual_axes");
+    const DimSpan manual = tables_[op.attributes].Ints(attr::kManualAxes);
     const std::vector<DimAnnotation>& dims = tables_[annotation].dims;
     for (size_t d = 0; d < dims.size(); ++d) {
       for (const AxisRef axis : dims[d].axes) {
@@ -410,7 +412,7 @@ class TypedReader {
     if (!kind.has_value() || !Info(*kind).Has(Trait::kElementwise) || !source.has_value()) {
       return UndefinedFunction(name);
     }
-    return OpBuilder(program_, op.parent, op.location)
+    return Builder(program_, op.parent, op.location)
         .BinaryRegion(*kind, program_.type(op.operands[*source]).WithDims({}));
   }
 
@@ -439,7 +441,7 @@ class TypedReader {
       return CountMismatch("result", op.message.results_size(), 1);
     ASSIGN_OR_RETURN(const TypeId type, InField("results[0]", TypeOf(op.message.results(0))));
     const auto element = type.valid() ? std::optional(tables_[type].element) : std::nullopt;
-    OpBuilder builder(program_, op.parent, op.location);
+    Builder builder(program_, op.parent, op.location);
     ASSIGN_OR_RETURN(const ValueId result,
                      shardc::AddEinsum(builder, op.message.equation(), op.operands, element,
                                        tables_[op.attributes]));
@@ -461,7 +463,7 @@ class TypedReader {
     }
     if (own) return Define(message, value);
     if (message.has_sharding()) {
-      return Define(message, OpBuilder(program_, op.parent, op.location)
+      return Define(message, Builder(program_, op.parent, op.location)
                                  .Add(OpKind::kShardingConstraint, {value}, program_.type(value)));
     }
     scopes_.Define(message.name(), value);

@@ -10,6 +10,7 @@
 #include "core/api/hardware_messages.h"
 #include "core/api/sharding_messages.h"
 #include "core/base/arithmetic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/ir/origins.h"
 #include "core/ir/replica_groups.h"

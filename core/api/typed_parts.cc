@@ -16,8 +16,10 @@
 #include "core/formats/overrides/kernels.h"
 #include "core/formats/text/cursor.h"
 #include "core/formats/text/type_reader.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/parse_type.h"
 #include "core/ops/op_names.h"
+#include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
 
 namespace shardc::api {
@@ -194,7 +196,7 @@ absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages) {
     const v1::Attribute& message = messages[i];
     const bool two_values =
         !message.ints().empty() && message.value_case() != v1::Attribute::VALUE_NOT_SET;
-    if (message.name().empty() || attributes.Has(message.name()) || two_values) {
+    if (message.name().empty() || attributes.Has(AttributeKey(message.name())) || two_values) {
       return InField(Indexed("attributes", i),
                      BadRequest("the attribute has no name, an earlier one's name, or two values",
                                 "give each a name of its own and one value"));
@@ -215,9 +217,10 @@ absl::Status CheckOpAttributes(const v1::Op& op, OpKind kind, const Place& place
 
 absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, Tables& tables) {
   ASSIGN_OR_RETURN(Attributes attributes, ReadAttributes(op.attributes()));
-  if (kind == OpKind::kUnknown) attributes.SetText("op_name", AttributeKind::kString, op.kind());
+  if (kind == OpKind::kUnknown)
+    attributes.SetText(attr::kOpName, AttributeKind::kString, op.kind());
   const std::string rule = RuleAttribute(op.rule());
-  if (!op.rule().empty()) attributes.SetText("sdy.sharding_rule", AttributeKind::kRaw, rule);
+  if (!op.rule().empty()) attributes.SetText(kWrittenRule, AttributeKind::kRaw, rule);
   if (kind != OpKind::kManualComputation && kind != OpKind::kCollective) {
     return tables.Intern(attributes);
   }
@@ -225,42 +228,11 @@ absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, Tab
   ASSIGN_OR_RETURN(const int mesh, InField("mesh", FindMesh(meshes, op.mesh())));
   if (kind == OpKind::kCollective) {
     ASSIGN_OR_RETURN(const Collective step, InField("step", ReadStep(op.step(), meshes, mesh)));
-    return tables.Intern(attributes.SetInt("collective", tables.Intern(step).index()));
+    return tables.Intern(attributes.SetInt(attr::kCollective, tables.Intern(step).index()));
   }
   ASSIGN_OR_RETURN(const Dims axes,
                    InField("manual_axes", ReadManualAxes(op.manual_axes(), meshes, mesh)));
-  return tables.Intern(attributes.SetInt("mesh", mesh).SetInts("manual_axes", axes));
-}
-
-std::optional<int> ScalarSource(OpKind kind, int operand_count, int index) {
-  const int inputs = operand_count / 2;  // Where half of the operands, rounded down, are inputs.
-  int operand = operand_count;
-  switch (kind) {
-    case OpKind::kReduce:
-    case OpKind::kReduceWindow:
-      if (inputs > 0) operand = inputs + index % inputs;  // The initial value.
-      break;
-    case OpKind::kScatter:
-      if (inputs > 0) operand = index % inputs;
-      break;
-    case OpKind::kSort:
-      operand = index / 2;
-      break;
-    case OpKind::kMap:
-    case OpKind::kLinalgGeneric:
-      operand = index;
-      break;
-    case OpKind::kSelectAndScatter:
-    case OpKind::kAllReduce:
-    case OpKind::kCollectiveReduce:
-    case OpKind::kReduceScatter:
-      operand = 0;
-      break;
-    default:
-      break;
-  }
-  if (operand >= operand_count) return std::nullopt;
-  return operand;
+  return tables.Intern(attributes.SetInt(attr::kMesh, mesh).SetInts(attr::kManualAxes, axes));
 }
 
 }  // namespace shardc::api

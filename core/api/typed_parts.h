@@ -23,12 +23,9 @@ absl::StatusOr<TypeId> ReadType(std::string_view text, const Limits& limits, Tab
 // The result points into `messages`.
 absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages);
 
-// Its own attributes, and those that its other fields stand for.
 // That none is misspelt. Takes an op whose attributes could be read.
 absl::Status CheckOpAttributes(const v1::Op& op, OpKind kind, const Place& place, Context& context);
+// Its own attributes, and those that its other fields stand for.
 absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, Tables& tables);
-
-// The operand whose scalars argument `index` of the op's regions takes, if it is such an op.
-std::optional<int> ScalarSource(OpKind kind, int operand_count, int index);
 
 }  // namespace shardc::api

@@ -11,6 +11,7 @@
 #include "core/api/sharding_messages.h"
 #include "core/api/typed.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/table.h"
 
 namespace shardc::api {
@@ -121,16 +122,16 @@ class TypedWriter {
     Attributes attributes = op.attributes();
     if (op.kind() == OpKind::kCollective) {
       WriteStep(op.collective(), out);
-      attributes.Remove("collective");
+      attributes.Remove(attr::kCollective);
     } else if (op.kind() == OpKind::kManualComputation) {
-      const Mesh& mesh = meshes_[attributes.Int("mesh")];
+      const Mesh& mesh = meshes_[attributes.Int(attr::kMesh)];
       out.set_mesh(ValidUtf8(mesh.name));
-      for (const int64_t axis : attributes.Ints("manual_axes")) {
+      for (const int64_t axis : attributes.Ints(attr::kManualAxes)) {
         out.add_manual_axes(ValidUtf8(mesh.axes[axis].name));
       }
-      attributes.Remove("mesh").Remove("manual_axes");
+      attributes.Remove(attr::kMesh).Remove(attr::kManualAxes);
     } else if (op.kind() == OpKind::kUnknown) {
-      attributes.Remove("op_name");
+      attributes.Remove(attr::kOpName);
     }
     WriteAttributes(attributes, *out.mutable_attributes());
   }

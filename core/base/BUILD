@@ -23,7 +23,7 @@ shardc_stage(
     deps = [
         "@prefix//:absl",
         "@prefix//:crypto",
-        "@prefix//:deflate",
+        "@prefix//:zlib",
     ],
 )
 

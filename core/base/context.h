@@ -3,14 +3,16 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "core/base/diagnostic.h"
-#include "core/base/limits.h"
 
 namespace shardc {
+
+struct Limits;  // See limits.h, which only those who read a limit include.
 
 // Limits, cancellation and warnings of one request. Used by one thread.
 class Context {
@@ -20,11 +22,11 @@ class Context {
   // Hears how far a long run has come.
   using Progress = std::function<void(int64_t done, int64_t total)>;
 
-  explicit Context(const Limits& limits = {}, Interrupt interrupt = nullptr,
-                   Progress progress = nullptr)
-      : limits_(limits), interrupt_(std::move(interrupt)), progress_(std::move(progress)) {}
+  Context();  // With the default limits.
+  explicit Context(const Limits& limits, Interrupt interrupt = nullptr,
+                   Progress progress = nullptr);
 
-  const Limits& limits() const { return limits_; }
+  const Limits& limits() const { return *limits_; }
 
   // Whether the readers keep the call stack of each op. Set it before the program is read.
   bool keeps_call_stacks() const { return keeps_call_stacks_; }
@@ -47,7 +49,7 @@ class Context {
  private:
   absl::Status PollNow();
 
-  Limits limits_;
+  std::shared_ptr<const Limits> limits_;
   Interrupt interrupt_;
   Progress progress_;
   int64_t until_poll_ = 0;

@@ -1,21 +1,23 @@
 #include "core/base/decode.h"
 
-#include <libdeflate.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 
 namespace shardc {
@@ -46,32 +48,31 @@ size_t StatedSize(std::string_view gzip) {
 
 // A file may hold several members, whose contents follow one another.
 absl::StatusOr<std::string> Gunzip(std::string_view gzip, const Limits& limits) {
-  const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (inflater == nullptr) return absl::ResourceExhaustedError("out of memory");
-  const auto most = static_cast<size_t>(limits.max_request_bytes);
-  std::string text(std::min(StatedSize(gzip), most), '\0');
+  z_stream zlib{};
+  constexpr int kGzipHeader = 16;
+  if (inflateInit2(&zlib, MAX_WBITS + kGzipHeader) != Z_OK) {
+    return absl::ResourceExhaustedError("out of memory");
+  }
+  const absl::Cleanup end = [&] { inflateEnd(&zlib); };
+  // One byte past the limit shows that the text is too long.
+  const size_t most = static_cast<size_t>(limits.max_request_bytes) + 1;
+  std::string text(std::min(StatedSize(gzip) + 1, most), '\0');
   size_t size = 0;
-  while (gzip.starts_with(kGzipMagic)) {
-    size_t consumed = 0;
-    size_t produced = 0;
-    const libdeflate_result result =
-        libdeflate_gzip_decompress_ex(inflater.get(), gzip.data(), gzip.size(), text.data() + size,
-                                      text.size() - size, &consumed, &produced);
-    if (result == LIBDEFLATE_SUCCESS) {
-      gzip.remove_prefix(consumed);
-      size += produced;
-    } else if (result != LIBDEFLATE_INSUFFICIENT_SPACE) {
+  for (int result = Z_OK; result != Z_STREAM_END || gzip.starts_with(kGzipMagic);) {
+    if (result == Z_STREAM_END) inflateReset(&zlib);
+    if (size == text.size()) text.resize(4 * size < most / 2 ? 4 * size : most);
+    constexpr size_t kLongest = std::numeric_limits<uInt>::max();
+    const size_t given = zlib.avail_in = std::min(gzip.size(), kLongest);
+    const size_t room = zlib.avail_out = std::min(text.size() - size, kLongest);
+    zlib.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(gzip.data()));
+    zlib.next_out = reinterpret_cast<Bytef*>(text.data() + size);
+    result = inflate(&zlib, Z_NO_FLUSH);  // An error if it can make no progress.
+    gzip.remove_prefix(given - zlib.avail_in);
+    size += room - zlib.avail_out;
+    if (size == most) return TooLarge(limits);
+    if (result != Z_OK && result != Z_STREAM_END) {
       return InvalidInput("INVALID_ENCODING", "the gzip data is damaged or cut short",
                           "copy or compress the file again");
-    } else if (text.size() == most) {
-      return TooLarge(limits);
-    } else {
-      // Each try starts the member afresh, so the steps are large, and what it wrote is not kept.
-      const size_t larger = 4 * text.size() + gzip.size();
-      text.resize(size);
-      text.shrink_to_fit();
-      text.resize(larger < most / 2 ? larger : most);
     }
   }
   text.resize(size);

@@ -13,6 +13,7 @@
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
 #include "core/check/claims.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/callback.h"
 #include "core/ops/rule_set.h"
@@ -182,10 +183,10 @@ class Checker {
     while (value != start && local_.value(value).op.valid()) {
       const OpView op = local_.op(local_.value(value).op);
       const Attributes& attributes = op.attributes();
-      if (op.kind() != kind || !AllAre(attributes.Ints("start_indices"), 0) ||
-          !AllAre(attributes.Ints("strides"), 1) ||
-          !AllAre(attributes.Ints("edge_padding_low"), 0) ||
-          !AllAre(attributes.Ints("interior_padding"), 0)) {
+      if (op.kind() != kind || !AllAre(attributes.Ints(attr::kStartIndices), 0) ||
+          !AllAre(attributes.Ints(attr::kStrides), 1) ||
+          !AllAre(attributes.Ints(attr::kEdgePaddingLow), 0) ||
+          !AllAre(attributes.Ints(attr::kInteriorPadding), 0)) {
         break;
       }
       value = op.operand(0);
@@ -229,27 +230,17 @@ class Checker {
     RETURN_IF_ERROR(Require(Are(step.operands, &Tile::global, op.operands()) &&
                                 Are(step.results, &Tile::global, op.results()),
                             "its tiles are not of the op's operands and results"));
-    switch (op.kind()) {
-      case kWhile:
-      case kCase:
-        return CheckControlFlow(step, op);
-      case kManualComputation:
-        return CheckManual(step, op);
-      case kShardingConstraint:
-      case kReshard:
-        RETURN_IF_ERROR(CheckAnnotation(step.results[0], source_.value(op.result()).annotation));
-        [[fallthrough]];
-      case kPropagationBarrier:
-      case kOptimizationBarrier:
-        return Require(SameLayouts(step.operands, step.results), "it changes a layout");
-      case kShardingGroup:
-      case kEmpty:
-        return absl::OkStatus();
-      case kConstant:
-        return CheckConstant(step.results[0], op);
-      default:
-        break;
+    if (op.kind() == kManualComputation) return CheckManual(step, op);
+    if (Has(op, Trait::kPartitionedRegions)) return CheckControlFlow(step, op);
+    if (Has(op, Trait::kSetsLayout)) {
+      RETURN_IF_ERROR(CheckAnnotation(step.results[0], source_.value(op.result()).annotation));
     }
+    if (Has(op, Trait::kPassesOn)) {
+      return Require(step.results.empty() || SameLayouts(step.operands, step.results),
+                     "it changes a layout");
+    }
+    if (op.kind() == kEmpty) return absl::OkStatus();
+    if (op.kind() == kConstant) return CheckConstant(step.results[0], op);
     // What the callback makes of its tiles is an assumption, of which the plan warns.
     if (IsPartitionedByCallback(op)) return CheckPlainOps(step, op, /*masks=*/false);
     ASSIGN_OR_RETURN(const LocalNeeds needs, NeedsOf(step, op));
@@ -262,9 +253,10 @@ class Checker {
     const Combiner combiner = layout(result).combiner();
     const bool idempotent =
         combiner != Combiner::kSum && combiner != Combiner::kProduct && combiner != Combiner::kXor;
-    return Require(layout(result).unreduced().empty() || idempotent ||
-                       IsIdentityLiteral(op.attributes().Text("value"), op.result_type(), combiner),
-                   "a constant would count once for each device");
+    return Require(
+        layout(result).unreduced().empty() || idempotent ||
+            IsIdentityLiteral(op.attributes().Text(attr::kValue), op.result_type(), combiner),
+        "a constant would count once for each device");
   }
 
   absl::StatusOr<LocalNeeds> NeedsOf(const Step& step, const OpView& op) {

@@ -10,6 +10,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 #include "core/cost/loops/prove_trips.h"
+#include "core/ir/attributes.h"
 #include "core/ops/loops.h"
 
 namespace shardc {
@@ -17,9 +18,9 @@ namespace {
 
 using loops::Trips;
 
-constexpr std::string_view kPosition = "shardc.loop";
-constexpr std::string_view kLeastTrips = "shardc.least_trips";
-constexpr std::string_view kMostTrips = "shardc.most_trips";
+constexpr IntsKey kPosition("shardc.loop");
+constexpr IntsKey kLeastTrips("shardc.least_trips");
+constexpr IntsKey kMostTrips("shardc.most_trips");
 
 // `i < n` ends within 2^31 trips whatever n is. So large a bound comes from the counter's type, and
 // says nothing of the loop.
@@ -75,7 +76,7 @@ int64_t LoopPosition(const OpView& loop) { return loop.attributes().Int(kPositio
 AttributesId WithoutTripCounts(const OpView& op) {
   if (!op.attributes().Has(kPosition)) return op.attributes_id();
   Attributes attributes = op.attributes();
-  for (const std::string_view name : {kStatedTripCount, kPosition, kLeastTrips, kMostTrips}) {
+  for (const IntsKey name : {kStatedTripCount, kPosition, kLeastTrips, kMostTrips}) {
     attributes.Remove(name);
   }
   return op.program().tables().Intern(attributes);

@@ -14,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/select.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/table.h"
 
 namespace shardc::explain {
@@ -128,7 +129,7 @@ std::vector<int32_t> FindSuccessors(const PlanFacts& facts) {
   std::vector<char> donated(results);
   for (size_t i = 0; i < successors.size(); ++i) {
     const Attributes& attributes = program.tables()[program.interface().arguments[i].attributes];
-    const std::string_view text = attributes.Text("tf.aliasing_output");
+    const std::string_view text = attributes.Text(attr::kAliasingOutput);
     int32_t result = 0;
     if (absl::SimpleAtoi(text.substr(0, text.find(':')), &result) && result >= 0 &&
         result < results &&

@@ -80,7 +80,7 @@ absl::Status Check(const std::string& text, bool search) {
   RETURN_IF_ERROR(Validate(program, context));
   ASSIGN_OR_RETURN(const Propagation propagation, Propagate(program, context));
   ASSIGN_OR_RETURN(const CostedPlan plan,
-                   PartitionWithCosts(program, propagation, {.search = search}, context));
+                   Partition(program, propagation, {.search = search}, context));
   ASSIGN_OR_RETURN(const auto facts,
                    PlanFacts::Create(program, plan.device, plan.estimate.schedule, context));
   EXPECT_TRUE(absl::c_equal(facts->provenance().propagation().values, propagation.values));

@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "core/base/status_macros.h"
 #include "core/explain/step_axes.h"
+#include "core/ops/local/local_form.h"
 #include "core/ops/local/op_layout.h"
 #include "core/ops/table.h"
 #include "core/plan/simplify/analysis.h"
@@ -19,24 +20,17 @@ namespace {
 // How many ops a search follows from a collective.
 constexpr int kMostHops = 64;
 
-CauseKind KindOfExchange(OpKind kind) {
-  using enum OpKind;
-  // clang-format off
-  switch (kind) {
-    case kConvolution: case kReduceWindow: case kSelectAndScatter: return CauseKind::kHalo;
-    case kReduce: case kTopK: return CauseKind::kCandidates;
-    case kRng: return CauseKind::kRandomNumbers;
-    default: return CauseKind::kShift;
+CauseKind KindOfExchange(const OpView& op) {
+  if (Has(op, Trait::kRandom)) return CauseKind::kRandomNumbers;
+  switch (LocalFormOf(op).exchanges) {
+    case Exchanged::kHalos:
+      return CauseKind::kHalo;
+    case Exchanged::kCandidates:
+      return CauseKind::kCandidates;
+    case Exchanged::kShiftedRows:
+      break;
   }
-  // clang-format on
-}
-
-// Whether the result only casts, rearranges or slices the first operand.
-bool IsView(OpKind kind) {
-  using enum OpKind;
-  return kind == kConvert || kind == kBitcastConvert || kind == kUniformDequantize ||
-         kind == kTranspose || kind == kReshape || kind == kBroadcastInDim || kind == kSlice ||
-         kind == kDynamicSlice;
+  return CauseKind::kShift;
 }
 
 // The axes of `from` that a slice alone cannot bring to their place in `to`.
@@ -132,7 +126,7 @@ class FindingBuilder {
       finding_.kind = CauseKind::kWritten;
       return;
     }
-    finding_.kind = KindOfExchange(source_.op(step_.source).kind());
+    finding_.kind = KindOfExchange(source_.op(step_.source));
     const auto tensors = static_cast<int32_t>(step_.operands.size() + step_.results.size());
     for (const AxisRef axis : transfer_.axes) {
       const size_t found = finding_.splits.size();
@@ -333,7 +327,7 @@ class FindingBuilder {
       const OpId id = OpOf(source_, value);
       if (!id.valid()) return facts_.RefOf(value);
       const OpView op = source_.op(id);
-      if (!IsView(op.kind()) && op.kind() != OpKind::kOptimizationBarrier) break;
+      if (!Has(op, Trait::kRecasts) && op.kind() != OpKind::kOptimizationBarrier) break;
       value = op.operand(value.index() - op.result(0).index());
     }
     return {};

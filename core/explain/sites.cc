@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/names.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/table.h"
 
 namespace shardc::explain {
@@ -205,7 +206,7 @@ std::string OpAndPlace(const OpView& op, const Location& location, const Scope& 
   if (op.kind() == OpKind::kSplice) name = "concatenate";
   if (op.kind() == OpKind::kManualComputation) name = "shard_map";
   if (op.kind() == OpKind::kCustomCall)
-    absl::StrAppend(&name, " `", op.attributes().Text("call_target_name"), "`");
+    absl::StrAppend(&name, " `", op.attributes().Text(attr::kCallTargetName), "`");
   const std::string where = Where(op.program().tables(), location, scope);
   return where.empty() ? name : absl::StrCat(name, " at ", where);
 }

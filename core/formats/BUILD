@@ -16,7 +16,6 @@ shardc_stage(
         "text/entry.h",
         "text/frontend_attributes.h",
         "text/limit_errors.h",
-        "text/op_builder.h",
         "text/type_reader.h",
     ],
     uses = [

@@ -13,7 +13,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/select.h"
-#include "core/formats/text/attribute_syntax.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/table.h"
 
 namespace shardc {
@@ -29,26 +30,27 @@ struct Key {
 
 std::vector<Key> KeysOf(OpKind kind) {
   std::vector<Key> keys;
-  for (const AttributeSyntax* syntax : AttributeSyntaxOf(kind)) {
-    const auto add = [&](absl::Span<const std::string_view> names) {
-      for (const std::string_view name : names) keys.push_back({name, syntax});
+  for (const AttributeSyntax& syntax : Info(kind).attributes) {
+    const auto add = [&](absl::Span<const IntsKey> names) {
+      for (const IntsKey name : names) keys.push_back({name, &syntax});
     };
-    if (syntax->form == kFields) {
-      add(syntax->words);
-    } else if (syntax->form == kLayouts) {
+    if (syntax.form == kFields) {
+      add(syntax.fields);
+    } else if (syntax.form == kLayouts) {
       for (const ConvolutionLayout& layout : kConvolutionLayouts) {
         add({layout.names[0], layout.names[1], layout.spatial});
       }
-    } else if (syntax->form == kChannel) {
-      add({"channel_id", "channel_type"});
-    } else if (syntax->form == kGroups) {
-      add({syntax->name, "replica_group_size"});
+    } else if (syntax.form == kChannel) {
+      add({attr::kChannelId, attr::kChannelType});
+    } else if (syntax.form == kGroups) {
+      add({syntax.ints_key(), attr::kReplicaGroupSize});
     } else {
-      add({syntax->name});
+      keys.push_back({syntax.name, &syntax});
     }
   }
   if (kind == OpKind::kLinalgGeneric) {
-    for (const char* name : {"indexing", "input_count", "loop_count", "reduction_loops"})
+    for (const IntsKey name :
+         {attr::kIndexing, attr::kInputCount, attr::kLoopCount, attr::kReductionLoops})
       keys.push_back({name});
   }
   return keys;
@@ -56,9 +58,13 @@ std::vector<Key> KeysOf(OpKind kind) {
 
 // A name without the endings that people shorten or leave out, and without JSON's own case.
 std::string Stem(std::string_view name) {
-  const std::string stem = absl::StrReplaceAll(
-      absl::AsciiStrToLower(name),
-      {{"_", ""}, {"dimensions", ""}, {"dimension", ""}, {"dims", ""}, {"dim", ""}, {"ing", ""}});
+  const std::string stem =
+      absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"_", ""},
+                                                        {attr::kDimensions, ""},
+                                                        {attr::kDimension, ""},
+                                                        {"dims", ""},
+                                                        {"dim", ""},
+                                                        {"ing", ""}});
   return stem.empty() ? "dim" : stem;
 }
 

@@ -19,14 +19,16 @@
 #include "absl/strings/strip.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
-#include "core/formats/text/attribute_syntax.h"
 #include "core/formats/text/attribute_values.h"
 #include "core/formats/text/group_reader.h"
 #include "core/formats/text/mlir_text.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
-#include "core/ir/user_collectives.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/table.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 namespace {
@@ -87,15 +89,17 @@ class Parameters {
 
   // The text of an attribute, or of an entry of a config. Empty if there is none.
   std::string_view Find(std::string_view name) const {
-    std::string_view found = attributes_.Text(name);
+    std::string_view found = attributes_.Text(TextKey(name));
     for (const std::string_view config : kConfigs) {
-      if (found.empty()) found = FindEntry(attributes_.Text(config), name);
+      if (found.empty()) found = FindEntry(attributes_.Text(TextKey(config)), name);
     }
     return found;
   }
-  bool Has(std::string_view name) const { return attributes_.Has(name) || !Find(name).empty(); }
+  bool Has(std::string_view name) const {
+    return attributes_.Has(AttributeKey(name)) || !Find(name).empty();
+  }
   bool IsSet(std::string_view name) const {
-    return attributes_.Flag(name) || Find(name) == "true" || Find(name) == "unit";
+    return attributes_.Flag(IntsKey(name)) || Find(name) == "true" || Find(name) == "unit";
   }
 
   // Has `read` consume `value`, the text of the parameter `name`.
@@ -119,22 +123,22 @@ class Parameters {
 
   // Gives `into` the attributes that an op of this kind has, from those that are found.
   absl::Status Decode(OpKind kind, Attributes& into) const {
-    for (const AttributeSyntax* syntax : AttributeSyntaxOf(kind)) {
-      const std::string_view value = Find(syntax->name);
+    for (const AttributeSyntax& syntax : Info(kind).attributes) {
+      const std::string_view value = Find(syntax.name);
       if (value.empty()) continue;
-      into.Remove(syntax->name);
-      if (syntax->form == AttributeForm::kUnit) {
-        if (IsSet(syntax->name)) into.SetInt(syntax->name, 1);
+      into.Remove(syntax.name);
+      if (syntax.form == AttributeForm::kUnit) {
+        if (IsSet(syntax.name)) into.SetInt(syntax.ints_key(), 1);
         continue;
       }
-      RETURN_IF_ERROR(Parse(syntax->name, value,
-                            [&](MlirText& text) { ReadAttributeValue(*syntax, text, into); }));
+      RETURN_IF_ERROR(Parse(syntax.name, value,
+                            [&](MlirText& text) { ReadAttributeValue(syntax, text, into); }));
     }
     return absl::OkStatus();
   }
 
   // For a list of integers that the op has under another name than `into` needs.
-  absl::Status DecodeAs(std::string_view name, std::string_view value, Attributes& into) const {
+  absl::Status DecodeAs(IntsKey name, std::string_view value, Attributes& into) const {
     if (value.empty()) return absl::OkStatus();
     return Parse(name, value,
                  [&](MlirText& text) { into.SetInts(name, ReadIntegers(text).values); });
@@ -153,8 +157,8 @@ bool SeemsToCommunicate(const Parameters& parameters, std::string_view target) {
   const auto has = [&](std::string_view name) { return parameters.Has(name); };
   // The first five are StableHLO's and XLA's, and the others are of Pallas for TPUs and for GPUs.
   static constexpr auto kSigns = std::to_array<std::string_view>(
-      {kReplicaGroups, kPairs, "channel_handle", "channel_id", "async_collective_config",
-       "collective_id", "xla_replica_ids"});
+      {attr::kReplicaGroups, attr::kSourceTargetPairs, "channel_handle", attr::kChannelId,
+       "async_collective_config", "collective_id", "xla_replica_ids"});
   return std::ranges::any_of(kSigns, has) || parameters.IsSet("has_communication") ||
          parameters.IsSet("uses_xla_collective_metadata") ||
          AsyncKind(target, "-start").has_value();
@@ -233,14 +237,14 @@ class Importer {
   }
 
   static bool IsDoneCall(const OpView& op) {
-    return AsyncKind(op.attributes().Text(kCallTarget), "-done").has_value() &&
+    return AsyncKind(op.attributes().Text(attr::kCallTargetName), "-done").has_value() &&
            op.operand_count() == 1 && op.result_count() == 1 && op.regions().empty() &&
            op.operand_type(0) == op.result_type();
   }
 
   absl::StatusOr<Imported> Decode(const OpView& op) {
     const Parameters parameters(op.attributes(), program_, context_, listed_devices_);
-    const std::string_view target = op.attributes().Text(kCallTarget);
+    const std::string_view target = op.attributes().Text(attr::kCallTargetName);
     if (const std::optional<OpKind> kind = AsyncKind(target, "-start");
         kind.has_value() && parameters.Has("async_collective_config")) {
       return DecodeCall(*kind, parameters, {});
@@ -264,12 +268,14 @@ class Importer {
   absl::StatusOr<Imported> DecodeCall(OpKind kind, const Parameters& parameters,
                                       Attributes attributes) {
     RETURN_IF_ERROR(parameters.Decode(kind, attributes));
-    RETURN_IF_ERROR(parameters.DecodeAs("channel_id", parameters.Find("channel_id"), attributes));
-    RETURN_IF_ERROR(parameters.DecodeAs(kPairs, parameters.Find("permutation"), attributes));
     RETURN_IF_ERROR(
-        parameters.DecodeAs("all_gather_dim", parameters.Find("all_gather_dimension"), attributes));
-    if (attributes.Has("channel_id") && !attributes.Has("channel_type")) {
-      attributes.SetInt("channel_type", 1);  // From device to device.
+        parameters.DecodeAs(attr::kChannelId, parameters.Find(attr::kChannelId), attributes));
+    RETURN_IF_ERROR(parameters.DecodeAs(attr::kSourceTargetPairs,
+                                        parameters.Find(attr::kPermutation), attributes));
+    RETURN_IF_ERROR(parameters.DecodeAs(attr::kAllGatherDim,
+                                        parameters.Find("all_gather_dimension"), attributes));
+    if (attributes.Has(attr::kChannelId) && !attributes.Has(attr::kChannelType)) {
+      attributes.SetInt(attr::kChannelType, 1);  // From device to device.
     }
     return Imported{kind, tables_.Intern(attributes)};
   }
@@ -280,15 +286,16 @@ class Importer {
     const Attributes own = Attributes(op.attributes()).Remove(kFrontendAttributes);
     RETURN_IF_ERROR(Parameters(own, program_, context_, listed_devices_).Decode(op.kind(), into));
     const std::string_view pairs = parameters.Find("_xla_send_recv_source_target_pairs");
-    if (into.Has(kPairs)) return absl::OkStatus();
-    return parameters.DecodeAs(
-        kPairs, absl::StrReplaceAll(pairs, {{"{", "["}, {"}", "]"}, {"\"", ""}}), into);
+    if (into.Has(attr::kSourceTargetPairs)) return absl::OkStatus();
+    return parameters.DecodeAs(attr::kSourceTargetPairs,
+                               absl::StrReplaceAll(pairs, {{"{", "["}, {"}", "]"}, {"\"", ""}}),
+                               into);
   }
 
   // It communicates all the same if its groups cannot be read.
   static absl::Status MarkOpaque(const Parameters& parameters, Attributes& into) {
     into.SetInt(kOpaqueExchange, 1);
-    for (const std::string_view name : {kReplicaGroups, kPairs}) {
+    for (const IntsKey name : {attr::kReplicaGroups, attr::kSourceTargetPairs}) {
       const std::string_view value = parameters.Find(name);
       if (value.empty()) continue;
       Integers rows;
@@ -296,8 +303,8 @@ class Importer {
           parameters.Parse(name, value, [&](MlirText& text) { rows = ReadGroups(text); });
       if (absl::IsInvalidArgument(status) || absl::IsUnimplemented(status)) continue;
       RETURN_IF_ERROR(status);
-      into.SetInts(name == kPairs ? kOpaquePairs : kOpaqueGroups, rows.values);
-      if (name != kPairs) into.SetInt(kOpaqueGroupSize, rows.row_length);
+      into.SetInts(name == attr::kSourceTargetPairs ? kOpaquePairs : kOpaqueGroups, rows.values);
+      if (name != attr::kSourceTargetPairs) into.SetInt(kOpaqueGroupSize, rows.row_length);
     }
     return absl::OkStatus();
   }

@@ -1,6 +1,6 @@
 #include "core/formats/read.h"
 
-#include <libdeflate.h>
+#include <zlib.h>
 
 #include <fstream>
 #include <sstream>
@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/limits.h"
 #include "core/formats/export/print.h"
 #include "core/formats/text/einsum.h"
 #include "core/ops/types/validate.h"
@@ -224,11 +225,16 @@ TEST(ReadTest, KeepsToTheLimits) {
 }
 
 std::string Gzipped(std::string_view text) {
-  libdeflate_compressor* compressor = libdeflate_alloc_compressor(6);
-  std::string bytes(text.size() + 100, '\0');
-  bytes.resize(
-      libdeflate_gzip_compress(compressor, text.data(), text.size(), bytes.data(), bytes.size()));
-  libdeflate_free_compressor(compressor);
+  z_stream zlib{};
+  deflateInit2(&zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+  std::string bytes(deflateBound(&zlib, text.size()), '\0');
+  zlib.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(text.data()));
+  zlib.avail_in = text.size();
+  zlib.next_out = reinterpret_cast<Bytef*>(bytes.data());
+  zlib.avail_out = bytes.size();
+  EXPECT_EQ(deflate(&zlib, Z_FINISH), Z_STREAM_END);
+  bytes.resize(zlib.total_out);
+  deflateEnd(&zlib);
   return bytes;
 }
 
@@ -319,7 +325,7 @@ TEST(EinsumTest, GivesTheShapeOrTheCause) {
     Context context;
     Program program = *ReadText(
         "func.func @main(%a: tensor<2x3x4xf32>, %b: tensor<2x4x5xf32>) { return }", context);
-    OpBuilder builder(program, program.interface().main, {});
+    Builder builder(program, program.interface().main, {});
     const std::vector<ValueId> operands = program.main().arguments;
     const absl::StatusOr<ValueId> result = AddEinsum(builder, equation, operands);
     EXPECT_THAT(

@@ -4,6 +4,7 @@ shardc_stage(
     name = "ir",
     hdrs = [
         "annotation.h",
+        "attribute_keys.h",
         "attributes.h",
         "axis.h",
         "collective.h",
@@ -25,7 +26,6 @@ shardc_stage(
         "tables.h",
         "translate.h",
         "type.h",
-        "user_collectives.h",
     ],
     uses = ["base"],
 )

@@ -18,10 +18,24 @@ enum class AttributeKind : uint8_t {
   kRaw,      // `text` is an MLIR attribute as written, which no stage looks into.
 };
 
-// Names are those of StableHLO's generic form. The fields of dimension numbers and of channel
-// handles stand by themselves, under the specification's names: "lhs_contracting_dimensions",
-// "offset_dims", "input_batch_dimension", "channel_id". `padding` and `source_target_pairs` are
-// flat lists of pairs; `replica_groups` is flat too, with its row length in "replica_group_size".
+// The name of an attribute, with the kind of value that it holds. No string converts to one, so a
+// misspelt name, or text asked for as integers, does not compile. See attribute_keys.h.
+struct AttributeKey : std::string_view {
+  constexpr AttributeKey() = default;
+  explicit constexpr AttributeKey(std::string_view name) : std::string_view(name) {}
+};
+struct IntsKey : AttributeKey {  // For AttributeKind::kInts.
+  constexpr IntsKey() = default;
+  explicit constexpr IntsKey(std::string_view name) : AttributeKey(name) {}
+};
+struct TextKey : AttributeKey {  // For all other kinds.
+  constexpr TextKey() = default;
+  explicit constexpr TextKey(std::string_view name) : AttributeKey(name) {}
+};
+
+// The `text` of a raw attribute without its quotes if it is a string, and else without its type.
+std::string_view Unquoted(std::string_view raw);
+
 struct Attribute {
   std::string_view name;
   AttributeKind kind = AttributeKind::kInts;
@@ -44,21 +58,21 @@ class Attributes {
  public:
   // Each replaces an attribute of the same name.
   Attributes& Set(Attribute attribute);
-  Attributes& SetInts(std::string_view name, DimSpan values);
-  Attributes& SetInt(std::string_view name, int64_t value) { return SetInts(name, {value}); }
-  Attributes& SetText(std::string_view name, AttributeKind kind, std::string_view text);
-  Attributes& Remove(std::string_view name);
+  Attributes& SetInts(IntsKey name, DimSpan values);
+  Attributes& SetInt(IntsKey name, int64_t value) { return SetInts(name, {value}); }
+  Attributes& SetText(TextKey name, AttributeKind kind, std::string_view text);
+  Attributes& Remove(AttributeKey name);
 
-  const Attribute* Find(std::string_view name) const;
-  bool Has(std::string_view name) const { return Find(name) != nullptr; }
+  const Attribute* Find(AttributeKey name) const;
+  bool Has(AttributeKey name) const { return Find(name) != nullptr; }
   // Empty if absent.
-  DimSpan Ints(std::string_view name) const;
+  DimSpan Ints(IntsKey name) const;
   // `count` copies of `fallback` if absent.
-  Dims IntsOr(std::string_view name, int64_t count, int64_t fallback) const;
-  int64_t Int(std::string_view name, int64_t fallback = 0) const;
-  bool Flag(std::string_view name) const { return Int(name) != 0; }
+  Dims IntsOr(IntsKey name, int64_t count, int64_t fallback) const;
+  int64_t Int(IntsKey name, int64_t fallback = 0) const;
+  bool Flag(IntsKey name) const { return Int(name) != 0; }
   // Empty if absent.
-  std::string_view Text(std::string_view name) const;
+  std::string_view Text(TextKey name) const;
 
   auto begin() const { return items_.begin(); }
   auto end() const { return items_.end(); }

@@ -1,6 +1,7 @@
 #include "core/ir/inlined_calls.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -8,7 +9,8 @@
 namespace shardc {
 
 void InheritFrontendAttributes(const OpView& original, Program& to, OpId first) {
-  for (const std::string_view name : {kFrontendAttributes, kCallAttributes, kCallNumber}) {
+  for (const AttributeKey name :
+       std::to_array<AttributeKey>({kFrontendAttributes, kCallAttributes, kCallNumber})) {
     const Attribute* attribute = original.attributes().Find(name);
     if (attribute == nullptr) continue;
     for (const OpId op : IdRange(first, to.op_ids().size() - first.index())) {

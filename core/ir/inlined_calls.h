@@ -9,13 +9,13 @@
 namespace shardc {
 
 // XLA's name for a dictionary of strings that an op or a call hands to the back end.
-inline constexpr std::string_view kFrontendAttributes = "mhlo.frontend_attributes";
+inline constexpr TextKey kFrontendAttributes("mhlo.frontend_attributes");
 
 // Each op of a call that had frontend attributes has them under this name, merged with those of the
 // calls around it.
-inline constexpr std::string_view kCallAttributes = "shardc.call_attributes";
+inline constexpr TextKey kCallAttributes("shardc.call_attributes");
 // Tells apart the calls that say how they are inlined, so that they stay separate calls.
-inline constexpr std::string_view kCallNumber = "shardc.call_number";
+inline constexpr IntsKey kCallNumber("shardc.call_number");
 
 // Gives those three attributes of `original` to the ops of `to` that replace it, from `first` on.
 void InheritFrontendAttributes(const OpView& original, Program& to, OpId first);

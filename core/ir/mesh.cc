@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 
 namespace shardc {

@@ -15,6 +15,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 
 namespace shardc {
 namespace {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "absl/strings/str_cat.h"
+#include "core/ir/attribute_keys.h"
 
 namespace shardc {
 
@@ -55,13 +56,13 @@ void Program::SetOperand(OpId op, int index, ValueId value) {
 }
 
 const Collective& OpView::collective() const {
-  return program_->tables()[CollectiveId(attributes().Int("collective"))];
+  return program_->tables()[CollectiveId(attributes().Int(attr::kCollective))];
 }
 
 AxisList ManualAxes(const OpView& op) {
-  const auto mesh = static_cast<int>(op.attributes().Int("mesh"));
+  const auto mesh = static_cast<int>(op.attributes().Int(attr::kMesh));
   AxisList axes;
-  for (const int64_t axis : op.attributes().Ints("manual_axes")) {
+  for (const int64_t axis : op.attributes().Ints(attr::kManualAxes)) {
     axes.push_back(WholeAxis(op.program().meshes(), mesh, static_cast<int>(axis)));
   }
   return AsSet(axes);

@@ -29,6 +29,12 @@ std::string QuotedNames(MeshSpan meshes, AxisSpan axes) {
 
 }  // namespace
 
+Dims DimRange(int64_t first, int64_t end) {
+  Dims dims;
+  for (int64_t d = first; d < end; ++d) dims.push_back(d);
+  return dims;
+}
+
 Dims OtherDims(int64_t rank, DimSpan a, DimSpan b) {
   Dims dims;
   for (int64_t d = 0; d < rank; ++d) {

@@ -22,6 +22,8 @@ inline constexpr int64_t kDynamic = -1;
 
 // The dimensions below `rank` that are in neither list.
 Dims OtherDims(int64_t rank, DimSpan a, DimSpan b = {});
+// first, first + 1, ..., end - 1.
+Dims DimRange(int64_t first, int64_t end);
 
 // How partial results become the value.
 enum class Combiner : uint8_t { kSum, kProduct, kMax, kMin, kAnd, kOr, kXor };

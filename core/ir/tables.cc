@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/base/interner.h"
+#include "core/ir/attribute_keys.h"
 
 namespace shardc {
 
@@ -74,7 +75,7 @@ ShardingId Tables::Replicated(int rank) {
 }
 
 AttributesId Tables::CollectiveAttributes(const Collective& collective) {
-  return Intern(Attributes().SetInt("collective", Intern(collective).index()));
+  return Intern(Attributes().SetInt(attr::kCollective, Intern(collective).index()));
 }
 
 std::string_view Tables::Keep(std::string_view text) {

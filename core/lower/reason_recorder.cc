@@ -136,6 +136,7 @@ Reason ReasonRecorder::ReasonFor(const Use& use, const Sharding& before) const {
   const Step& user = device_.steps[use.step];
   if (!user.source.valid()) return Reason::kResultLayout;
   const OpView op = device_.source->op(user.source);
+  if (Has(op, Trait::kSetsLayout)) return Reason::kConstraint;
   switch (op.kind()) {
     case OpKind::kWhile:
       return Reason::kLoopCarry;
@@ -143,9 +144,6 @@ Reason ReasonRecorder::ReasonFor(const Use& use, const Sharding& before) const {
       return user.kind == StepKind::kLeaveRegion ? Reason::kBranchResult : Reason::kOperandLayout;
     case OpKind::kManualComputation:
       return Reason::kManualBoundary;
-    case OpKind::kShardingConstraint:
-    case OpKind::kReshard:
-      return Reason::kConstraint;
     case OpKind::kOptimizationBarrier:
       return Reason::kOperandLayout;
     default:

@@ -3,6 +3,7 @@ load("//core:stages.bzl", "shardc_stage", "stage_tests")
 shardc_stage(
     name = "ops",
     hdrs = [
+        "attribute_syntax.h",
         "builder.h",
         "callback.h",
         "eval/element.h",
@@ -13,12 +14,14 @@ shardc_stage(
         "eval/scalar_program.h",
         "eval/tensor.h",
         "fingerprint.h",
+        "link_kind.h",
         "local/exchange.h",
         "local/local_form.h",
         "local/op_layout.h",
         "loops.h",
         "memory_kinds.h",
         "op_names.h",
+        "rewrites.h",
         "rule.h",
         "rule_set.h",
         "rules/rules.h",
@@ -28,6 +31,7 @@ shardc_stage(
         "table.h",
         "types/shape_check.h",
         "types/validate.h",
+        "user_collectives.h",
         "work/kernels.h",
     ],
     uses = [

@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/fingerprint.h"
 #include "core/ops/rule_set.h"
@@ -85,7 +86,8 @@ ValueId Builder::Add(OpKind kind, ValueSpan operands, TypeId type, AttributesId 
   uint64_t key = Fingerprint(static_cast<int>(kind), region_.index(), type.index(),
                              attributes.index(), combiner ? static_cast<int>(*combiner) : -1);
   for (const ValueId operand : operands) key = Fingerprint(key, operand.index());
-  OpId& known = by_fingerprint_[key];
+  OpId unshared;
+  OpId& known = reuses_ops_ ? by_fingerprint_[key] : unshared;
   if (known.valid()) {
     const OpView op = program_.op(known);
     if (op.kind() == kind && op.parent() == region_ && op.attributes_id() == attributes &&
@@ -96,7 +98,8 @@ ValueId Builder::Add(OpKind kind, ValueSpan operands, TypeId type, AttributesId 
     }
   }
   absl::InlinedVector<RegionId, 1> regions;
-  if (combiner) regions.push_back(CombinerRegion(*combiner, tables()[type].element));
+  if (combiner)
+    regions.push_back(BinaryRegion(KindOf(*combiner), {.element = tables()[type].element}));
   known = program_.AddOp(region_, {kind, operands, {type}, attributes, regions, location_});
   return program_.op(known).result();
 }
@@ -106,15 +109,22 @@ ValueId Builder::Add(OpKind kind, ValueSpan operands, const Type& type,
   return Add(kind, operands, tables().Intern(type), tables().Intern(attributes), combiner);
 }
 
-RegionId Builder::CombinerRegion(Combiner combiner, ElementType element) {
-  const TypeId scalar = tables().Intern(Type{.element = element});
+ValueId Builder::Add(OpKind kind, ValueSpan operands, const Type& type,
+                     const Attributes& attributes, absl::Span<const RegionId> regions) {
+  return AddOp({.kind = kind,
+                .operands = operands,
+                .result_types = {tables().Intern(type)},
+                .attributes = tables().Intern(attributes),
+                .regions = regions})[0];
+}
+
+RegionId Builder::BinaryRegion(OpKind kind, const Type& scalar) {
+  const TypeId type = tables().Intern(scalar);
   const RegionId region = program_.AddRegion();
-  const std::array operands = {program_.AddArgument(region, scalar),
-                               program_.AddArgument(region, scalar)};
-  const OpId op = program_.AddOp(region, {.kind = KindOf(combiner),
-                                          .operands = operands,
-                                          .result_types = {scalar},
-                                          .location = location_});
+  const std::array operands = {program_.AddArgument(region, type),
+                               program_.AddArgument(region, type)};
+  const OpId op = program_.AddOp(
+      region, {.kind = kind, .operands = operands, .result_types = {type}, .location = location_});
   program_.region(region).results = {program_.op(op).result()};
   return region;
 }
@@ -126,7 +136,7 @@ RegionId Builder::CopyRegion(const Program& from, RegionId region,
 
 ValueId Builder::Constant(const Type& type, std::string_view literal) {
   return Add(OpKind::kConstant, {}, type,
-             Attributes().SetText("value", AttributeKind::kLiteral, literal));
+             Attributes().SetText(attr::kValue, AttributeKind::kLiteral, literal));
 }
 
 ValueId Builder::Integer(int64_t value, ElementType element) {
@@ -139,7 +149,7 @@ ValueId Builder::Identity(Combiner combiner, ElementType element) {
 
 ValueId Builder::Iota(DimSpan shape, int64_t dim) {
   return Add(OpKind::kIota, {}, Type{.element = index_type_}.WithDims(shape),
-             Attributes().SetInt("iota_dimension", dim));
+             Attributes().SetInt(attr::kIotaDimension, dim));
 }
 
 ValueId Builder::Spread(ValueId x, DimSpan shape) {
@@ -159,7 +169,7 @@ ValueId Builder::Compare(std::string_view direction, ValueId a, ValueId b) {
   const Type& shape = type(type(a).rank() == 0 ? b : a);
   return Add(OpKind::kCompare, {Spread(a, shape.dims), Spread(b, shape.dims)},
              shape.WithElement(ElementType::kI1),
-             Attributes().SetText("comparison_direction", AttributeKind::kWord, direction));
+             Attributes().SetText(attr::kComparisonDirection, AttributeKind::kWord, direction));
 }
 
 ValueId Builder::Select(ValueId predicate, ValueId yes, ValueId no) {
@@ -175,7 +185,7 @@ ValueId Builder::Convert(ValueId x, ElementType element) {
 ValueId Builder::Broadcast(ValueId x, DimSpan shape, DimSpan dims) {
   if (DimSpan(type(x).dims) == shape && absl::c_is_sorted(dims)) return x;
   return Add(OpKind::kBroadcastInDim, {x}, type(x).WithDims(shape),
-             Attributes().SetInts("broadcast_dimensions", dims));
+             Attributes().SetInts(attr::kBroadcastDimensions, dims));
 }
 
 ValueId Builder::Reshape(ValueId x, DimSpan shape) {
@@ -187,7 +197,7 @@ ValueId Builder::Transpose(ValueId x, DimSpan permutation) {
   Dims shape;
   for (const int64_t dim : permutation) shape.push_back(type(x).dims[dim]);
   return Add(OpKind::kTranspose, {x}, type(x).WithDims(shape),
-             Attributes().SetInts("permutation", permutation));
+             Attributes().SetInts(attr::kPermutation, permutation));
 }
 
 ValueId Builder::Reduce(ValueId x, Combiner combiner, DimSpan dims) {
@@ -196,7 +206,7 @@ ValueId Builder::Reduce(ValueId x, Combiner combiner, DimSpan dims) {
     if (!absl::c_linear_search(dims, d)) shape.push_back(type(x).dims[d]);
   }
   return Add(OpKind::kReduce, {x, Identity(combiner, type(x).element)}, type(x).WithDims(shape),
-             Attributes().SetInts("dimensions", dims), combiner);
+             Attributes().SetInts(attr::kDimensions, dims), combiner);
 }
 
 ValueId Builder::Resize(ValueId x, DimSpan shape) {
@@ -225,9 +235,9 @@ ValueId Builder::Slice(ValueId x, int64_t dim, int64_t start, int64_t limit, int
   const int rank = result.rank();
   return Add(OpKind::kSlice, {x}, result,
              Attributes()
-                 .SetInts("start_indices", AlongOne(rank, dim, start, 0))
-                 .SetInts("limit_indices", Resized(x, dim, limit).dims)
-                 .SetInts("strides", AlongOne(rank, dim, stride, 1)));
+                 .SetInts(attr::kStartIndices, AlongOne(rank, dim, start, 0))
+                 .SetInts(attr::kLimitIndices, Resized(x, dim, limit).dims)
+                 .SetInts(attr::kStrides, AlongOne(rank, dim, stride, 1)));
 }
 
 ValueId Builder::DynamicSlice(ValueId x, int64_t dim, ValueId start, int64_t size) {
@@ -237,7 +247,7 @@ ValueId Builder::DynamicSlice(ValueId x, int64_t dim, ValueId start, int64_t siz
   operands[0] = x;
   operands[dim + 1] = start;
   return Add(OpKind::kDynamicSlice, operands, result,
-             Attributes().SetInts("slice_sizes", result.dims));
+             Attributes().SetInts(attr::kSliceSizes, result.dims));
 }
 
 ValueId Builder::Pad(ValueId x, ValueId fill, int64_t dim, int64_t low, int64_t high,
@@ -248,9 +258,9 @@ ValueId Builder::Pad(ValueId x, ValueId fill, int64_t dim, int64_t low, int64_t 
   return Add(OpKind::kPad, {x, fill},
              Resized(x, dim, low + size + std::max<int64_t>(size - 1, 0) * interior + high),
              Attributes()
-                 .SetInts("edge_padding_low", AlongOne(rank, dim, low, 0))
-                 .SetInts("edge_padding_high", AlongOne(rank, dim, high, 0))
-                 .SetInts("interior_padding", AlongOne(rank, dim, interior, 0)));
+                 .SetInts(attr::kEdgePaddingLow, AlongOne(rank, dim, low, 0))
+                 .SetInts(attr::kEdgePaddingHigh, AlongOne(rank, dim, high, 0))
+                 .SetInts(attr::kInteriorPadding, AlongOne(rank, dim, interior, 0)));
 }
 
 ValueId Builder::Concatenate(ValueSpan parts, int64_t dim) {
@@ -258,7 +268,7 @@ ValueId Builder::Concatenate(ValueSpan parts, int64_t dim) {
   int64_t size = 0;
   for (const ValueId part : parts) size += type(part).dims[dim];
   return Add(OpKind::kConcatenate, parts, Resized(parts[0], dim, size),
-             Attributes().SetInt("dimension", dim));
+             Attributes().SetInt(attr::kDimension, dim));
 }
 
 ValueId Builder::InRange(DimSpan shape, int64_t dim, ValueId from, ValueId to) {

@@ -15,13 +15,17 @@ namespace shardc {
 
 using Values = absl::InlinedVector<ValueId, 4>;
 
-// Trusts its caller to ask for well-typed ops. Except for AddOp(), a request for an op that the
-// current region already has gives that op's result, and one that would change nothing gives its
-// operand.
+// It checks nothing. A request for an op that would change nothing gives its operand.
 class Builder {
  public:
-  // Offsets and positions have `index_type`: see IndexTypeFor().
-  Builder(Program& program, ElementType index_type) : program_(program), index_type_(index_type) {}
+  // For stages after Validate(). Except for AddOp(), a request for an op that the current region
+  // already has gives that op's result. Offsets and positions have `index_type`: see
+  // IndexTypeFor().
+  Builder(Program& program, ElementType index_type)
+      : program_(program), index_type_(index_type), reuses_ops_(true) {}
+  // For readers. Each op is a new one, as they go on to name and annotate its results.
+  Builder(Program& program, RegionId region, const Location& location)
+      : program_(program), region_(region), location_(location) {}
 
   Program& program() const { return program_; }
   Tables& tables() const { return program_.tables(); }
@@ -39,6 +43,10 @@ class Builder {
               std::optional<Combiner> combiner = std::nullopt);
   ValueId Add(OpKind kind, ValueSpan operands, const Type& type, const Attributes& attributes = {},
               std::optional<Combiner> combiner = std::nullopt);
+  ValueId Add(OpKind kind, ValueSpan operands, const Type& type, const Attributes& attributes,
+              absl::Span<const RegionId> regions);
+  // A region that applies a binary op to two scalars.
+  RegionId BinaryRegion(OpKind kind, const Type& scalar);
 
   // Keeps Add() from giving this value again.
   void Forget(ValueId value) { forgotten_.insert(value); }
@@ -82,12 +90,12 @@ class Builder {
   ValueId DeviceIndex(AxisSpan axes);
 
  private:
-  RegionId CombinerRegion(Combiner combiner, ElementType element);
   ValueId Spread(ValueId x, DimSpan shape);
   Type Resized(ValueId x, int64_t dim, int64_t size) const;
 
   Program& program_;
-  ElementType index_type_;
+  ElementType index_type_ = ElementType::kI64;
+  bool reuses_ops_ = false;
   RegionId region_;
   Location location_;
   absl::flat_hash_map<uint64_t, OpId> by_fingerprint_;

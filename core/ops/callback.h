@@ -17,7 +17,7 @@ namespace shardc {
 bool IsPartitionedByCallback(const OpView& op);
 
 // Marks such an op in a per-device program if its results rest on that assumption.
-inline constexpr std::string_view kAssumedTiles = "shardc.assumed_tiles";
+inline constexpr IntsKey kAssumedTiles("shardc.assumed_tiles");
 
 // The layouts of its operands and then its results, given those that propagation found. They differ
 // only where no callback could do otherwise: a factor that the rule says must be whole is not

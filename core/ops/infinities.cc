@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 
 namespace shardc {
@@ -26,7 +27,7 @@ uint8_t OfMaximum(uint8_t a, uint8_t b) { return (a & b) | ((a | b) & kPositive)
 uint8_t OfMinimum(uint8_t a, uint8_t b) { return (a & b) | ((a | b) & kNegative); }
 
 uint8_t OfConstant(const OpView& op) {
-  const std::string_view text = op.attributes().Text("value");
+  const std::string_view text = op.attributes().Text(attr::kValue);
   // Infinities are written in hexadecimal, so most literals need no decoding.
   if (text.size() > kLongestLiteral || text.find('x') == std::string_view::npos) return 0;
   uint8_t signs = 0;
@@ -41,10 +42,10 @@ uint8_t OfConstant(const OpView& op) {
 bool MayHaveEmptyWindow(const OpView& op) {
   const int64_t rank = op.operand_type(0).rank();
   const Attributes& attributes = op.attributes();
-  const Dims sizes = attributes.IntsOr("window_dimensions", rank, 1);
-  const Dims padding = attributes.IntsOr("padding", 2 * rank, 0);
-  const Dims holes = attributes.IntsOr("base_dilations", rank, 1);
-  const Dims gaps = attributes.IntsOr("window_dilations", rank, 1);
+  const Dims sizes = attributes.IntsOr(attr::kWindowDimensions, rank, 1);
+  const Dims padding = attributes.IntsOr(attr::kPadding, 2 * rank, 0);
+  const Dims holes = attributes.IntsOr(attr::kBaseDilations, rank, 1);
+  const Dims gaps = attributes.IntsOr(attr::kWindowDilations, rank, 1);
   for (int64_t d = 0; d < rank; ++d) {
     const int64_t widest = std::max(padding[2 * d], padding[2 * d + 1]);
     if (holes[d] > 1 || widest >= sizes[d] || (widest > 0 && gaps[d] > 1)) return true;

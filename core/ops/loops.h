@@ -9,7 +9,7 @@
 namespace shardc {
 
 // An attribute of a `while`: how often its body runs, on the user's word.
-inline constexpr std::string_view kStatedTripCount = "shardc.trip_count";
+inline constexpr IntsKey kStatedTripCount("shardc.trip_count");
 
 // In the order of the text with its calls inlined, so each comes before those inside it.
 std::vector<OpId> LoopsOf(const Program& program);

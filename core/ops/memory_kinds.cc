@@ -1,36 +1,21 @@
 #include "core/ops/memory_kinds.h"
 
-#include <cstddef>
 #include <string_view>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
 #include "core/ops/table.h"
+#include "core/ops/work/config.h"
 
 namespace shardc {
 namespace {
 
-constexpr std::string_view kMemoryKind = "mhlo.memory_kind";
-
-std::string_view Unquoted(std::string_view text) {
-  return absl::ConsumePrefix(&text, "\"") ? text.substr(0, text.find('"')) : text;
-}
-
-// The string that `key` has in a dictionary. Empty if it has none.
-std::string_view EntryOf(std::string_view dictionary, std::string_view key) {
-  std::string_view rest = dictionary;
-  for (size_t at = 0; (at = rest.find(key)) != std::string_view::npos;) {
-    rest = absl::StripLeadingAsciiWhitespace(absl::StripPrefix(rest.substr(at + key.size()), "\""));
-    if (absl::ConsumePrefix(&rest, "=")) return Unquoted(absl::StripLeadingAsciiWhitespace(rest));
-  }
-  return {};
-}
+constexpr TextKey kMemoryKind("mhlo.memory_kind");
 
 // The op's own frontend attribute, or else that of the calls that it stood in.
 std::string_view FrontendAttribute(const OpView& op, std::string_view key) {
-  const std::string_view own = EntryOf(op.attributes().Text(kFrontendAttributes), key);
-  return own.empty() ? EntryOf(op.attributes().Text(kCallAttributes), key) : own;
+  const std::string_view own = LeadingWord(FieldOf(op.attributes().Text(kFrontendAttributes), key));
+  return own.empty() ? LeadingWord(FieldOf(op.attributes().Text(kCallAttributes), key)) : own;
 }
 
 bool IsHostMemory(std::string_view kind) {
@@ -47,8 +32,8 @@ std::string_view HostMemoryKind(const Attributes& port) {
 bool HasMemoryKind(const Attributes& port) { return port.Has(kMemoryKind); }
 
 bool IsDonated(const Attributes& port) {
-  return port.Has("tf.aliasing_output") ||
-         (port.Has("jax.buffer_donor") && port.Text("jax.buffer_donor") != "false");
+  return port.Has(attr::kAliasingOutput) ||
+         (port.Has(attr::kBufferDonor) && port.Text(attr::kBufferDonor) != "false");
 }
 
 bool IsMove(const OpView& op) {

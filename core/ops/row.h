@@ -1,6 +1,7 @@
 // How rows are written, in table.cc and targets.cc:
 //
-//   OpRow(kPad, "stablehlo.pad", PadShape, PadRule, EvalPad).Local(kPadForm).Is(kFusible | kCheap)
+//   OpRow(kPad, "stablehlo.pad", PadShape, PadRule, EvalPad)
+//       .Takes(kPadAttributes).Local(kPadForm).Is(kFusible | kCheap)
 #pragma once
 
 #include <string_view>
@@ -23,6 +24,16 @@ class OpRow : public OpInfo {
       : OpInfo{kind, name, shape, rule, eval} {}
 
   constexpr OpRow Is(Trait more) const { return With(&OpInfo::traits, traits | more); }
+  constexpr OpRow Takes(absl::Span<const AttributeSyntax> list) const {
+    return With(&OpInfo::attributes, list);
+  }
+  constexpr OpRow Scalars(RegionScalars whose) const { return With(&OpInfo::scalars, whose); }
+  constexpr OpRow Terms(TermsFunction* function) const { return With(&OpInfo::terms, function); }
+  constexpr OpRow IdentityIf(OpPredicate* test) const { return With(&OpInfo::is_identity, test); }
+  constexpr OpRow Rewrite(RewriteFunction* function) const {
+    return With(&OpInfo::rewrite, function);
+  }
+  constexpr OpRow PropagatesAs(LinkKind how) const { return With(&OpInfo::link, how); }
   constexpr OpRow Local(const LocalForm& form) const { return With(&OpInfo::local, &form); }
   constexpr OpRow Flops(FlopsFunction* function) const { return With(&OpInfo::flops, function); }
   constexpr OpRow Eval(EvalFunction* function) const { return With(&OpInfo::eval, function); }

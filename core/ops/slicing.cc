@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/slicing_names.h"
 
@@ -14,7 +15,7 @@ Slicing Slicing::Of(const OpView& op) {
   Slicing slicing{.collapsed = attributes.Ints(names.collapsed),
                   .indexed = attributes.Ints(names.indexed),
                   .indices_operand = op.result_count(),
-                  .index_vector_dim = attributes.Int("index_vector_dim")};
+                  .index_vector_dim = attributes.Int(attr::kIndexVectorDim)};
   const DimSpan windows = attributes.Ints(names.windows);
   const DimSpan table_batch = attributes.Ints(names.table_batch);
   const DimSpan indices_batch = attributes.Ints(names.indices_batch);

@@ -8,9 +8,12 @@
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/callback.h"
 #include "core/ops/eval/evals.h"
 #include "core/ops/local/local_form.h"
+#include "core/ops/op_attributes.h"
+#include "core/ops/rewrites.h"
 #include "core/ops/row.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/sizes/stand_ins.h"
@@ -24,7 +27,8 @@ namespace {
 
 using enum OpKind;
 using enum Trait;
-using rows::OpRow;
+using enum RegionScalars;
+using namespace rows;  // NOLINT(google-build-using-namespace): it is the language of this table.
 
 constexpr OpRow Elementwise(OpKind kind, std::string_view name, ShapeFunction* shape,
                             RuleFunction* rule, ElementFunction* eval) {
@@ -41,9 +45,12 @@ constexpr auto kOps = std::to_array<OpInfo>({
     Elementwise(kCeil, "stablehlo.ceil", UnaryFloatShape, ElementwiseRule, EvalCeil),
     Elementwise(kClamp, "stablehlo.clamp", ClampShape, ElementwiseRule, EvalClamp).Is(kCheap),
     Elementwise(kCompare, "stablehlo.compare", CompareShape, ElementwiseRule, EvalCompare)
+        .Takes(kCompareAttributes)
         .Is(kCheap),
     Elementwise(kComplex, "stablehlo.complex", ComplexShape, ElementwiseRule, EvalComplex),
-    Elementwise(kConvert, "stablehlo.convert", ConvertShape, ConvertRule, EvalConvert).Is(kCheap),
+    Elementwise(kConvert, "stablehlo.convert", ConvertShape, ConvertRule, EvalConvert)
+        .IdentityIf(KeepsType)
+        .Is(kCheap | kRecasts),
     Elementwise(kCosine, "stablehlo.cosine", UnaryInexactShape, ElementwiseRule, EvalCosine),
     Elementwise(kCountLeadingZeros, "stablehlo.count_leading_zeros", UnaryIntegerShape,
                 ElementwiseRule, EvalCountLeadingZeros),
@@ -75,7 +82,8 @@ constexpr auto kOps = std::to_array<OpInfo>({
     Elementwise(kPower, "stablehlo.power", BinaryNumberShape, ElementwiseRule, EvalPower),
     Elementwise(kReal, "stablehlo.real", ComplexPartShape, ElementwiseRule, EvalReal),
     Elementwise(kReducePrecision, "stablehlo.reduce_precision", ReducePrecisionShape,
-                ElementwiseRule, EvalReducePrecision),
+                ElementwiseRule, EvalReducePrecision)
+        .Takes(kReducePrecisionAttributes),
     Elementwise(kRemainder, "stablehlo.remainder", BinaryNumberShape, ElementwiseRule,
                 EvalRemainder),
     Elementwise(kRoundNearestAfz, "stablehlo.round_nearest_afz", UnaryFloatShape, ElementwiseRule,
@@ -101,7 +109,8 @@ constexpr auto kOps = std::to_array<OpInfo>({
     Elementwise(kTan, "stablehlo.tan", UnaryInexactShape, ElementwiseRule, EvalTan),
     Elementwise(kTanh, "stablehlo.tanh", UnaryInexactShape, ElementwiseRule, EvalTanh),
     Elementwise(kUniformDequantize, "stablehlo.uniform_dequantize", DequantizeShape,
-                ElementwiseRule, EvalConvert),
+                ElementwiseRule, EvalConvert)
+        .Is(kRecasts),
     Elementwise(kUniformQuantize, "stablehlo.uniform_quantize", QuantizeShape, ElementwiseRule,
                 EvalConvert),
     Elementwise(kXor, "stablehlo.xor", BinaryBitsShape, ElementwiseRule, EvalXor).Is(kCheap),
@@ -129,9 +138,11 @@ constexpr auto kOps = std::to_array<OpInfo>({
     Elementwise(kSquare, "chlo.square", UnaryNumberShape, ElementwiseRule, EvalSquare).Is(kCheap),
     Elementwise(kZeta, "chlo.zeta", BinaryFloatShape, ElementwiseRule, EvalZeta),
     OpRow(kConstant, "stablehlo.constant", ConstantShape, ElementwiseRule, EvalConstant)
+        .Takes(kConstantAttributes)
         .Local(kConstantForm)
         .Is(kFree | kFusible | kCheap | kKeepsConstants),
     OpRow(kIota, "stablehlo.iota", IotaShape, ElementwiseRule, EvalIota)
+        .Takes(kIotaAttributes)
         .Local(kIotaForm)
         .Is(kFusible | kCheap | kKeepsConstants),
     OpRow(kEmpty, "tensor.empty", EmptyShape, ElementwiseRule, EvalZeros)
@@ -139,115 +150,180 @@ constexpr auto kOps = std::to_array<OpInfo>({
         .Is(kFree | kFusible | kCheap | kKeepsConstants | kAllocates),
     OpRow(kGetDimensionSize, "stablehlo.get_dimension_size", GetDimensionSizeShape,
           DimensionSizeRule, EvalGetDimensionSize)
+        .Takes(kDimensionAttributes)
         .Local(kDimensionSizeForm),
     OpRow(kBitcastConvert, "stablehlo.bitcast_convert", BitcastConvertShape, BitcastConvertRule,
           EvalBitcastConvert)
-        .Is(kFusible | kCheap | kView),
+        .Is(kFusible | kCheap | kView | kRecasts),
     OpRow(kBroadcastInDim, "stablehlo.broadcast_in_dim", BroadcastShape, BroadcastRule,
           EvalBroadcastInDim)
-        .Is(kFree | kFusible | kCheap | kKeepsConstants),
+        .Takes(kBroadcastAttributes)
+        .PropagatesAs(LinkKind::kBroadcast)
+        .IdentityIf(KeepsOrder)
+        .Is(kFree | kFusible | kCheap | kKeepsConstants | kRecasts),
     OpRow(kConcatenate, "stablehlo.concatenate", ConcatenateShape, ConcatenateRule, EvalConcatenate)
+        .Takes(kDimensionAttributes)
+        .Rewrite(RewriteConcatenate)
         .Local(kConcatenateForm)
         .Is(kFusible | kCheap),
     OpRow(kPad, "stablehlo.pad", PadShape, PadRule, EvalPad)
+        .Takes(kPadAttributes)
         .PropagatesBy(PadPropagationRule)
         .Local(kPadForm)
         .Is(kFusible | kCheap),
     OpRow(kReshape, "stablehlo.reshape", ReshapeShape, ReshapeRule, EvalReshape)
-        .Is(kFree | kFusible | kCheap | kKeepsConstants | kView),
+        .PropagatesAs(LinkKind::kRearrangement)
+        .IdentityIf(KeepsType)
+        .Is(kFree | kFusible | kCheap | kKeepsConstants | kView | kRecasts),
     OpRow(kReverse, "stablehlo.reverse", ReverseShape, ReverseRule, EvalReverse)
+        .Takes(kReverseAttributes)
         .Local(kReverseForm)
         .Is(kFusible | kCheap),
     OpRow(kSlice, "stablehlo.slice", SliceShape, SliceRule, EvalSlice)
+        .Takes(kSliceAttributes)
+        .IdentityIf(TakesAll)
         .Local(kSliceForm)
-        .Is(kFree | kFusible | kCheap | kPicksElements | kKeepsConstants),
+        .Is(kFree | kFusible | kCheap | kPicksElements | kKeepsConstants | kRecasts),
     OpRow(kTranspose, "stablehlo.transpose", TransposeShape, TransposeRule, EvalTranspose)
-        .Is(kFree | kFusible | kCheap | kView),
+        .Takes(kTransposeAttributes)
+        .PropagatesAs(LinkKind::kRearrangement)
+        .Is(kFree | kFusible | kCheap | kView | kRecasts),
     OpRow(kSplice, "shardc.splice", SpliceShape, ConcatenateRule, EvalSplice)
         .Local(kConcatenateForm),
     OpRow(kDynamicSlice, "stablehlo.dynamic_slice", DynamicSliceShape, DynamicSliceRule,
           EvalDynamicSlice)
+        .Takes(kDynamicSliceAttributes)
+        .PropagatesAs(LinkKind::kDynamicSlicing)
+        .Rewrite(RewriteDynamicSlice)
         .Local(kDynamicSliceForm)
-        .Is(kFusible | kCheap | kPicksElements),
+        .Is(kFusible | kCheap | kPicksElements | kRecasts),
     OpRow(kDynamicUpdateSlice, "stablehlo.dynamic_update_slice", DynamicUpdateSliceShape,
           DynamicUpdateSliceRule, EvalDynamicUpdateSlice)
+        .PropagatesAs(LinkKind::kDynamicSlicing)
+        .Rewrite(RewriteUpdate)
         .PropagatesBy(DynamicUpdateSlicePropagationRule)
         .Local(kDynamicUpdateSliceForm)
         .Is(kEndsFusion | kUpdates),
     OpRow(kGather, "stablehlo.gather", GatherShape, GatherRule, EvalGather)
+        .Takes(kGatherAttributes)
         .Local(kGatherForm)
         .Is(kFusible | kPicksElements),
     OpRow(kScatter, "stablehlo.scatter", ScatterShape, ScatterRule, EvalScatter)
+        .Takes(kScatterAttributes)
+        .Scalars(kOfInputs)
+        .Rewrite(RewriteScatter)
         .PropagatesBy(ScatterPropagationRule)
         .Local(kScatterForm)
         .Is(kEndsFusion | kUpdates),
     OpRow(kDotGeneral, "stablehlo.dot_general", DotGeneralShape, DotGeneralRule, EvalDotGeneral)
+        .Takes(kDotGeneralAttributes)
+        .Terms(DotTerms)
+        .Rewrite(RewriteInnerProduct)
         .Flops(DotFlops)
         .Is(kContraction),
     OpRow(kRaggedDot, "chlo.ragged_dot", RaggedDotShape, RaggedDotRule, EvalRaggedDot)
+        .Takes(kRaggedDotAttributes)
+        .Terms(DotTerms)
         .Flops(RaggedDotFlops)
         .Is(kContraction),
     OpRow(kConvolution, "stablehlo.convolution", ConvolutionShape, ConvolutionRule, EvalConvolution)
+        .Takes(kConvolutionAttributes)
+        .Terms(ConvolutionTerms)
         .PropagatesBy(ConvolutionPropagationRule)
         .Local(kConvolutionForm)
         .Flops(ConvolutionFlops)
         .Is(kContraction),
     OpRow(kReduce, "stablehlo.reduce", ReduceShape, ReduceRule, EvalReduce)
+        .Takes(kReduceAttributes)
+        .Scalars(kOfInitialValues)
         .Local(kReduceForm)
         .Is(kEndsFusion | kReduction),
     OpRow(kReduceWindow, "stablehlo.reduce_window", ReduceWindowShape, ReduceWindowRule,
           EvalReduceWindow)
+        .Takes(kReduceWindowAttributes)
+        .Scalars(kOfInitialValues)
+        .Terms(WindowTerms)
         .Local(kReduceWindowForm),
     OpRow(kSelectAndScatter, "stablehlo.select_and_scatter", SelectAndScatterShape,
           SelectAndScatterRule, EvalSelectAndScatter)
+        .Takes(kSelectAndScatterAttributes)
+        .Scalars(kOfFirstOperand)
         .PropagatesBy(SelectAndScatterPropagationRule)
         .Local(kSelectAndScatterForm),
-    OpRow(kMap, "stablehlo.map", MapShape, ElementwiseRule, EvalMap),
-    OpRow(kSort, "stablehlo.sort", SortShape, SortRule, EvalSort).Flops(SortFlops),
-    OpRow(kTopK, "chlo.top_k", TopKShape, TopKRule, EvalTopK).Local(kTopKForm),
+    OpRow(kMap, "stablehlo.map", MapShape, ElementwiseRule, EvalMap)
+        .Takes(kReduceAttributes)
+        .Scalars(kOneOfEachOperand),
+    OpRow(kSort, "stablehlo.sort", SortShape, SortRule, EvalSort)
+        .Takes(kSortAttributes)
+        .Scalars(kTwoOfEachOperand)
+        .Flops(SortFlops),
+    OpRow(kTopK, "chlo.top_k", TopKShape, TopKRule, EvalTopK)
+        .Takes(kTopKAttributes)
+        .Local(kTopKForm),
     OpRow(kLinalgGeneric, "linalg.generic", LinalgGenericShape, LinalgGenericRule,
           EvalLinalgGeneric)
+        .Scalars(kOneOfEachOperand)
         .Flops(LinalgGenericFlops)
         .Is(kContraction),
     OpRow(kBatchNormGrad, "stablehlo.batch_norm_grad", BatchNormGradShape, BatchNormRule,
-          EvalBatchNormGrad),
+          EvalBatchNormGrad)
+        .Takes(kBatchNormAttributes),
     OpRow(kBatchNormInference, "stablehlo.batch_norm_inference", BatchNormInferenceShape,
-          BatchNormRule, EvalBatchNormInference),
+          BatchNormRule, EvalBatchNormInference)
+        .Takes(kBatchNormAttributes),
     OpRow(kBatchNormTraining, "stablehlo.batch_norm_training", BatchNormTrainingShape,
-          BatchNormRule, EvalBatchNormTraining),
+          BatchNormRule, EvalBatchNormTraining)
+        .Takes(kBatchNormAttributes),
     OpRow(kCholesky, "stablehlo.cholesky", CholeskyShape, MatrixRoutineRule, EvalCholesky)
+        .Takes(kCholeskyAttributes)
         .Flops(CholeskyFlops),
-    OpRow(kFft, "stablehlo.fft", FftShape, FftRule, EvalFft).Flops(FftFlops),
+    OpRow(kFft, "stablehlo.fft", FftShape, FftRule, EvalFft)
+        .Takes(kFftAttributes)
+        .Rewrite(RewriteFft)
+        .Flops(FftFlops),
     OpRow(kTriangularSolve, "stablehlo.triangular_solve", TriangularSolveShape, TriangularSolveRule,
           EvalTriangularSolve)
+        .Takes(kTriangularSolveAttributes)
         .Flops(TriangularSolveFlops)
         .PropagatesBy(TriangularSolvePropagationRule),
-    OpRow(kRng, "stablehlo.rng", RngShape).Is(kEffects),
+    OpRow(kRng, "stablehlo.rng", RngShape).Takes(kRngAttributes).Is(kEffects | kRandom),
     OpRow(kRngBitGenerator, "stablehlo.rng_bit_generator", RngBitGeneratorShape, nullptr,
-          EvalRngBitGenerator),
+          EvalRngBitGenerator)
+        .Takes(kRngBitGeneratorAttributes),
     OpRow(kDynamicBroadcastInDim, "stablehlo.dynamic_broadcast_in_dim", DynamicBroadcastShape)
+        .Takes(kBroadcastAttributes)
         .Local(kSizedForm),
     OpRow(kDynamicConv, "stablehlo.dynamic_conv", DynamicConvShape)
+        .Takes(kDynamicConvAttributes)
         .Local(kSizedForm)
         .Flops(ConvolutionFlops)
         .Is(kContraction),
-    OpRow(kDynamicGather, "stablehlo.dynamic_gather", DynamicGatherShape).Local(kSizedForm),
-    OpRow(kDynamicIota, "stablehlo.dynamic_iota", DynamicIotaShape).Local(kSizedForm),
+    OpRow(kDynamicGather, "stablehlo.dynamic_gather", DynamicGatherShape)
+        .Takes(kDynamicGatherAttributes)
+        .Local(kSizedForm),
+    OpRow(kDynamicIota, "stablehlo.dynamic_iota", DynamicIotaShape)
+        .Takes(kIotaAttributes)
+        .Local(kSizedForm),
     OpRow(kDynamicPad, "stablehlo.dynamic_pad", DynamicPadShape).Local(kSizedForm),
     OpRow(kDynamicReshape, "stablehlo.dynamic_reshape", DynamicReshapeShape).Local(kSizedForm),
     OpRow(kRealDynamicSlice, "stablehlo.real_dynamic_slice", RealDynamicSliceShape)
         .Local(kSizedForm),
-    OpRow(kSetDimensionSize, "stablehlo.set_dimension_size", SetDimensionSizeShape),
+    OpRow(kSetDimensionSize, "stablehlo.set_dimension_size", SetDimensionSizeShape)
+        .Takes(kDimensionAttributes),
     OpRow(kCall, "func.call", CallShape),
     OpRow(kCase, "stablehlo.case", CaseShape).Is(kPartitionedRegions | kLanes),
-    OpRow(kWhile, "stablehlo.while", WhileShape).Is(kPartitionedRegions | kLanes),
-    OpRow(kOptimizationBarrier, "stablehlo.optimization_barrier", BarrierShape).Is(kFree | kLanes),
+    OpRow(kWhile, "stablehlo.while", WhileShape)
+        .Takes(kWhileAttributes)
+        .Is(kPartitionedRegions | kLanes),
+    OpRow(kOptimizationBarrier, "stablehlo.optimization_barrier", BarrierShape)
+        .Is(kFree | kLanes | kPassesOn),
     OpRow(kAfterAll, "stablehlo.after_all", AfterAllShape, nullptr, EvalZeros),
     OpRow(kInfeed, "stablehlo.infeed", InfeedShape).Is(kEffects),
     OpRow(kOutfeed, "stablehlo.outfeed", OutfeedShape).Is(kEffects),
-    OpRow(kRecv, "stablehlo.recv", RecvShape).Is(kEffects),
-    OpRow(kSend, "stablehlo.send", SendShape).Is(kEffects),
+    OpRow(kRecv, "stablehlo.recv", RecvShape).Takes(kSendRecvAttributes).Is(kEffects),
+    OpRow(kSend, "stablehlo.send", SendShape).Takes(kSendRecvAttributes).Is(kEffects),
     OpRow(kCustomCall, "stablehlo.custom_call", CustomCallShape, WrittenRule, EvalUnknownTarget)
+        .Takes(kCustomCallAttributes)
         .Flops(UnknownFlops)
         .Local(kOpaqueForm)
         .Is(kOpaque),
@@ -255,30 +331,55 @@ constexpr auto kOps = std::to_array<OpInfo>({
         .Flops(UnknownFlops)
         .Local(kOpaqueForm)
         .Is(kEffects | kOpaque),
-    OpRow(kAllGather, "stablehlo.all_gather", AllGatherShape, UserCollectiveRule).Is(kCommunicates),
-    OpRow(kAllReduce, "stablehlo.all_reduce", AllReduceShape, UserCollectiveRule).Is(kCommunicates),
-    OpRow(kAllToAll, "stablehlo.all_to_all", AllToAllShape, UserCollectiveRule).Is(kCommunicates),
+    OpRow(kAllGather, "stablehlo.all_gather", AllGatherShape, UserCollectiveRule)
+        .Takes(kAllGatherAttributes)
+        .Is(kCommunicates),
+    OpRow(kAllReduce, "stablehlo.all_reduce", AllReduceShape, UserCollectiveRule)
+        .Takes(kAllReduceAttributes)
+        .Scalars(kOfFirstOperand)
+        .Is(kCommunicates),
+    OpRow(kAllToAll, "stablehlo.all_to_all", AllToAllShape, UserCollectiveRule)
+        .Takes(kAllToAllAttributes)
+        .Is(kCommunicates),
     OpRow(kCollectiveBroadcast, "stablehlo.collective_broadcast", CollectiveBroadcastShape,
           UserCollectiveRule)
+        .Takes(kCollectiveBroadcastAttributes)
         .Is(kCommunicates),
     OpRow(kCollectivePermute, "stablehlo.collective_permute", CollectivePermuteShape,
           UserCollectiveRule)
+        .Takes(kCollectivePermuteAttributes)
         .Is(kCommunicates),
     OpRow(kCollectiveReduce, "stablehlo.collective_reduce", CollectiveReduceShape,
           UserCollectiveRule)
+        .Takes(kCollectiveReduceAttributes)
+        .Scalars(kOfFirstOperand)
         .Is(kCommunicates),
     OpRow(kRaggedAllToAll, "mhlo.ragged_all_to_all", RaggedAllToAllShape, RaggedAllToAllRule)
+        .Takes(kRaggedAllToAllAttributes)
         .Is(kCommunicates),
     OpRow(kReduceScatter, "stablehlo.reduce_scatter", ReduceScatterShape, UserCollectiveRule)
+        .Takes(kReduceScatterAttributes)
+        .Scalars(kOfFirstOperand)
         .Is(kCommunicates),
-    OpRow(kPartitionId, "stablehlo.partition_id", DeviceIdShape).Is(kFusible | kCheap),
-    OpRow(kReplicaId, "stablehlo.replica_id", DeviceIdShape).Is(kFusible | kCheap),
+    OpRow(kPartitionId, "stablehlo.partition_id", DeviceIdShape).Is(kFusible | kCheap | kDeviceId),
+    OpRow(kReplicaId, "stablehlo.replica_id", DeviceIdShape).Is(kFusible | kCheap | kDeviceId),
     OpRow(kShardingConstraint, "sdy.sharding_constraint", AnnotationShape, ElementwiseRule)
-        .Is(kFusible | kCheap),
-    OpRow(kReshard, "sdy.reshard", AnnotationShape, ElementwiseRule).Is(kKeepsConstants),
+        .PropagatesAs(LinkKind::kConstraint)
+        .IdentityIf(KeepsType)
+        .Is(kFusible | kCheap | kPassesOn | kSetsLayout),
+    OpRow(kReshard, "sdy.reshard", AnnotationShape, ElementwiseRule)
+        .PropagatesAs(LinkKind::kInert)
+        .IdentityIf(KeepsType)
+        .Is(kKeepsConstants | kPassesOn | kSetsLayout),
     OpRow(kPropagationBarrier, "sdy.propagation_barrier", PropagationBarrierShape, ElementwiseRule)
-        .Is(kKeepsConstants),
-    OpRow(kShardingGroup, "sdy.sharding_group", ShardingGroupShape),
+        .Takes(kPropagationBarrierAttributes)
+        .PropagatesAs(LinkKind::kBarrier)
+        .IdentityIf(KeepsType)
+        .Is(kKeepsConstants | kPassesOn),
+    OpRow(kShardingGroup, "sdy.sharding_group", ShardingGroupShape)
+        .Takes(kShardingGroupAttributes)
+        .PropagatesAs(LinkKind::kInert)
+        .Is(kPassesOn),
     OpRow(kManualComputation, "sdy.manual_computation", ManualComputationShape)
         .Is(kPartitionedRegions),
     OpRow(kCollective, "shardc.collective", CollectiveShape).Is(kCheap),
@@ -297,13 +398,15 @@ static_assert(HasOneRowPerKind(), "kOps must follow the order of OpKind");
 const OpInfo& Info(OpKind kind) { return kOps[static_cast<int>(kind)]; }
 
 const OpInfo& Info(const OpView& op) {
-  const OpInfo* target =
-      op.kind() == kCustomCall ? rows::FindTarget(op.attributes().Text(kCallTarget)) : nullptr;
+  const OpInfo* target = op.kind() == kCustomCall
+                             ? rows::FindTarget(op.attributes().Text(attr::kCallTargetName))
+                             : nullptr;
   return target == nullptr ? Info(op.kind()) : *target;
 }
 
 bool HasEffects(const OpView& op) {
-  return Has(op, kEffects) || (op.kind() == kCustomCall && op.attributes().Flag("has_side_effect"));
+  return Has(op, kEffects) ||
+         (op.kind() == kCustomCall && op.attributes().Flag(attr::kHasSideEffect));
 }
 
 std::optional<FactorRule> RuleOf(const OpView& op) {
@@ -314,6 +417,31 @@ std::optional<FactorRule> RuleOf(const OpView& op) {
   if (IsPartitionedByCallback(op)) return WrittenPropagationRule(op);
   if (info.Has(kOpaque) && op.attributes().Has(kWrittenRule)) return WrittenRule(op);
   return info.rule == nullptr ? std::nullopt : info.rule(op);
+}
+
+std::optional<int> ScalarSource(OpKind kind, int operand_count, int index) {
+  const int inputs = operand_count / 2;  // Where half of the operands, rounded down, are inputs.
+  int operand = operand_count;
+  switch (Info(kind).scalars) {
+    case kNoScalars:
+      break;
+    case kOfInitialValues:
+      if (inputs > 0) operand = inputs + index % inputs;
+      break;
+    case kOfInputs:
+      if (inputs > 0) operand = index % inputs;
+      break;
+    case kTwoOfEachOperand:
+      operand = index / 2;
+      break;
+    case kOneOfEachOperand:
+      operand = index;
+      break;
+    case kOfFirstOperand:
+      operand = 0;
+      break;
+  }
+  return operand < operand_count ? std::optional(operand) : std::nullopt;
 }
 
 std::optional<OpKind> OpKindNamed(std::string_view name) {
@@ -331,7 +459,7 @@ std::optional<OpKind> OpKindNamed(std::string_view name) {
 }
 
 std::string_view OpName(const OpView& op) {
-  return op.kind() == kUnknown ? op.attributes().Text("op_name") : Info(op.kind()).name;
+  return op.kind() == kUnknown ? op.attributes().Text(attr::kOpName) : Info(op.kind()).name;
 }
 
 std::string OpTitle(const OpView& op) {
@@ -339,7 +467,7 @@ std::string OpTitle(const OpView& op) {
   if (const std::string_view name = KernelName(op); !name.empty()) {
     return absl::StrCat("the kernel `", name, "`");
   }
-  return absl::StrCat("the custom call `", op.attributes().Text(kCallTarget), "`");
+  return absl::StrCat("the custom call `", op.attributes().Text(attr::kCallTargetName), "`");
 }
 
 }  // namespace shardc

@@ -7,9 +7,12 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/types/span.h"
 #include "core/base/figure.h"
 #include "core/ir/op_kind.h"
 #include "core/ir/program.h"
+#include "core/ops/attribute_syntax.h"
+#include "core/ops/link_kind.h"
 #include "core/ops/rule.h"
 
 namespace shardc {
@@ -21,11 +24,15 @@ using EvalFunction = absl::Status(Evaluation& op);
 struct Element;  // See core/ops/eval/element.h.
 class Scalar;
 using ElementFunction = Scalar(const Element& op);
-struct LocalForm;  // See core/ops/local/local_form.h.
+struct LocalForm;    // See core/ops/local/local_form.h.
+struct RewriteSite;  // See core/ops/rewrites.h.
+using RewriteFunction = std::optional<ValueId>(const RewriteSite& site, const OpView& op);
 
-// Both take an op that passed Validate(). The first gives nothing if this op has no rule.
+// These take an op that passed Validate(). The first gives nothing if this op has no rule.
 using RuleFunction = std::optional<FactorRule>(const OpView& op);
 using FlopsFunction = Figure(const OpView& op);
+using TermsFunction = int64_t(const OpView& op);
+using OpPredicate = bool(const OpView& op);
 
 // What stages ask of an op in place of its kind.
 enum class Trait : uint32_t {
@@ -75,10 +82,31 @@ enum class Trait : uint32_t {
   kCallsHost = 1 << 19,
   // It means something only to XLA's partitioner, so the export has it outside the manual region.
   kOutsideManual = 1 << 20,
+
+  // Its results, if it has any, are its operands.
+  kPassesOn = 1 << 21,
+  // Its result must lie as its annotation says, however its operand lies.
+  kSetsLayout = 1 << 22,
+  // Its result only casts, rearranges or slices its first operand.
+  kRecasts = 1 << 23,
+  // Its result says which device runs it.
+  kDeviceId = 1 << 24,
+  // Its result is random, so devices that need the same must exchange it.
+  kRandom = 1 << 25,
 };
 constexpr Trait operator|(Trait a, Trait b) {
   return static_cast<Trait>(static_cast<uint32_t>(a) | static_cast<uint32_t>(b));
 }
+
+// Whose scalars the arguments of an op's regions are.
+enum class RegionScalars : uint8_t {
+  kNoScalars,
+  kOfInitialValues,  // The second half of its operands, twice over.
+  kOfInputs,         // The first half, twice over.
+  kTwoOfEachOperand,
+  kOneOfEachOperand,
+  kOfFirstOperand,
+};
 
 struct OpInfo {
   // Whether it has any of these.
@@ -98,10 +126,17 @@ struct OpInfo {
   RuleFunction* propagation_rule = nullptr;
   FlopsFunction* flops = nullptr;    // Null if it has none.
   const LocalForm* local = nullptr;  // Null if a device runs the op itself on its tiles.
+  // Those that are decoded. All others are kept as AttributeKind::kRaw.
+  absl::Span<const AttributeSyntax> attributes = {};
+  // The terms that `eval` combines for each element, if its operands' sizes do not bound them.
+  TermsFunction* terms = nullptr;
+  // Whether this one gives its operand unchanged. Null if none does.
+  OpPredicate* is_identity = nullptr;
+  RewriteFunction* rewrite = nullptr;
   Trait traits = Trait::kNone;
+  RegionScalars scalars = RegionScalars::kNoScalars;
+  LinkKind link = LinkKind::kGeneral;  // A general op whose rule is elementwise counts as that.
 };
-
-inline constexpr std::string_view kCallTarget = "call_target_name";
 
 const OpInfo& Info(OpKind kind);
 // The row of its kind, or of its target if it is a custom call to one that is known.
@@ -112,6 +147,9 @@ inline bool Has(const OpView& op, Trait any) { return Info(op).Has(any); }
 bool HasEffects(const OpView& op);
 // Its rule for partitioning, before element types restrict it: see RuleSet.
 std::optional<FactorRule> RuleOf(const OpView& op);
+
+// The operand whose scalars argument `index` of the op's regions takes, if it is such an op.
+std::optional<int> ScalarSource(OpKind kind, int operand_count, int index);
 
 // By its name with its dialect.
 std::optional<OpKind> OpKindNamed(std::string_view name);

@@ -4,14 +4,16 @@
 #include <string_view>
 #include <vector>
 
+#include "core/ir/attribute_keys.h"
+
 namespace shardc {
 namespace {
 
-std::string_view BaseDilationName(const OpView& op) {
-  return op.kind() == OpKind::kConvolution ? "lhs_dilation" : "base_dilations";
+IntsKey BaseDilationName(const OpView& op) {
+  return op.kind() == OpKind::kConvolution ? attr::kLhsDilation : attr::kBaseDilations;
 }
-std::string_view DilationName(const OpView& op) {
-  return op.kind() == OpKind::kConvolution ? "rhs_dilation" : "window_dilations";
+IntsKey DilationName(const OpView& op) {
+  return op.kind() == OpKind::kConvolution ? attr::kRhsDilation : attr::kWindowDilations;
 }
 
 }  // namespace
@@ -20,9 +22,9 @@ std::vector<Window> WindowsOf(const OpView& op) {
   const Attributes& attributes = op.attributes();
   const bool convolution = op.kind() == OpKind::kConvolution;
   const int64_t count = op.operand_type(0).rank() - (convolution ? 2 : 0);
-  const Dims sizes = attributes.IntsOr("window_dimensions", count, 1);
-  const Dims strides = attributes.IntsOr("window_strides", count, 1);
-  const Dims padding = attributes.IntsOr("padding", 2 * count, 0);
+  const Dims sizes = attributes.IntsOr(attr::kWindowDimensions, count, 1);
+  const Dims strides = attributes.IntsOr(attr::kWindowStrides, count, 1);
+  const Dims padding = attributes.IntsOr(attr::kPadding, 2 * count, 0);
   const Dims base_dilations = attributes.IntsOr(BaseDilationName(op), count, 1);
   const Dims dilations = attributes.IntsOr(DilationName(op), count, 1);
   std::vector<Window> windows;
@@ -30,9 +32,9 @@ std::vector<Window> WindowsOf(const OpView& op) {
     windows.push_back({i, sizes[i], strides[i], padding[2 * i], padding[2 * i + 1],
                        base_dilations[i], dilations[i]});
     if (convolution) {
-      windows.back().dim = attributes.Ints("input_spatial_dimensions")[i];
+      windows.back().dim = attributes.Ints(attr::kInputSpatialDimensions)[i];
       windows.back().size =
-          op.operand_type(1).dims[attributes.Ints("kernel_spatial_dimensions")[i]];
+          op.operand_type(1).dims[attributes.Ints(attr::kKernelSpatialDimensions)[i]];
     }
   }
   return windows;
@@ -40,20 +42,20 @@ std::vector<Window> WindowsOf(const OpView& op) {
 
 Attributes WithWindows(const OpView& op, const std::vector<Window>& windows) {
   Attributes attributes = op.attributes();
-  const auto set = [&](std::string_view name, int64_t Window::* field) {
+  const auto set = [&](IntsKey name, int64_t Window::* field) {
     Dims values;
     for (const Window& window : windows) values.push_back(window.*field);
     attributes.SetInts(name, values);
   };
-  set("window_strides", &Window::stride);
-  if (op.kind() != OpKind::kConvolution) set("window_dimensions", &Window::size);
+  set(attr::kWindowStrides, &Window::stride);
+  if (op.kind() != OpKind::kConvolution) set(attr::kWindowDimensions, &Window::size);
   if (op.kind() != OpKind::kSelectAndScatter) {
     set(BaseDilationName(op), &Window::base_dilation);
     set(DilationName(op), &Window::dilation);
   }
   Dims padding;
   for (const Window& window : windows) padding.insert(padding.end(), {window.low, window.high});
-  return attributes.SetInts("padding", padding);
+  return attributes.SetInts(attr::kPadding, padding);
 }
 
 }  // namespace shardc

@@ -29,8 +29,7 @@ Figures Compare(const std::string& text, const std::optional<hardware::Hardware>
   EXPECT_EQ(Validate(program, context), absl::OkStatus());
   const Propagation propagation = Propagate(program, context).value();
   const CostedPlan plan =
-      PartitionWithCosts(program, propagation, {.search = false, .hardware = hardware}, context)
-          .value();
+      Partition(program, propagation, {.search = false, .hardware = hardware}, context).value();
 
   const Simplified simplified = Simplify(program, propagation, context).value();
   Choices choices(*simplified.program);

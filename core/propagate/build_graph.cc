@@ -28,25 +28,9 @@ bool OnlyAddsUnitDims(const OpView& broadcast) {
 }
 
 LinkKind KindOf(const OpView& op) {
-  switch (op.kind()) {
-    case OpKind::kShardingConstraint:
-      return LinkKind::kConstraint;
-    case OpKind::kPropagationBarrier:
-      return LinkKind::kBarrier;
-    case OpKind::kReshard:
-    case OpKind::kShardingGroup:
-      return LinkKind::kInert;
-    case OpKind::kReshape:
-    case OpKind::kTranspose:
-      return LinkKind::kRearrangement;
-    case OpKind::kDynamicSlice:
-    case OpKind::kDynamicUpdateSlice:
-      return LinkKind::kDynamicSlicing;
-    case OpKind::kBroadcastInDim:
-      return OnlyAddsUnitDims(op) ? LinkKind::kRearrangement : LinkKind::kBroadcast;
-    default:
-      return IsElementwise(op) ? LinkKind::kElementwise : LinkKind::kGeneral;
-  }
+  const LinkKind kind = Info(op).link;
+  if (kind == LinkKind::kBroadcast && OnlyAddsUnitDims(op)) return LinkKind::kRearrangement;
+  return kind == LinkKind::kGeneral && IsElementwise(op) ? LinkKind::kElementwise : kind;
 }
 
 // Whether its result counts as a constant if all its operands do.

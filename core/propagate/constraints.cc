@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/propagate/state.h"
 
 namespace shardc::propagate {
@@ -121,7 +122,7 @@ std::vector<Membership> FindMemberships(const Program& program, const Graph& gra
     const OpView op = program.op(link.op);
     if (op.kind() != OpKind::kShardingGroup) continue;
     memberships.push_back({.manual_region = EnclosingManualRegion(program, link.op),
-                           .group = op.attributes().Int("group_id"),
+                           .group = op.attributes().Int(attr::kGroupId),
                            .op = link.op,
                            .tensor = graph.tensor(link, 0)});
   }

@@ -7,6 +7,7 @@
 #include "absl/types/span.h"
 #include "core/base/id.h"
 #include "core/ir/program.h"
+#include "core/ops/link_kind.h"
 
 namespace shardc::propagate {
 
@@ -35,24 +36,6 @@ struct Tensor {
   int32_t use_count = 0;
   int32_t position = -1;  // Where a link that comes right after the definition would stand.
   bool via_edge = false;  // Whether an edge delivers it, and not an op of its own.
-};
-
-enum class LinkKind : uint8_t {
-  // Ops that follow their factor rule. The kind decides in which phases they do.
-  kElementwise,
-  kRearrangement,
-  kDynamicSlicing,
-  kBroadcast,
-  kGeneral,
-  // These relate each dimension to the same dimension.
-  kConstraint,
-  kBarrier,
-  kEdge,         // From all that may flow into a loop carry or a branch's result, to that value.
-  kEnterManual,  // An edge whose result is the tile of its operand.
-  kLeaveManual,  // An edge whose operand is the tile of its result.
-  kResult,       // From a returned value to a result of main.
-  // Uses its operands, and passes nothing on.
-  kInert,
 };
 
 // Relates the shardings of its operands and results.

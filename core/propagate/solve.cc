@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/propagate/link_set.h"
 #include "core/propagate/link_stepper.h"
 #include "core/propagate/state.h"
@@ -31,7 +32,7 @@ constexpr Phase kPhases[] = {Phase::kSoleUsers, Phase::kPassThrough, Phase::kPar
 constexpr int32_t kWideLink = 256;
 
 Direction BarrierDirection(const OpView& op) {
-  const std::string_view allowed = op.attributes().Text("allowed_direction");
+  const std::string_view allowed = op.attributes().Text(attr::kAllowedDirection);
   if (allowed == "FORWARD") return Direction::kForward;
   if (allowed == "BACKWARD") return Direction::kBackward;
   return allowed == "BOTH" ? Direction::kBoth : Direction::kNone;

@@ -154,9 +154,8 @@ class Partitioner {
 
 }  // namespace
 
-absl::StatusOr<CostedPlan> PartitionWithCosts(const Program& program,
-                                              const Propagation& propagation,
-                                              const PartitionOptions& options, Context& context) {
+absl::StatusOr<CostedPlan> Partition(const Program& program, const Propagation& propagation,
+                                     const PartitionOptions& options, Context& context) {
   RETURN_IF_ERROR(CheckWrittenRules(program));
   RETURN_IF_ERROR(CheckEmptyTensors(program, propagation));
   std::optional<hardware::Machine> machine;
@@ -170,12 +169,6 @@ absl::StatusOr<CostedPlan> PartitionWithCosts(const Program& program,
       Partitioner(simplified, options, machine.has_value() ? &*machine : nullptr, context).Run());
   plan.machine = std::move(machine);
   return plan;
-}
-
-absl::StatusOr<DeviceProgram> Partition(const Program& program, const Propagation& propagation,
-                                        const PartitionOptions& options, Context& context) {
-  ASSIGN_OR_RETURN(CostedPlan plan, PartitionWithCosts(program, propagation, options, context));
-  return std::move(plan.device);
 }
 
 }  // namespace shardc

@@ -33,11 +33,7 @@ struct CostedPlan {
 };
 
 // Takes a valid program. Its arguments and results get the shardings of `propagation`.
-absl::StatusOr<CostedPlan> PartitionWithCosts(const Program& program,
-                                              const Propagation& propagation,
-                                              const PartitionOptions& options, Context& context);
-// The same plan by itself.
-absl::StatusOr<DeviceProgram> Partition(const Program& program, const Propagation& propagation,
-                                        const PartitionOptions& options, Context& context);
+absl::StatusOr<CostedPlan> Partition(const Program& program, const Propagation& propagation,
+                                     const PartitionOptions& options, Context& context);
 
 }  // namespace shardc

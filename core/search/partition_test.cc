@@ -42,8 +42,7 @@ absl::StatusOr<Partitioned> PartitionText(const std::string& function,
   ASSIGN_OR_RETURN(const Program program, ReadText(text, context));
   RETURN_IF_ERROR(Validate(program, context));
   ASSIGN_OR_RETURN(const Propagation propagation, Propagate(program, context));
-  ASSIGN_OR_RETURN(const CostedPlan plan,
-                   PartitionWithCosts(program, propagation, options, context));
+  ASSIGN_OR_RETURN(const CostedPlan plan, Partition(program, propagation, options, context));
   const DeviceProgram& device = plan.device;
   RETURN_IF_ERROR(CheckLayouts(device, context));
   const Schedule& schedule = plan.estimate.schedule;

@@ -26,7 +26,7 @@ struct Inputs {
   std::string gzipped = ReadFile("tests/corpus/scale_llama3_8b.mlir.gz");
   Program program = ReadText(gzipped, context).value();
   Propagation propagation = Propagate(program, context).value();
-  DeviceProgram device = Partition(program, propagation, {}, context).value();
+  DeviceProgram device = Partition(program, propagation, {}, context).value().device;
 };
 
 using Stage = absl::Status (*)(const Inputs&, Context&);

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_split.h"
 #include "core/api/api.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 
 namespace shardc {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/check/verify/inputs.h"
 #include "core/check/verify/interpreter.h"

@@ -15,6 +15,7 @@
 #include "core/base/random.h"
 #include "core/check/check.h"
 #include "core/check/verify/verify.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/table.h"
 #include "tests/random/trial.h"
@@ -119,14 +120,15 @@ bool ShiftConstant(const Site& site, Program& damaged) {
   const OpView& op = site.op;
   if (!IsAdded(site, OpKind::kConstant) || op.result_type().element != ElementType::kI32)
     return false;
-  const std::optional<Dims> values = SmallIntegers(op.attributes().Text("value"), op.result_type());
+  const std::optional<Dims> values =
+      SmallIntegers(op.attributes().Text(attr::kValue), op.result_type());
   if (!values.has_value()) return false;
   std::vector<Scalar> shifted;
   for (const int64_t value : *values)
     shifted.push_back(Narrow(Scalar::Integer(value + 1), ElementType::kI32));
   const std::string text = ListLiteral(shifted, op.result_type());
-  damaged.SetAttributes(op.id(), damaged.tables().Intern(
-                                     Attributes().SetText("value", AttributeKind::kLiteral, text)));
+  damaged.SetAttributes(op.id(), damaged.tables().Intern(Attributes().SetText(
+                                     attr::kValue, AttributeKind::kLiteral, text)));
   return true;
 }
 
@@ -134,15 +136,15 @@ bool ShiftSlice(const Site& site, Program& damaged) {
   const OpView& op = site.op;
   if (!IsAdded(site, OpKind::kSlice)) return false;
   const Dims& shape = op.operand_type(0).dims;
-  Dims starts = op.attributes().IntsOr("start_indices", std::ssize(shape), 0);
-  Dims limits = op.attributes().IntsOr("limit_indices", std::ssize(shape), 0);
+  Dims starts = op.attributes().IntsOr(attr::kStartIndices, std::ssize(shape), 0);
+  Dims limits = op.attributes().IntsOr(attr::kLimitIndices, std::ssize(shape), 0);
   for (size_t d = 0; d < shape.size(); ++d) {
     if (starts[d] == 0 && limits[d] == shape[d]) continue;
     const int64_t shift = starts[d] > 0 ? -1 : 1;
     starts[d] += shift;
     limits[d] += shift;
     Attributes attributes = op.attributes();
-    attributes.SetInts("start_indices", starts).SetInts("limit_indices", limits);
+    attributes.SetInts(attr::kStartIndices, starts).SetInts(attr::kLimitIndices, limits);
     damaged.SetAttributes(op.id(), damaged.tables().Intern(attributes));
     return true;
   }

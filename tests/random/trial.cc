@@ -106,9 +106,9 @@ absl::StatusOr<Compiled> CompileText(std::string_view text, Context& context,
   const auto program = std::make_shared<const Program>(std::move(read));
   RETURN_IF_ERROR(In("validate", Validate(*program, context)));
   ASSIGN_OR_RETURN(const Propagation propagation, In("propagate", Propagate(*program, context)));
-  ASSIGN_OR_RETURN(DeviceProgram plan, In("partition", Partition(*program, propagation,
-                                                                 {.hardware = hardware}, context)));
-  return Compiled{program, std::move(plan)};
+  ASSIGN_OR_RETURN(CostedPlan plan, In("partition", Partition(*program, propagation,
+                                                              {.hardware = hardware}, context)));
+  return Compiled{program, std::move(plan.device)};
 }
 
 Trial RunTrial(std::string_view text, const std::optional<hardware::Hardware>& hardware) {

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "core/base/status_macros.h"
@@ -27,7 +28,8 @@ inline absl::StatusOr<DeviceProgram> PlanText(std::string_view text,
   ASSIGN_OR_RETURN(const Program program, ReadText(text, context));
   RETURN_IF_ERROR(Validate(program, context));
   ASSIGN_OR_RETURN(const Propagation propagation, Propagate(program, context));
-  return Partition(program, propagation, options, context);
+  ASSIGN_OR_RETURN(CostedPlan plan, Partition(program, propagation, options, context));
+  return std::move(plan.device);
 }
 
 }  // namespace shardc

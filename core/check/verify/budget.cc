@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 
 namespace shardc {
 namespace {

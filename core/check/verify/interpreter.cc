@@ -18,10 +18,11 @@
 #include "core/check/verify/local_op.h"
 #include "core/check/verify/mailboxes.h"
 #include "core/check/verify/network.h"
-#include "core/ir/user_collectives.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/eval/scalar_program.h"
 #include "core/ops/table.h"
 #include "core/ops/types/shape_check.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 namespace {
@@ -33,7 +34,7 @@ struct ManualPort {
   ManualPort(const OpView& op, ValueId annotated) {
     const Program& program = op.program();
     const Annotation& annotation = program.tables()[program.value(annotated).annotation];
-    const DimSpan manual = op.attributes().Ints("manual_axes");
+    const DimSpan manual = op.attributes().Ints(attr::kManualAxes);
     Dims unused(manual.begin(), manual.end());
     const auto own = [&](const AxisList& axes) {
       AxisList kept;
@@ -47,7 +48,7 @@ struct ManualPort {
     for (const DimAnnotation& dim : annotation.dims) splits.push_back(own(dim.axes));
     unreduced = own(annotation.unreduced);
     combiner = annotation.combiner;
-    const auto mesh = static_cast<int16_t>(op.attributes().Int("mesh"));
+    const auto mesh = static_cast<int16_t>(op.attributes().Int(attr::kMesh));
     for (const int64_t axis : unused) {
       const auto size = static_cast<int32_t>(program.meshes()[mesh].axes[axis].size);
       replicated.push_back({mesh, static_cast<int16_t>(axis), 1, size});
@@ -148,30 +149,17 @@ class Interpreter {
 
   absl::StatusOr<Values> Run(const OpView& op, const DeviceSet& active) {
     using enum OpKind;
-    switch (op.kind()) {
-      case kOptimizationBarrier:
-      case kShardingConstraint:
-      case kReshard:
-      case kPropagationBarrier:
-      case kShardingGroup:
-        return Read(op.operands());
-      case kWhile:
-        return RunWhile(op, active);
-      case kCase:
-        return RunCase(op, active);
-      case kManualComputation:
-        return RunManual(op, active);
-      case kPartitionId:
-      case kReplicaId:
-        return DeviceIds(op, active);
-      case kCollective:
-        return RunCollective(op, active);
-      case kSend:
-      case kRecv:
-        if (!UserTransferKind(op).has_value() || !ListedIdsOf(op).pairs) break;
-        return mailboxes_.Run(op, Read(op.operands()), active);
-      default:
-        if (Info(op.kind()).Has(Trait::kCommunicates)) return RunUserCollective(op, active);
+    if (op.kind() == kWhile) return RunWhile(op, active);
+    if (op.kind() == kCase) return RunCase(op, active);
+    if (op.kind() == kManualComputation) return RunManual(op, active);
+    if (op.kind() == kCollective) return RunCollective(op, active);
+    const OpInfo& info = Info(op.kind());
+    if (info.Has(Trait::kPassesOn)) return Read(op.operands());
+    if (info.Has(Trait::kDeviceId)) return DeviceIds(op, active);
+    if (info.Has(Trait::kCommunicates)) return RunUserCollective(op, active);
+    if ((op.kind() == kSend || op.kind() == kRecv) && UserTransferKind(op).has_value() &&
+        ListedIdsOf(op).pairs) {
+      return mailboxes_.Run(op, Read(op.operands()), active);
     }
     return RunOnEachDevice(op, active);
   }

@@ -6,30 +6,14 @@
 
 #include "core/base/arithmetic.h"
 #include "core/check/verify/budget.h"
+#include "core/ops/table.h"
 
 namespace shardc {
 namespace {
 
-// How many terms each element of the op's result takes, where that is more than its operands show.
 int64_t TermsPerElement(const OpView& op) {
-  const Attributes& attributes = op.attributes();
-  Type terms;
-  switch (op.kind()) {
-    case OpKind::kDotGeneral:
-    case OpKind::kRaggedDot:
-      terms.dims = Pick(op.operand_type(0).dims, attributes.Ints("lhs_contracting_dimensions"));
-      break;
-    case OpKind::kConvolution:
-      terms.dims = op.operand_type(1).dims;
-      terms.dims[attributes.Int("kernel_output_feature_dimension")] = 1;
-      break;
-    case OpKind::kReduceWindow:
-      terms = terms.WithDims(attributes.Ints("window_dimensions"));
-      break;
-    default:
-      return 0;
-  }
-  return terms.ElementCount();
+  TermsFunction* terms = Info(op).terms;
+  return terms == nullptr ? 0 : terms(op);
 }
 
 int64_t Work(const OpView& op) {

@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
 #include "core/check/verify/budget.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/eval/element.h"
 #include "core/ops/eval/fold.h"
 #include "core/ops/sizes/static_form.h"
@@ -117,9 +118,9 @@ void ReadSizeOperands(const OpView& op, StaticOp& form) {
             std::move(made.results)};
   } else if (op.kind() == OpKind::kSetDimensionSize) {
     Dims limits = form.operands[0]->dims();
-    limits[op.attributes().Int("dimension")] = form.operands[1]->Index(0);
+    limits[op.attributes().Int(attr::kDimension)] = form.operands[1]->Index(0);
     form.kind = OpKind::kSlice;
-    form.changed_attributes = Attributes().SetInts("limit_indices", limits);
+    form.changed_attributes = Attributes().SetInts(attr::kLimitIndices, limits);
     form.operands = form.operands.first(1);
   } else if (op.kind() == OpKind::kEmpty) {
     for (int64_t& size : form.results[0].dims) {

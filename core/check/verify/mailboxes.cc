@@ -9,7 +9,8 @@
 #include "core/base/status_macros.h"
 #include "core/check/verify/local_op.h"
 #include "core/check/verify/network.h"
-#include "core/ir/user_collectives.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 
@@ -36,7 +37,8 @@ void Mailboxes::Send(const OpView& op, const std::vector<Lanes>& operands,
   for (int target = 0; target < devices_; ++target) {
     const int source = senders[target];
     if (!std::ranges::binary_search(active, source)) continue;
-    Message& message = waiting_[{op.attributes().Int("channel_id"), source, target}].emplace_back();
+    Message& message =
+        waiting_[{op.attributes().Int(attr::kChannelId), source, target}].emplace_back();
     for (int i = 0; i < PayloadCount(op); ++i) message.push_back(operands[i][source]);
   }
 }
@@ -57,7 +59,7 @@ absl::StatusOr<Mailboxes::Message> Mailboxes::Receive(const OpView& op, int sour
     }
     return message;
   }
-  std::deque<Message>& queue = waiting_[{op.attributes().Int("channel_id"), source, target}];
+  std::deque<Message>& queue = waiting_[{op.attributes().Int(attr::kChannelId), source, target}];
   if (queue.empty()) {
     return Inconclusive(
         "NOT_EVALUATED",

@@ -8,7 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/check/verify/network.h"
-#include "core/ir/user_collectives.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 namespace {
@@ -44,7 +45,7 @@ absl::Status Undefined(std::string_view cause) {
 // The place in the group of the device that sends or collects result `index`.
 absl::StatusOr<int64_t> RootOf(const OpView& op, const std::vector<Lanes>& operands, int index,
                                const std::vector<int>& group) {
-  if (!op.attributes().Flag(kDynamicRoot)) return 0;
+  if (!op.attributes().Flag(attr::kHasDynamicRoot)) return 0;
   const int64_t root = operands.back()[group[0]]->Index(index);
   if (root < 0 || root >= std::ssize(group)) {
     return Undefined(absl::StrCat("the root is ", root, " in a group of ", group.size()));
@@ -164,19 +165,20 @@ absl::StatusOr<TensorPtr> Network::UserResult(const OpView& op, const Members& m
   const Attributes& attributes = op.attributes();
   const int64_t count = std::ssize(members);
   RETURN_IF_ERROR(budget_.Spend(count));
-  if (op.kind() == OpKind::kAllGather) return JoinAlong(members, attributes.Int("all_gather_dim"));
+  if (op.kind() == OpKind::kAllGather)
+    return JoinAlong(members, attributes.Int(attr::kAllGatherDim));
   if (op.kind() == OpKind::kAllToAll) {
     Members pieces;
     for (const Tensor* member : members) {
       ASSIGN_OR_RETURN(const TensorPtr piece,
-                       CutAlong(*member, attributes.Int("split_dimension"), count, index));
+                       CutAlong(*member, attributes.Int(attr::kSplitDimension), count, index));
       pieces.push_back(piece.get());
     }
-    return JoinAlong(pieces, attributes.Int("concat_dimension"));
+    return JoinAlong(pieces, attributes.Int(attr::kConcatDimension));
   }
   ASSIGN_OR_RETURN(TensorPtr total, Fold(members, result, combine));
   if (op.kind() != OpKind::kReduceScatter) return total;
-  return CutAlong(*total, attributes.Int("scatter_dimension"), count, index);
+  return CutAlong(*total, attributes.Int(attr::kScatterDimension), count, index);
 }
 
 std::vector<int> SendersOf(const OpView& op, int devices) {

@@ -16,6 +16,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/base/arithmetic.h"
+#include "core/base/limits.h"
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
 #include "core/check/verify/compare.h"

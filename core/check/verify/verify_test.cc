@@ -11,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/limits.h"
 #include "core/check/verify/interpreter.h"
 #include "core/formats/read.h"
 #include "core/ir/literal.h"
@@ -143,7 +144,7 @@ struct Planned {
                                                       body, "\nreturn %r : ", result, "\n}"),
                                          {{"$T", type}}))) {
     Context context;
-    plan = Partition(program, Propagate(program, context).value(), {}, context).value();
+    plan = Partition(program, Propagate(program, context).value(), {}, context).value().device;
   }
 
   Verdict Run(const VerifyOptions& options = {}) const {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/eval/fold.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/table.h"
@@ -117,7 +118,7 @@ class BatchingFinder {
     Dims guarded = batch_;
     const OpId spread = program_.value(guard).op;
     if (spread.valid() && IsBroadcast(program_.op(spread))) {
-      const DimSpan targets = program_.op(spread).attributes().Ints("broadcast_dimensions");
+      const DimSpan targets = program_.op(spread).attributes().Ints(attr::kBroadcastDimensions);
       guard = program_.op(spread).operand(0);
       if (program_.type(guard) != program_.type(found_.predicate)) return false;
       for (int64_t& d : guarded) d = targets[d];

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/limits.h"
 #include "core/base/random.h"
 #include "core/check/verify/interpreter.h"
 #include "core/formats/read.h"

@@ -8,7 +8,7 @@
 #include "core/base/figure.h"
 #include "core/ir/collective.h"
 #include "core/ir/program.h"
-#include "core/ir/user_collectives.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 

@@ -14,7 +14,7 @@
 #include "core/ir/reasons.h"
 #include "core/ir/replica_groups.h"
 #include "core/ir/reshard_plan.h"
-#include "core/ir/user_collectives.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 

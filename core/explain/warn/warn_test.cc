@@ -29,7 +29,8 @@ absl::StatusOr<std::vector<std::string>> Warnings(const std::string& function) {
   ASSIGN_OR_RETURN(const Program program, ReadText(text, context));
   RETURN_IF_ERROR(Validate(program, context));
   ASSIGN_OR_RETURN(const Propagation propagation, Propagate(program, context));
-  ASSIGN_OR_RETURN(const DeviceProgram device, Partition(program, propagation, {}, context));
+  ASSIGN_OR_RETURN(const CostedPlan plan, Partition(program, propagation, {}, context));
+  const DeviceProgram& device = plan.device;
   ASSIGN_OR_RETURN(const Schedule schedule, BuildSchedule(device, context));
   WarnOfLosses(program, propagation, device, schedule, context);
   std::vector<std::string> warnings;

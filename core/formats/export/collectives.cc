@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/exact_identity.h"
 #include "core/ir/literal.h"
 #include "core/ir/replica_groups.h"
@@ -57,7 +58,9 @@ bool XlaReduces(Combiner combiner, ElementType element) {
 }
 
 // Any positive id asks for a collective over partitions. The writer makes ids unique.
-Attributes OnChannel() { return Attributes().SetInt("channel_id", 1).SetInt("channel_type", 1); }
+Attributes OnChannel() {
+  return Attributes().SetInt(attr::kChannelId, 1).SetInt(attr::kChannelType, 1);
+}
 
 }  // namespace
 
@@ -145,7 +148,7 @@ ValueId CollectiveExpander::Slice(const Collective& collective, ValueId x) {
                                              builder_.Integer(piece.dims[d], ElementType::kI64)));
   }
   return builder_.Add(OpKind::kDynamicSlice, operands, piece,
-                      Attributes().SetInts("slice_sizes", piece.dims));
+                      Attributes().SetInts(attr::kSliceSizes, piece.dims));
 }
 
 ValueId CollectiveExpander::Unreduce(const Collective& collective, ValueId x) {
@@ -188,7 +191,7 @@ ValueId CollectiveExpander::Permute(const Collective& collective, ValueId x) {
   }
   if (pairs.empty()) return builder_.Broadcast(builder_.Zero(type(x).element), type(x).dims);
   return builder_.Add(OpKind::kCollectivePermute, {x}, type(x),
-                      OnChannel().SetInts("source_target_pairs", pairs));
+                      OnChannel().SetInts(attr::kSourceTargetPairs, pairs));
 }
 
 ValueId CollectiveExpander::ReduceScatter(const Collective& collective, ValueId x) {
@@ -281,18 +284,18 @@ ValueId CollectiveExpander::Reorder(ValueId pieces, AxisSpan from, AxisSpan to) 
   std::iota(offsets.begin(), offsets.end(), 1);
   return builder_.Add(OpKind::kGather, {pieces, Table(picks)}, type(pieces),
                       Attributes()
-                          .SetInts("offset_dims", offsets)
-                          .SetInt("collapsed_slice_dims", 0)
-                          .SetInt("start_index_map", 0)
-                          .SetInt("index_vector_dim", 1)
-                          .SetInts("slice_sizes", sizes));
+                          .SetInts(attr::kOffsetDims, offsets)
+                          .SetInt(attr::kCollapsedSliceDims, 0)
+                          .SetInt(attr::kStartIndexMap, 0)
+                          .SetInt(attr::kIndexVectorDim, 1)
+                          .SetInts(attr::kSliceSizes, sizes));
 }
 
 ValueId CollectiveExpander::GatherAlong(ValueId x, int64_t dim, AxisSpan axes) {
   Type result = type(x);
   result.dims[dim] *= GroupSize(axes);
   return builder_.Add(OpKind::kAllGather, {x}, result,
-                      GlobalGroupAttributes(axes).SetInt("all_gather_dim", dim));
+                      GlobalGroupAttributes(axes).SetInt(attr::kAllGatherDim, dim));
 }
 
 ValueId CollectiveExpander::Exchange(ValueId x, int64_t split_dim, int64_t join_dim,
@@ -302,16 +305,16 @@ ValueId CollectiveExpander::Exchange(ValueId x, int64_t split_dim, int64_t join_
   result.dims[join_dim] *= GroupSize(axes);
   return builder_.Add(OpKind::kAllToAll, {x}, result,
                       GroupAttributes(axes)
-                          .SetInt("split_dimension", split_dim)
-                          .SetInt("concat_dimension", join_dim)
-                          .SetInt("split_count", GroupSize(axes)));
+                          .SetInt(attr::kSplitDimension, split_dim)
+                          .SetInt(attr::kConcatDimension, join_dim)
+                          .SetInt(attr::kSplitCount, GroupSize(axes)));
 }
 
 ValueId CollectiveExpander::ScatterAlong(ValueId x, int64_t dim, AxisSpan axes, Combiner combiner) {
   Type result = type(x);
   result.dims[dim] /= GroupSize(axes);
   return builder_.Add(OpKind::kReduceScatter, {x}, result,
-                      GlobalGroupAttributes(axes).SetInt("scatter_dimension", dim), combiner);
+                      GlobalGroupAttributes(axes).SetInt(attr::kScatterDimension, dim), combiner);
 }
 
 ValueId CollectiveExpander::Table(DimSpan values) {
@@ -330,15 +333,15 @@ Attributes CollectiveExpander::GlobalGroupAttributes(AxisSpan axes) const {
   const ReplicaGroups groups =
       InEachCopy(GroupsOver(program_.meshes(), axes), program_.tables().mesh_copies());
   return OnChannel()
-      .SetInts("replica_groups", ListDevices(groups))
-      .SetInt("replica_group_size", groups.size)
-      .SetInt("use_global_device_ids", 1);
+      .SetInts(attr::kReplicaGroups, ListDevices(groups))
+      .SetInt(attr::kReplicaGroupSize, groups.size)
+      .SetInt(attr::kUseGlobalDeviceIds, 1);
 }
 
 Attributes CollectiveExpander::GroupAttributes(AxisSpan axes) const {
   return OnChannel()
-      .SetInts("replica_groups", Devices(axes))
-      .SetInt("replica_group_size", GroupSize(axes));
+      .SetInts(attr::kReplicaGroups, Devices(axes))
+      .SetInt(attr::kReplicaGroupSize, GroupSize(axes));
 }
 
 }  // namespace shardc

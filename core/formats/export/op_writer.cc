@@ -12,12 +12,14 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
-#include "core/formats/text/attribute_syntax.h"
 #include "core/formats/text/call_marks.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
-#include "core/ir/user_collectives.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/table.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 namespace {
@@ -83,7 +85,7 @@ OpWriter::OpWriter(const Program& program, Context& context)
       expansions_{expander_.program(), {}} {
   for (const OpId id : program.op_ids()) {
     const OpView op = program.op(id);
-    if (IsTransfer(op.kind())) kept_channels_.insert(op.attributes().Int("channel_id"));
+    if (IsTransfer(op.kind())) kept_channels_.insert(op.attributes().Int(attr::kChannelId));
   }
 }
 
@@ -181,13 +183,14 @@ absl::Status OpWriter::WriteCollective(const OpView& op) {
 // StableHLO has no such op, so it is written as the custom call that XLA takes for one.
 absl::Status OpWriter::WriteRaggedAllToAll(Source& source, const OpView& op) {
   std::vector<SpelledAttribute> config;
-  if (op.attributes().Int("channel_id") > 0) {
+  if (op.attributes().Int(attr::kChannelId) > 0) {
     config.push_back({"channel_id", absl::StrCat(NewChannel(), " : i64")});
   }
   std::vector<SpelledAttribute> attributes = {
-      {"api_version", "4 : i32"}, {std::string(kCallTarget), SpellString(kRaggedAllToAllTarget)}};
+      {"api_version", "4 : i32"},
+      {std::string(attr::kCallTargetName), SpellString(kRaggedAllToAllTarget)}};
   for (SpelledAttribute& attribute : SpellAttributes(op)) {
-    (attribute.name == kReplicaGroups ? config : attributes).push_back(std::move(attribute));
+    (attribute.name == attr::kReplicaGroups ? config : attributes).push_back(std::move(attribute));
   }
   attributes.push_back({"backend_config", absl::StrCat("{", JoinAttributes(config), "}")});
   const WrittenList operands = Lookup(source, op.operands());
@@ -256,7 +259,7 @@ absl::Status OpWriter::WriteGeneric(Source& source, const OpView& op) {
   const auto add = [&](std::string_view more) {
     absl::StrAppend(&attributes, attributes.empty() ? "" : ", ", more);
   };
-  if (op.attributes().Has("channel_id") && !Has(op, Trait::kOpaque)) add(ChannelOf(op));
+  if (op.attributes().Has(attr::kChannelId) && !Has(op, Trait::kOpaque)) add(ChannelOf(op));
   StartOp(OpName(op), operands, results);
   if (op.kind() == OpKind::kCustomCall && !op.regions().empty()) {
     ASSIGN_OR_RETURN(const std::string called, WriteFunctions(source, op));
@@ -391,10 +394,10 @@ int64_t OpWriter::NewChannel() {
 
 // An id of 0 or less means that there is no channel.
 std::string OpWriter::ChannelOf(const OpView& op) {
-  int64_t id = op.attributes().Int("channel_id");
+  int64_t id = op.attributes().Int(attr::kChannelId);
   if (id > 0 && !IsTransfer(op.kind())) id = NewChannel();
   return absl::StrCat("channel_handle = #stablehlo.channel_handle<handle = ", id,
-                      ", type = ", op.attributes().Int("channel_type"), ">");
+                      ", type = ", op.attributes().Int(attr::kChannelType), ">");
 }
 
 OpWriter::Written OpWriter::NewValue(TypeId type) {

@@ -15,6 +15,7 @@
 #include "core/base/status_macros.h"
 #include "core/formats/export/shard_pointwise.h"
 #include "core/formats/export/shard_writer.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/table.h"
 
@@ -135,7 +136,7 @@ class Exporter {
       case kCollective:
         return One(op, WriteCollective(w_, op.collective(), x.empty() ? Named() : x[0]));
       case kConstant:
-        return One(op, WriteConstant(attributes.Text("value"), op.result_type()));
+        return One(op, WriteConstant(attributes.Text(attr::kValue), op.result_type()));
       case kEmpty:
         return {WriteEmpty(op, x)};
       case kGetDimensionSize:
@@ -149,7 +150,7 @@ class Exporter {
       case kReduce:
         return WriteReduce(op, x);
       case kTranspose:
-        return {w_.Transpose(x[0], attributes.Ints("permutation"))};
+        return {w_.Transpose(x[0], attributes.Ints(attr::kPermutation))};
       default:
         break;
     }
@@ -165,7 +166,7 @@ class Exporter {
     const Type& result = op.result_type();
     switch (op.kind()) {
       case kBroadcastInDim:
-        return {w_.Spread(x[0], attributes.IntsOr("broadcast_dimensions", 0, 0), result)};
+        return {w_.Spread(x[0], attributes.IntsOr(attr::kBroadcastDimensions, 0, 0), result)};
       case kConcatenate:
         return {WriteConcatenate(op, x)};
       case kDynamicSlice:
@@ -173,7 +174,7 @@ class Exporter {
         return {WriteDynamicSlice(op, x)};
       case kIota:
         return WriteByPosition(result, [&] {
-          return shard::Convert(w_, Position(attributes.Int("iota_dimension")), result.element);
+          return shard::Convert(w_, Position(attributes.Int(attr::kIotaDimension)), result.element);
         });
       case kPad:
         return WritePad(op, x);
@@ -181,10 +182,10 @@ class Exporter {
         return {w_.Reshape(x[0], result.dims)};
       case kReverse:
         return WriteByPosition(
-            result, [&] { return ReversedElement(x[0], attributes.Ints("dimensions")); });
+            result, [&] { return ReversedElement(x[0], attributes.Ints(attr::kDimensions)); });
       case kSlice:
-        return {Slice(x[0], List(attributes.Ints("start_indices")), result.dims,
-                      attributes.IntsOr("strides", result.rank(), 1))};
+        return {Slice(x[0], List(attributes.Ints(attr::kStartIndices)), result.dims,
+                      attributes.IntsOr(attr::kStrides, result.rank(), 1))};
       default:
         return {};
     }
@@ -206,7 +207,7 @@ class Exporter {
   }
 
   Named WriteDimensionSize(const OpView& op, const Named& x) {
-    const int64_t dim = op.attributes().Int("dimension");
+    const int64_t dim = op.attributes().Int(attr::kDimension);
     const Named size = x.type.dims[dim] == kDynamic
                            ? Named{w_.Size(x, dim), {.element = ElementType::kIndex}, true}
                            : w_.Index(x.type.dims[dim]);
@@ -215,12 +216,13 @@ class Exporter {
 
   NamedList WriteNest(const OpView& op, const NamedList& x) {
     std::vector<Indexed> operands;
-    const int64_t* loops = op.attributes().Ints("indexing").data();
+    const int64_t* loops = op.attributes().Ints(attr::kIndexing).data();
     for (const Named& operand : x) {
       operands.push_back({operand, {loops, loops + operand.type.rank()}});
       loops += operand.type.rank();
     }
-    return w_.Nest(std::move(operands), op.result_count(), op.attributes().Ints("reduction_loops"),
+    return w_.Nest(std::move(operands), op.result_count(),
+                   op.attributes().Ints(attr::kReductionLoops),
                    [&](const NamedList& elements) { return WriteRegion(op.region(), elements); });
   }
 
@@ -229,11 +231,13 @@ class Exporter {
     const Type& result = op.result_type();
     std::vector<Indexed> operands;
     Dims summed;
-    int64_t next_free = std::ssize(op.attributes().Ints("lhs_batching_dimensions"));
-    for (const std::string side : {"lhs", "rhs"}) {
+    int64_t next_free = std::ssize(op.attributes().Ints(attr::kLhsBatchingDimensions));
+    for (const auto& [batch_key, contracted_key] :
+         {std::pair(attr::kLhsBatchingDimensions, attr::kLhsContractingDimensions),
+          std::pair(attr::kRhsBatchingDimensions, attr::kRhsContractingDimensions)}) {
       const Named& operand = x[operands.size()];
-      const DimSpan batch = op.attributes().Ints(side + "_batching_dimensions");
-      const DimSpan contracted = op.attributes().Ints(side + "_contracting_dimensions");
+      const DimSpan batch = op.attributes().Ints(batch_key);
+      const DimSpan contracted = op.attributes().Ints(contracted_key);
       Dims loops(operand.type.rank(), -1);
       summed.clear();
       for (int64_t i = 0; i < std::ssize(batch); ++i) loops[batch[i]] = i;
@@ -255,7 +259,7 @@ class Exporter {
 
   NamedList WriteReduce(const OpView& op, const NamedList& x) {
     const int count = op.result_count();
-    const DimSpan reduced = op.attributes().Ints("dimensions");
+    const DimSpan reduced = op.attributes().Ints(attr::kDimensions);
     Dims kept = FirstDims(x[0].type.rank());
     kept.erase(
         std::ranges::remove_if(kept, [&](int64_t d) { return std::ranges::count(reduced, d) > 0; })
@@ -310,7 +314,7 @@ class Exporter {
       types.push_back(part.TypeText());
     }
     return w_.Add(
-        absl::StrCat("tensor.concat dim(", op.attributes().Int("dimension"), ") ",
+        absl::StrCat("tensor.concat dim(", op.attributes().Int(attr::kDimension), ") ",
                      absl::StrJoin(names, ", "), " : (", absl::StrJoin(types, ", "), ") ->"),
         op.result_type());
   }
@@ -349,9 +353,9 @@ class Exporter {
   NamedList WritePad(const OpView& op, const NamedList& x) {
     const int rank = x[0].type.rank();
     if (rank == 0) return {x[0]};
-    const Dims low = op.attributes().IntsOr("edge_padding_low", rank, 0);
-    const Dims high = op.attributes().IntsOr("edge_padding_high", rank, 0);
-    Dims strides = op.attributes().IntsOr("interior_padding", rank, 0);
+    const Dims low = op.attributes().IntsOr(attr::kEdgePaddingLow, rank, 0);
+    const Dims high = op.attributes().IntsOr(attr::kEdgePaddingHigh, rank, 0);
+    Dims strides = op.attributes().IntsOr(attr::kInteriorPadding, rank, 0);
     Type padded = op.result_type();
     Dims starts;
     Dims cropped;

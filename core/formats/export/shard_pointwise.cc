@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ir/scalar.h"
 #include "core/ops/table.h"
@@ -171,8 +172,8 @@ std::optional<Named> WritePointwise(Writer& w, const OpView& op, NamedList x) {
     case kClamp:
       return Clamp(w, x);
     case kCompare:
-      if (op.attributes().Text("compare_type") == "TOTALORDER") return std::nullopt;
-      return Compare(w, op.attributes().Text("comparison_direction"), x[0], x[1]);
+      if (op.attributes().Text(attr::kCompareType) == "TOTALORDER") return std::nullopt;
+      return Compare(w, op.attributes().Text(attr::kComparisonDirection), x[0], x[1]);
     case kConvert:
       return Convert(w, x[0], result.element);
     case kLogistic:

@@ -13,7 +13,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "core/formats/text/attribute_syntax.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/attribute_syntax.h"
+#include "core/ops/table.h"
 
 namespace shardc {
 namespace {
@@ -33,8 +35,8 @@ std::string SpellArray(DimSpan values) {
 
 std::string SpellFields(const AttributeSyntax& syntax, const Attributes& attributes) {
   std::vector<std::string> fields;
-  for (const std::string_view field : syntax.words) {
-    if (field == kIndexVectorDim) {
+  for (const IntsKey field : syntax.fields) {
+    if (field == attr::kIndexVectorDim) {
       fields.push_back(absl::StrCat(field, " = ", attributes.Int(field)));
     } else if (attributes.Has(field)) {
       fields.push_back(
@@ -59,9 +61,9 @@ std::string SpellCase(const AttributeSyntax& syntax, const OpView& op, std::stri
 
 std::string SpellValue(const AttributeSyntax& syntax, const OpView& op) {
   const Attributes& attributes = op.attributes();
-  const DimSpan ints = attributes.Ints(syntax.name);
-  const int64_t scalar = attributes.Int(syntax.name, syntax.absent.value);
-  const std::string_view text = attributes.Text(syntax.name);
+  const DimSpan ints = attributes.Ints(syntax.ints_key());
+  const int64_t scalar = attributes.Int(syntax.ints_key(), syntax.absent.value);
+  const std::string_view text = attributes.Text(syntax.text_key());
   switch (syntax.form) {
     case AttributeForm::kI64:
       return absl::StrCat(scalar, " : i64");
@@ -73,7 +75,7 @@ std::string SpellValue(const AttributeSyntax& syntax, const OpView& op) {
       return SpellArray(ints);
     case AttributeForm::kPerDimension:
       return SpellArray(
-          attributes.IntsOr(syntax.name, op.operand_type(0).rank(), syntax.absent.value));
+          attributes.IntsOr(syntax.ints_key(), op.operand_type(0).rank(), syntax.absent.value));
     case AttributeForm::kBoolArray: {
       const auto format = [](std::string* out, int64_t value) { *out += SpellBool(value); };
       return absl::StrCat("array<i1: ", absl::StrJoin(ints, ", ", format), ">");
@@ -81,7 +83,7 @@ std::string SpellValue(const AttributeSyntax& syntax, const OpView& op) {
     case AttributeForm::kPairs:
       return SpellMatrix(ints, 2);
     case AttributeForm::kGroups:
-      return SpellMatrix(ints, attributes.Int("replica_group_size", std::ssize(ints)));
+      return SpellMatrix(ints, attributes.Int(attr::kReplicaGroupSize, std::ssize(ints)));
     case AttributeForm::kEnum:
       return SpellCase(syntax, op, text.empty() ? syntax.words[0] : text);
     case AttributeForm::kEnumList: {
@@ -157,19 +159,20 @@ std::string SpellString(std::string_view text) {
 
 std::vector<SpelledAttribute> SpellAttributes(const OpView& op) {
   std::vector<SpelledAttribute> spelled;
-  const absl::Span<const AttributeSyntax* const> described = AttributeSyntaxOf(op.kind());
-  for (const AttributeSyntax* syntax : described) {
-    const Attribute* given = op.attributes().Find(syntax->name);
-    if (given == nullptr && !syntax->absent.required) continue;
-    if (syntax->form == AttributeForm::kUnit && !op.attributes().Flag(syntax->name)) continue;
+  const absl::Span<const AttributeSyntax> described = Info(op.kind()).attributes;
+  for (const AttributeSyntax& syntax : described) {
+    const Attribute* given = op.attributes().Find(syntax.name);
+    if (given == nullptr && !syntax.absent.required) continue;
+    if (syntax.form == AttributeForm::kUnit && !op.attributes().Flag(syntax.ints_key())) continue;
     const bool raw = given != nullptr && given->kind == AttributeKind::kRaw;
     spelled.push_back(
-        {std::string(syntax->name), raw ? SpellByKind(*given) : SpellValue(*syntax, op)});
+        {std::string(syntax.name), raw ? SpellByKind(*given) : SpellValue(syntax, op)});
   }
   const bool opaque = op.kind() == OpKind::kCustomCall || op.kind() == OpKind::kUnknown;
   for (const Attribute& attribute : op.attributes()) {
     if (IsLeftOut(attribute.name) || (attribute.kind != AttributeKind::kRaw && !opaque)) continue;
-    if (std::ranges::count(described, attribute.name, &AttributeSyntax::name) > 0) continue;
+    if (std::ranges::count(described, AttributeKey(attribute.name), &AttributeSyntax::name) > 0)
+      continue;
     spelled.push_back({SpellName(attribute.name), SpellByKind(attribute)});
   }
   return spelled;
@@ -179,9 +182,9 @@ std::vector<SpelledAttribute> SpellAttributes(const Port& port, const Tables& ta
   Attributes attributes = tables[port.attributes];
   // An alias holds only if the two tiles have one shape. A donated buffer is reused where it can
   // be.
-  if (attributes.Has("tf.aliasing_output")) {
-    attributes.Remove("tf.aliasing_output")
-        .SetText("jax.buffer_donor", AttributeKind::kRaw, "true");
+  if (attributes.Has(attr::kAliasingOutput)) {
+    attributes.Remove(attr::kAliasingOutput)
+        .SetText(attr::kBufferDonor, AttributeKind::kRaw, "true");
   }
   std::vector<SpelledAttribute> spelled;
   for (const Attribute& attribute : attributes) {

@@ -10,6 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/formats/overrides/regroup.h"
 #include "core/formats/read.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/spec.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -146,7 +147,7 @@ TEST(Overrides, OnlyTheFreeAxesOfAManualRegionCanChange) {
   ASSERT_TRUE(program.ok()) << program.status();
   const OpView manual = program->op(program->main().ops[0]);
   EXPECT_EQ(AxisNames(program->meshes(), ManualAxes(manual)), "x");
-  EXPECT_THAT(program->op(manual.region().ops[0]).attributes().Ints("replica_groups"),
+  EXPECT_THAT(program->op(manual.region().ops[0]).attributes().Ints(attr::kReplicaGroups),
               ElementsAre(0, 1, 2, 3, 4, 5));
 }
 

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/select.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
 #include "core/ops/work/kernels.h"
@@ -24,7 +25,9 @@ absl::Status Give(const KernelOverride& given, OpId id, Program& program) {
   const OpView op = program.op(id);
   Attributes attributes = op.attributes();
   const std::string rule = RuleAttribute(given.rule);
-  if (!given.flops.empty()) attributes.SetText(kStatedFlops, AttributeKind::kString, given.flops);
+  if (!given.flops.empty()) {  // It is a formula until the op is lowered.
+    attributes.SetText(TextKey(kStatedFlops), AttributeKind::kString, given.flops);
+  }
   if (!given.rule.empty()) {
     attributes.SetText(kWrittenRule, AttributeKind::kRaw, rule);
     if (Has(op, Trait::kPartitionedByCallback)) attributes.SetInt(kStatedRule, 1);
@@ -45,7 +48,7 @@ absl::Status Apply(const KernelOverride& given, absl::Span<const OpId> kernels, 
   for (const OpId id : kernels) {
     const OpView op = program.op(id);
     const std::string_view name = KernelSelector(op);
-    const std::string_view target = op.attributes().Text(kCallTarget);
+    const std::string_view target = op.attributes().Text(attr::kCallTargetName);
     RETURN_IF_ERROR(context.Poll(1 + std::ssize(name) + std::ssize(target)));
     if (Matches(given.select, name) || Matches(given.select, target)) {
       RETURN_IF_ERROR(Give(given, id, program));

@@ -13,8 +13,9 @@
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
 #include "core/formats/overrides/regroup.h"
-#include "core/ir/user_collectives.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/table.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 namespace {
@@ -111,9 +112,9 @@ class MeshReplacer {
   }
 
   absl::Status MoveManualAxes(const OpView& op) {
-    const int64_t mesh = op.attributes().Int("mesh");
+    const int64_t mesh = op.attributes().Int(attr::kMesh);
     Dims moved;
-    for (const int64_t index : op.attributes().Ints("manual_axes")) {
+    for (const int64_t index : op.attributes().Ints(attr::kManualAxes)) {
       const MeshAxis& axis = old_[mesh].axes[index];
       const std::optional<int> found = meshes()[mesh].FindAxis(axis.name);
       if ((found ? meshes()[mesh].axes[*found].size : 1) != axis.size) {
@@ -126,7 +127,7 @@ class MeshReplacer {
     }
     std::ranges::sort(moved);
     Attributes attributes = op.attributes();
-    program_.SetAttributes(op.id(), tables_.Intern(attributes.SetInts("manual_axes", moved)));
+    program_.SetAttributes(op.id(), tables_.Intern(attributes.SetInts(attr::kManualAxes, moved)));
     return absl::OkStatus();
   }
 
@@ -134,7 +135,7 @@ class MeshReplacer {
   int64_t MeshAround(const OpView& op) const {
     for (OpId id = op.id(); id.valid(); id = program_.region(program_.op(id).parent()).parent) {
       const OpView outer = program_.op(id);
-      if (outer.kind() == OpKind::kManualComputation) return outer.attributes().Int("mesh");
+      if (outer.kind() == OpKind::kManualComputation) return outer.attributes().Int(attr::kMesh);
     }
     return index_;
   }
@@ -164,7 +165,7 @@ class MeshReplacer {
           kLowerAgain);
     }
     Attributes attributes = op.attributes();
-    attributes.SetInts(listed.pairs ? kPairs : kReplicaGroups, *ids);
+    attributes.SetInts(listed.pairs ? attr::kSourceTargetPairs : attr::kReplicaGroups, *ids);
     program_.SetAttributes(op.id(), tables_.Intern(attributes));
     return absl::OkStatus();
   }

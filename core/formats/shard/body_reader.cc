@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/formats/text/limit_errors.h"
 #include "core/ir/literal.h"
 
@@ -93,7 +94,7 @@ bool BodyReader::ReadOp(RegionId region) {
     ReadTerminator(region);
     return false;
   }
-  WrittenOp op = {.cursor = cursor_, .b = OpBuilder(program_, region, location), .name = name};
+  WrittenOp op = {.cursor = cursor_, .b = Builder(program_, region, location), .name = name};
   const Translator translate = Find(op);
   if (name.starts_with("linalg.")) {
     ReadLinalgParts(op);
@@ -130,7 +131,7 @@ void BodyReader::NameResults(const WrittenOp& op,
 void BodyReader::ReadTerminator(RegionId region) {
   // NOLINTNEXTLINE(bugprone-string-constructor): the empty view marks a place in the text.
   const std::string_view no_name(cursor_.Here(), 0);
-  WrittenOp op = {.cursor = cursor_, .b = OpBuilder(program_, region, {}), .name = no_name};
+  WrittenOp op = {.cursor = cursor_, .b = Builder(program_, region, {}), .name = no_name};
   ReadOperands(op);
   if (cursor_.Consume(':')) ReadTypes(op.types);
   CheckTypes(op, op.operands, op.types);
@@ -403,10 +404,10 @@ ValueList BodyReader::Call(WrittenOp& op) {
   called_[callee] = 1;
   ValueList results;
   for (const ValueId result :
-       op.b.Add({.kind = OpKind::kCall,
-                 .operands = op.operands,
-                 .result_types = op.types,
-                 .attributes = op.tables().Intern(Attributes().SetInt(kCallee, callee))})) {
+       op.b.AddOp({.kind = OpKind::kCall,
+                   .operands = op.operands,
+                   .result_types = op.types,
+                   .attributes = op.tables().Intern(Attributes().SetInt(kCallee, callee))})) {
     results.push_back(result);
   }
   return results;

@@ -22,10 +22,10 @@ AxisList GroupAxes(const WrittenOp& op) {
 
 ValueId Add(WrittenOp& op, const Collective& collective, ValueSpan operands, const Type& result) {
   const TypeId type = op.tables().Intern(result);
-  return op.b.Add({.kind = OpKind::kCollective,
-                   .operands = operands,
-                   .result_types = {&type, 1},
-                   .attributes = op.tables().CollectiveAttributes(collective)})[0];
+  return op.b.AddOp({.kind = OpKind::kCollective,
+                     .operands = operands,
+                     .result_types = {&type, 1},
+                     .attributes = op.tables().CollectiveAttributes(collective)})[0];
 }
 
 // Over a group of one, a collective does nothing.
@@ -36,7 +36,7 @@ ValueId Run(WrittenOp& op, const Collective& collective, ValueId operand) {
 
 ValueId DeviceIndex(WrittenOp& op, AxisSpan axes) {
   const Type type = {.element = ElementType::kI32};
-  if (GroupSize(axes) == 1) return Constant(op.b, type, "0");
+  if (GroupSize(axes) == 1) return op.b.Constant(type, "0");
   return Add(op, {.kind = kIndex, .axes = Joined(axes)}, {}, type);
 }
 
@@ -93,7 +93,7 @@ ValueList ReadReduce(WrittenOp& op) {
   const ValueId total = Run(op, collective, operand);
   if (!average) return Declared(op, total);
   const ValueId count =
-      Constant(op.b, {.element = ElementType::kI32}, absl::StrCat(GroupSize(collective.axes)));
+      op.b.Constant({.element = ElementType::kI32}, absl::StrCat(GroupSize(collective.axes)));
   const ValueId divisor = Stretch(op.b, op.b.Convert(count, op.result().element), total);
   return Declared(op, op.b.Add(OpKind::kDivide, {total, divisor}, op.b.type(total)));
 }
@@ -105,7 +105,7 @@ ValueList ReadAllToAll(WrittenOp& op) {
   Dims shape = op.type(0).dims;
   // Our all-to-all gathers and slices, which on one dimension would undo each other.
   if (split == concat) shape.insert(shape.begin() + split, 1);
-  const ValueId operand = Reshape(op.b, op.operands[0], shape);
+  const ValueId operand = op.b.Reshape(op.operands[0], shape);
   const ValueId result =
       Run(op,
           {.kind = kAllToAll,
@@ -113,7 +113,7 @@ ValueList ReadAllToAll(WrittenOp& op) {
            .joins = OnDimension(op, operand, concat),
            .splits = OnDimension(op, operand, split == concat ? split + 1 : split)},
           operand);
-  return Declared(op, split == concat ? Reshape(op.b, result, op.type(0).dims) : result);
+  return Declared(op, split == concat ? op.b.Reshape(result, op.type(0).dims) : result);
 }
 
 ValueList ReadShift(WrittenOp& op) {
@@ -144,10 +144,10 @@ ValueId FromRoot(WrittenOp& op) {
   }
   const Type& type = op.type(0);
   const ValueId is_root =
-      Compare(op.b, "EQ", DeviceIndex(op, axes),
-              Constant(op.b, {.element = ElementType::kI32}, absl::StrCat(index)));
+      op.b.Compare("EQ", DeviceIndex(op, axes),
+                   op.b.Constant({.element = ElementType::kI32}, absl::StrCat(index)));
   const ValueId zeros =
-      Stretch(op.b, Constant(op.b, type.WithDims({}), ZeroLiteral(type.element)), op.operands[0]);
+      Stretch(op.b, op.b.Constant(type.WithDims({}), ZeroLiteral(type.element)), op.operands[0]);
   return Run(op, {.kind = kAllReduce, .axes = AsSet(axes)},
              op.b.Add(OpKind::kSelect, {is_root, op.operands[0], zeros}, type));
 }
@@ -185,7 +185,7 @@ ValueList ReadMultiIndex(WrittenOp& op) {
 ValueList ReadMeshShape(WrittenOp& op) {
   ValueList sizes;
   for (const AxisRef axis : AskedAxes(op))
-    sizes.push_back(Constant(op.b, {.element = ElementType::kIndex}, absl::StrCat(axis.size)));
+    sizes.push_back(op.b.Constant({.element = ElementType::kIndex}, absl::StrCat(axis.size)));
   return sizes;
 }
 

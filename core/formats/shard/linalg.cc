@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_split.h"
 #include "core/formats/shard/written_op.h"
+#include "core/ir/attribute_keys.h"
 
 namespace shardc::shard {
 namespace {
@@ -93,23 +94,23 @@ ValueList AddGeneric(WrittenOp& op, const Nest& nest, RegionId body) {
   if (!op.ok()) return {};
   const AttributesId attributes =
       op.tables().Intern(Attributes()
-                             .SetInt("input_count", op.input_count)
-                             .SetInt("loop_count", nest.loop_count)
-                             .SetInts("reduction_loops", nest.reductions)
-                             .SetInts("indexing", indexing));
+                             .SetInt(attr::kInputCount, op.input_count)
+                             .SetInt(attr::kLoopCount, nest.loop_count)
+                             .SetInts(attr::kReductionLoops, nest.reductions)
+                             .SetInts(attr::kIndexing, indexing));
   ValueList values;
-  for (const ValueId value : op.b.Add({.kind = kLinalgGeneric,
-                                       .operands = op.operands,
-                                       .result_types = op.types.empty() ? results : op.types,
-                                       .attributes = attributes,
-                                       .regions = {&body, 1}})) {
+  for (const ValueId value : op.b.AddOp({.kind = kLinalgGeneric,
+                                         .operands = op.operands,
+                                         .result_types = op.types.empty() ? results : op.types,
+                                         .attributes = attributes,
+                                         .regions = {&body, 1}})) {
     values.push_back(value);
   }
   return values;
 }
 
 // A region with an argument for each operand, which yields what `compute` makes of them.
-RegionId MakeBody(WrittenOp& op, absl::FunctionRef<ValueId(OpBuilder&, ValueList)> compute) {
+RegionId MakeBody(WrittenOp& op, absl::FunctionRef<ValueId(Builder&, ValueList)> compute) {
   Program& program = op.b.program();
   const RegionId body = program.AddRegion();
   ValueList arguments;
@@ -117,14 +118,14 @@ RegionId MakeBody(WrittenOp& op, absl::FunctionRef<ValueId(OpBuilder&, ValueList
     arguments.push_back(
         program.AddArgument(body, op.tables().Intern(program.type(operand).WithDims({}))));
   }
-  OpBuilder inside(program, body, op.cursor.LocationOf(op.name.data()));
+  Builder inside(program, body, op.cursor.LocationOf(op.name.data()));
   const ValueId result = compute(inside, arguments);
   program.region(body).results = {result};
   return body;
 }
 
 // Named ops first give their inputs the result's element type.
-ValueList ConvertedInputs(OpBuilder& b, ValueList arguments) {
+ValueList ConvertedInputs(Builder& b, ValueList arguments) {
   const ElementType element = b.type(arguments.back()).element;
   arguments.pop_back();
   for (ValueId& argument : arguments) argument = b.Convert(argument, element);
@@ -192,7 +193,7 @@ ValueList ReadProduct(WrittenOp& op) {
   ReadMaps(op, nest);
   nest.reductions = LoopsNotInResult(nest);
   return AddGeneric(
-      op, nest, MakeBody(op, [](OpBuilder& b, ValueList arguments) {
+      op, nest, MakeBody(op, [](Builder& b, ValueList arguments) {
         const Type& scalar = b.type(arguments[2]);
         return b.Add(kAdd, {arguments[2], b.Add(kMultiply, ConvertedInputs(b, arguments), scalar)},
                      scalar);
@@ -202,7 +203,7 @@ ValueList ReadProduct(WrittenOp& op) {
 template <OpKind Kind, int Arity>
 ValueList ReadPointwise(WrittenOp& op) {
   if (!HasInputs(op, Arity)) return {};
-  return AddGeneric(op, PointwiseNest(op), MakeBody(op, [](OpBuilder& b, ValueList arguments) {
+  return AddGeneric(op, PointwiseNest(op), MakeBody(op, [](Builder& b, ValueList arguments) {
                       return b.Add(Kind, ConvertedInputs(b, arguments), b.type(arguments.back()));
                     }));
 }
@@ -222,7 +223,7 @@ ValueList ReadCopy(WrittenOp& op) {
   Nest nest = PointwiseNest(op);
   if (op.Has("dimensions")) nest.maps[0] = AllBut(nest.loop_count, op.Ints("dimensions"));
   if (op.Has("permutation")) nest.maps[1] = op.Ints("permutation");
-  return AddGeneric(op, nest, MakeBody(op, [](OpBuilder& b, ValueList arguments) {
+  return AddGeneric(op, nest, MakeBody(op, [](Builder& b, ValueList arguments) {
                       return ConvertedInputs(b, arguments)[0];
                     }));
 }
@@ -232,7 +233,7 @@ RegionId BodyOrPayload(WrittenOp& op, bool accumulates) {
   for (const auto& [name, text] : op.fields) {
     const Translator translate = FindPointwiseOp(name);
     if (translate == nullptr) continue;
-    return MakeBody(op, [&](OpBuilder& b, ValueList arguments) {
+    return MakeBody(op, [&](Builder& b, ValueList arguments) {
       WrittenOp payload = {.cursor = op.cursor,
                            .b = b,
                            .name = name,

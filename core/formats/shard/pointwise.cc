@@ -82,16 +82,16 @@ const Same* FindSame(std::string_view name) {
   return row == kSame.end() ? nullptr : row;
 }
 
-ValueId Apply(OpBuilder& b, OpKind kind, ValueSpan operands) {
+ValueId Apply(Builder& b, OpKind kind, ValueSpan operands) {
   return b.Add(kind, operands, b.type(operands.back()));
 }
 
 // A tensor like `like` that holds this number.
-ValueId Filled(OpBuilder& b, int64_t number, ValueId like) {
+ValueId Filled(Builder& b, int64_t number, ValueId like) {
   const Type scalar = b.type(like).WithDims({});
   const Scalar value = IsInexact(scalar.element) ? Scalar::Real(static_cast<double>(number))
                                                  : Scalar::Integer(number);
-  return Stretch(b, Constant(b, scalar, ScalarLiteral(value, scalar.element)), like);
+  return Stretch(b, b.Constant(scalar, ScalarLiteral(value, scalar.element)), like);
 }
 
 // Tosa stretches dimensions of size 1 to the result's.
@@ -124,13 +124,13 @@ ValueList ReadSame(WrittenOp& op) {
   return {op.b.Add(wraps ? kXor : same.kind, op.operands, op.result())};
 }
 
-ValueId Bitcast(OpBuilder& b, ValueId value, ElementType element) {
+ValueId Bitcast(Builder& b, ValueId value, ElementType element) {
   if (b.type(value).element == element) return value;
   return b.Add(kBitcastConvert, {value}, b.type(value).WithElement(element));
 }
 
 // These dialects' integers have no sign: each op says how it reads them.
-ValueId AsUnsigned(OpBuilder& b, ValueId value) {
+ValueId AsUnsigned(Builder& b, ValueId value) {
   const ElementType element = b.type(value).element;
   if (ClassOf(element) != ElementClass::kSigned) return value;
   return Bitcast(b, value, ElementNamed(absl::StrCat("ui", BitWidth(element))).value_or(element));
@@ -150,7 +150,7 @@ ValueList ReadIgnoringNan(WrittenOp& op) {
   if (!op.Takes(2)) return {};
   ValueId result = Apply(op.b, Kind, op.operands);
   for (const int i : {0, 1}) {
-    const ValueId is_nan = Compare(op.b, "NE", op.operands[i], op.operands[i]);
+    const ValueId is_nan = op.b.Compare("NE", op.operands[i], op.operands[i]);
     result = Apply(op.b, kSelect, {is_nan, op.operands[1 - i], result});
   }
   return {result};
@@ -169,7 +169,7 @@ ValueList ReadCompareIntegers(WrittenOp& op) {
   if (predicate.starts_with('U')) {
     for (ValueId& operand : op.operands) operand = AsUnsigned(op.b, operand);
   }
-  return {Compare(op.b, direction, op.operands[0], op.operands[1])};
+  return {op.b.Compare(direction, op.operands[0], op.operands[1])};
 }
 
 // An unordered predicate also holds if an operand is NaN, and an ordered one never does.
@@ -177,7 +177,7 @@ ValueList ReadCompareFloats(WrittenOp& op) {
   if (!op.Takes(2)) return {};
   const std::string predicate = Predicate(op);
   const auto compare = [&](std::string_view direction, int lhs, int rhs) {
-    return Compare(op.b, direction, op.operands[lhs], op.operands[rhs]);
+    return op.b.Compare(direction, op.operands[lhs], op.operands[rhs]);
   };
   const std::string_view direction = std::string_view(predicate).substr(predicate.empty() ? 0 : 1);
   const bool ordered = predicate.starts_with('O');
@@ -194,7 +194,7 @@ ValueList ReadTosaCompare(WrittenOp& op) {
   StretchOperands(op);
   const std::string_view direction =
       op.name == "tosa.equal" ? "EQ" : (op.name == "tosa.greater" ? "GT" : "GE");
-  return {Compare(op.b, direction, op.operands[0], op.operands[1])};
+  return {op.b.Compare(direction, op.operands[0], op.operands[1])};
 }
 
 ValueList ReadConvert(WrittenOp& op) {
@@ -283,7 +283,7 @@ ValueList ReadTosaClamp(WrittenOp& op) {
     const std::string_view text =
         op.Text(absl::StrCat(side, old ? (IsInexact(element) ? "_fp" : "_int") : "_val"));
     const std::string_view number = absl::StripAsciiWhitespace(text.substr(0, text.find(':')));
-    return op.b.Convert(Constant(op.b, written, number), element);
+    return op.b.Convert(op.b.Constant(written, number), element);
   };
   return {op.b.Add(kClamp, {bound("min"), op.operands[0], bound("max")}, op.result())};
 }

@@ -12,11 +12,13 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/formats/shard/body_reader.h"
 #include "core/formats/text/entry.h"
 #include "core/formats/text/inline.h"
 #include "core/formats/text/limit_errors.h"
+#include "core/ir/attribute_keys.h"
 
 namespace shardc {
 namespace {
@@ -126,14 +128,16 @@ RegionId OnEveryDevice(Program& program, RegionId body, const Location& location
   std::vector<TypeId> types;
   for (const ValueId result : inner.results)
     types.push_back(Stacked(tables, program.type(result)).first);
-  const AttributesId attributes = tables.Intern(Attributes().SetInt("mesh", 0).SetInts(
-      "manual_axes", DimRange(0, std::ssize(tables.meshes()[0].axes))));
-  const IdRange<ValueId> results = OpBuilder(program, main, location)
-                                       .Add({.kind = OpKind::kManualComputation,
-                                             .operands = operands,
-                                             .result_types = types,
-                                             .attributes = attributes,
-                                             .regions = {&body, 1}});
+  const AttributesId attributes = tables.Intern(
+      Attributes()
+          .SetInt(attr::kMesh, 0)
+          .SetInts(attr::kManualAxes, DimRange(0, std::ssize(tables.meshes()[0].axes))));
+  const IdRange<ValueId> results = Builder(program, main, location)
+                                       .AddOp({.kind = OpKind::kManualComputation,
+                                               .operands = operands,
+                                               .result_types = types,
+                                               .attributes = attributes,
+                                               .regions = {&body, 1}});
   for (int i = 0; i < results.size(); ++i) {
     program.value(results[i]).annotation = Stacked(tables, program.type(inner.results[i])).second;
     program.region(main).results.push_back(results[i]);

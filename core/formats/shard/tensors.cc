@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/arithmetic.h"
 #include "core/formats/shard/written_op.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ir/scalar.h"
 
@@ -42,7 +43,7 @@ bool HasOnePerDimension(const WrittenOp& op, const Type& type, DimSpan list) {
 ValueList ReadConstant(WrittenOp& op) {
   std::string_view text = op.Has("values") ? op.Text("values") : op.Text("value");
   if (op.types.empty() && (text == "true" || text == "false")) {
-    return {Constant(op.b, {.element = ElementType::kI1}, text)};
+    return {op.b.Constant({.element = ElementType::kI1}, text)};
   }
   if (!op.Takes(0)) return {};
   op.cursor.Within(text, [&] {
@@ -52,7 +53,7 @@ ValueList ReadConstant(WrittenOp& op) {
     }
     op.cursor.SkipToEnd();
   });
-  return {Constant(op.b, op.result(), text)};
+  return {op.b.Constant(op.result(), text)};
 }
 
 ValueList ReadEmpty(WrittenOp& op) {
@@ -64,7 +65,7 @@ ValueList ReadDimensionSize(WrittenOp& op) {
   if (!op.Takes(2)) return {};
   const Dims dim = ListOf(op, "index", 0);
   return {op.b.Add(kGetDimensionSize, {op.operands[0]}, {.element = ElementType::kIndex},
-                   Attributes().SetInts("dimension", dim))};
+                   Attributes().SetInts(attr::kDimension, dim))};
 }
 
 ValueList ReadReshape(WrittenOp& op) {
@@ -82,12 +83,12 @@ ValueList ReadSplat(WrittenOp& op) {
 
 ValueList ReadFromElements(WrittenOp& op) {
   if (!op.Takes(1, kAny)) return {};
-  if (op.operands.size() == 1) return {Reshape(op.b, op.operands[0], op.result().dims)};
-  for (ValueId& element : op.operands) element = Reshape(op.b, element, {1});
+  if (op.operands.size() == 1) return {op.b.Reshape(op.operands[0], op.result().dims)};
+  for (ValueId& element : op.operands) element = op.b.Reshape(element, {1});
   const ValueId row =
       op.b.Add(kConcatenate, op.operands, op.result().WithDims({std::ssize(op.operands)}),
-               Attributes().SetInt("dimension", 0));
-  return {Reshape(op.b, row, op.result().dims)};
+               Attributes().SetInt(attr::kDimension, 0));
+  return {op.b.Reshape(row, op.result().dims)};
 }
 
 ValueList ReadExtract(WrittenOp& op) {
@@ -95,8 +96,8 @@ ValueList ReadExtract(WrittenOp& op) {
   if (op.type(0).rank() == 0) return {op.operands[0]};
   const Dims ones(op.type(0).rank(), 1);
   const ValueId element = op.b.Add(kDynamicSlice, op.operands, op.type(0).WithDims(ones),
-                                   Attributes().SetInts("slice_sizes", ones));
-  return {Reshape(op.b, element, {})};
+                                   Attributes().SetInts(attr::kSliceSizes, ones));
+  return {op.b.Reshape(element, {})};
 }
 
 ValueList Slice(WrittenOp& op, const Dims& starts, const Dims& sizes, const Dims& strides) {
@@ -116,10 +117,10 @@ ValueList Slice(WrittenOp& op, const Dims& starts, const Dims& sizes, const Dims
   }
   const ValueId slice = op.b.Add(kSlice, {op.operands[0]}, type.WithDims(sizes),
                                  Attributes()
-                                     .SetInts("start_indices", starts)
-                                     .SetInts("limit_indices", limits)
-                                     .SetInts("strides", strides));
-  return {Reshape(op.b, slice, op.result().dims)};
+                                     .SetInts(attr::kStartIndices, starts)
+                                     .SetInts(attr::kLimitIndices, limits)
+                                     .SetInts(attr::kStrides, strides));
+  return {op.b.Reshape(slice, op.result().dims)};
 }
 
 ValueList ReadExtractSlice(WrittenOp& op) {
@@ -141,10 +142,10 @@ ValueList ReadInsertSlice(WrittenOp& op) {
     op.Decline("has a stride or a negative size", "insert a dense block");
     return {};
   }
-  ValueList operands = {op.operands[1], Reshape(op.b, op.operands[0], sizes)};
+  ValueList operands = {op.operands[1], op.b.Reshape(op.operands[0], sizes)};
   for (const int64_t start : op.Ints("", 0)) {
-    operands.push_back(Constant(op.b, {.element = ElementType::kI64},
-                                ScalarLiteral(Scalar::Integer(start), ElementType::kI64)));
+    operands.push_back(op.b.Constant({.element = ElementType::kI64},
+                                     ScalarLiteral(Scalar::Integer(start), ElementType::kI64)));
   }
   return {op.b.Add(kDynamicUpdateSlice, operands, op.result())};
 }
@@ -152,7 +153,7 @@ ValueList ReadInsertSlice(WrittenOp& op) {
 ValueList ReadConcatenate(WrittenOp& op) {
   if (!op.Takes(1, kAny)) return {};
   return {op.b.Add(kConcatenate, op.operands, op.result(),
-                   Attributes().SetInt("dimension", op.Int(op.Has("dim") ? "dim" : "axis")))};
+                   Attributes().SetInt(attr::kDimension, op.Int(op.Has("dim") ? "dim" : "axis")))};
 }
 
 ValueList ReadPad(WrittenOp& op) {
@@ -164,27 +165,27 @@ ValueList ReadPad(WrittenOp& op) {
   }
   ValueId fill = program.region(op.body).results[0];
   if (const std::optional<std::string_view> literal = LiteralOf(program, fill)) {
-    fill = Constant(op.b, program.type(fill), *literal);
+    fill = op.b.Constant(program.type(fill), *literal);
   } else if (program.value(fill).region == op.body) {
     op.Decline("computes its padding value in its region", "compute it before the op");
   }
   return {op.b.Add(kPad, {op.operands[0], fill}, op.result(),
                    Attributes()
-                       .SetInts("edge_padding_low", op.Ints("low"))
-                       .SetInts("edge_padding_high", op.Ints("high"))
-                       .SetInts("interior_padding", Dims(op.type(0).rank(), 0)))};
+                       .SetInts(attr::kEdgePaddingLow, op.Ints("low"))
+                       .SetInts(attr::kEdgePaddingHigh, op.Ints("high"))
+                       .SetInts(attr::kInteriorPadding, Dims(op.type(0).rank(), 0)))};
 }
 
 ValueList ReadTranspose(WrittenOp& op) {
   if (!op.Takes(1, 2)) return {};
   return {op.b.Add(kTranspose, {op.operands[0]}, op.result(),
-                   Attributes().SetInts("permutation", ListOf(op, "perms", 0)))};
+                   Attributes().SetInts(attr::kPermutation, ListOf(op, "perms", 0)))};
 }
 
 ValueList ReadReverse(WrittenOp& op) {
   if (!op.Takes(1)) return {};
   return {op.b.Add(kReverse, op.operands, op.result(),
-                   Attributes().SetInt("dimensions", op.Int("axis")))};
+                   Attributes().SetInt(attr::kDimensions, op.Int("axis")))};
 }
 
 // The zero points of floats must be 0, so only integers have any.
@@ -196,16 +197,16 @@ ValueList ReadMatmul(WrittenOp& op) {
   for (size_t i = 0; i + 2 < op.operands.size() && !IsInexact(element); ++i) {
     if (IsZero(op.b.program(), op.operands[i + 2])) continue;
     for (const int side : {0, 1}) op.operands[side] = op.b.Convert(op.operands[side], element);
-    const ValueId zero = op.b.Convert(Reshape(op.b, op.operands[i + 2], {}), element);
+    const ValueId zero = op.b.Convert(op.b.Reshape(op.operands[i + 2], {}), element);
     op.operands[i] = op.b.Add(kSubtract, {op.operands[i], Stretch(op.b, zero, op.operands[i])},
                               op.b.type(op.operands[i]));
   }
   return {op.b.Add(kDotGeneral, {op.operands[0], op.operands[1]}, op.result(),
                    Attributes()
-                       .SetInt("lhs_batching_dimensions", 0)
-                       .SetInt("rhs_batching_dimensions", 0)
-                       .SetInt("lhs_contracting_dimensions", 2)
-                       .SetInt("rhs_contracting_dimensions", 1))};
+                       .SetInt(attr::kLhsBatchingDimensions, 0)
+                       .SetInt(attr::kRhsBatchingDimensions, 0)
+                       .SetInt(attr::kLhsContractingDimensions, 2)
+                       .SetInt(attr::kRhsContractingDimensions, 1))};
 }
 
 // Tosa keeps the reduced dimension, with size 1.
@@ -218,9 +219,9 @@ ValueList ReadReduce(WrittenOp& op) {
   Type reduced = op.type(0);
   reduced.dims.erase(reduced.dims.begin() + axis);
   const ValueId result = op.b.Add(
-      kReduce, {op.operands[0], Constant(op.b, scalar, IdentityLiteral(Finish, scalar.element))},
-      reduced, Attributes().SetInt("dimensions", axis), {op.b.BinaryRegion(Kind, scalar)});
-  return {Reshape(op.b, result, op.result().dims)};
+      kReduce, {op.operands[0], op.b.Constant(scalar, IdentityLiteral(Finish, scalar.element))},
+      reduced, Attributes().SetInt(attr::kDimensions, axis), {op.b.BinaryRegion(Kind, scalar)});
+  return {op.b.Reshape(result, op.result().dims)};
 }
 
 constexpr auto kOps = std::to_array<NamedTranslator>({

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/diagnostic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 
 namespace shardc::shard {
@@ -121,22 +122,7 @@ Combiner CombinerWritten(const WrittenOp& op, std::string_view text) {
   return combiner.value_or(Combiner::kSum);
 }
 
-ValueId Constant(OpBuilder& b, const Type& type, std::string_view literal) {
-  return b.Add(OpKind::kConstant, {}, type,
-               Attributes().SetText("value", AttributeKind::kLiteral, literal));
-}
-
-ValueId Reshape(OpBuilder& b, ValueId value, DimSpan shape) {
-  if (DimSpan(b.type(value).dims) == shape) return value;
-  return b.Add(OpKind::kReshape, {value}, b.type(value).WithDims(shape));
-}
-
-ValueId Compare(OpBuilder& b, std::string_view direction, ValueId lhs, ValueId rhs) {
-  return b.Add(OpKind::kCompare, {lhs, rhs}, b.type(lhs).WithElement(ElementType::kI1),
-               Attributes().SetText("comparison_direction", AttributeKind::kWord, direction));
-}
-
-ValueId Stretch(OpBuilder& b, ValueId value, ValueId like) {
+ValueId Stretch(Builder& b, ValueId value, ValueId like) {
   const Type& from = b.type(value);
   const Type& to = b.type(like);
   // Validation refuses other ranks.
@@ -156,16 +142,16 @@ ValueId Stretch(OpBuilder& b, ValueId value, ValueId like) {
   return b.Add(OpKind::kLinalgGeneric, {value, b.Convert(like, from.element)},
                from.WithDims(to.dims),
                Attributes()
-                   .SetInt("input_count", 1)
-                   .SetInt("loop_count", to.rank())
-                   .SetInts("indexing", indexing),
+                   .SetInt(attr::kInputCount, 1)
+                   .SetInt(attr::kLoopCount, to.rank())
+                   .SetInts(attr::kIndexing, indexing),
                {body});
 }
 
 std::optional<std::string_view> LiteralOf(const Program& program, ValueId value) {
   const OpId op = program.value(value).op;
   if (!op.valid() || program.op(op).kind() != OpKind::kConstant) return std::nullopt;
-  return program.op(op).attributes().Text("value");
+  return program.op(op).attributes().Text(attr::kValue);
 }
 
 bool IsZero(const Program& program, ValueId value) {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/formats/text/cursor.h"
-#include "core/formats/text/op_builder.h"
 #include "core/formats/text/value_scopes.h"
 #include "core/ir/program.h"
+#include "core/ops/builder.h"
 
 namespace shardc::shard {
 
@@ -46,7 +46,7 @@ struct WrittenOp {
   const Type& result() const { return tables()[types.back()]; }
 
   Cursor& cursor;
-  OpBuilder b;
+  Builder b;
   std::string_view name;  // A piece of the text.
   ValueList operands;
   int input_count = 0;  // Of a linalg op: the rest are `outs`.
@@ -79,11 +79,8 @@ AxisList AxesNumbered(const WrittenOp& op, int mesh, DimSpan numbers);
 // "sum", "<max>", "bitwise_or", ...
 Combiner CombinerWritten(const WrittenOp& op, std::string_view text);
 
-ValueId Constant(OpBuilder& b, const Type& type, std::string_view literal);
-ValueId Reshape(OpBuilder& b, ValueId value, DimSpan shape);
-ValueId Compare(OpBuilder& b, std::string_view direction, ValueId lhs, ValueId rhs);
 // Stretches a scalar, or the dimensions of size 1 of a tensor, to the shape of `like`.
-ValueId Stretch(OpBuilder& b, ValueId value, ValueId like);
+ValueId Stretch(Builder& b, ValueId value, ValueId like);
 // The text of a constant, if it is one.
 std::optional<std::string_view> LiteralOf(const Program& program, ValueId value);
 bool IsZero(const Program& program, ValueId value);

@@ -8,19 +8,22 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
-#include "core/formats/text/attribute_syntax.h"
 #include "core/formats/text/attribute_values.h"
 #include "core/formats/text/group_reader.h"
 #include "core/formats/text/inline.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/table.h"
 
 namespace shardc {
 namespace {
 
-const AttributeSyntax* FindSyntax(OpKind kind, std::string_view AttributeSyntax::* column,
+// `column` is AttributeSyntax::name or AttributeSyntax::keyword.
+template <typename Name>
+const AttributeSyntax* FindSyntax(OpKind kind, Name AttributeSyntax::* column,
                                   std::string_view wanted) {
-  for (const AttributeSyntax* syntax : AttributeSyntaxOf(kind)) {
-    if (syntax->*column == wanted) return syntax;
+  for (const AttributeSyntax& syntax : Info(kind).attributes) {
+    if (syntax.*column == wanted) return &syntax;
   }
   return nullptr;
 }
@@ -67,7 +70,7 @@ const OpAttributes& AttributeReader::Read(const OpForm& form, std::string_view h
   cursor_.Within(tail, [&] { ReadClauses(); });
   if (form.kind == OpKind::kManualComputation)
     cursor_.Within(manual_axes_, [&] { ReadManualAxes(); });
-  if (kept) attributes_.SetText("op_name", AttributeKind::kString, form.name);
+  if (kept) attributes_.SetText(attr::kOpName, AttributeKind::kString, form.name);
   read_.back().id = text_.program.tables().Intern(attributes_);
   return read_.back();
 }
@@ -98,7 +101,7 @@ void AttributeReader::ReadClause() {
   } else if (next == '@' && form_->expansion == Expansion::kCall) {
     ReadSpecialValue(kCallee);
   } else if (next == '@' && form_->kind == OpKind::kCustomCall) {
-    attributes_.SetText("call_target_name", AttributeKind::kString,
+    attributes_.SetText(attr::kCallTargetName, AttributeKind::kString,
                         Unescape(cursor_.Symbol(), text_.program.tables()));
   } else if (form_->kind == OpKind::kConstant) {
     const std::string_view value = cursor_.SkipUntil("{");
@@ -115,9 +118,9 @@ void AttributeReader::ReadClause() {
 
 void AttributeReader::ReadBareWord(std::string_view word) {
   if (form_->kind == OpKind::kCompare) {
-    const int which = attributes_.Has("comparison_direction") ? 1 : 0;
+    const int which = attributes_.Has(attr::kComparisonDirection) ? 1 : 0;
     cursor_.Within(word, [&] {
-      ReadAttributeValue(*AttributeSyntaxOf(OpKind::kCompare)[which], text_, attributes_);
+      ReadAttributeValue(Info(OpKind::kCompare).attributes[which], text_, attributes_);
     });
   } else if (form_->kind == OpKind::kReduce && word == "applies") {
     const std::string_view name = cursor_.Word();
@@ -137,13 +140,13 @@ void AttributeReader::ReadKeywordValue(std::string_view keyword) {
   if (const AttributeSyntax* syntax = FindSyntax(kind, &AttributeSyntax::keyword, keyword)) {
     ReadAttributeValue(*syntax, text_, attributes_);
   } else if (is_dot && keyword == "batching_dims") {
-    ReadDimensionPairs("lhs_batching_dimensions", "rhs_batching_dimensions");
+    ReadDimensionPairs(attr::kLhsBatchingDimensions, attr::kRhsBatchingDimensions);
   } else if (is_dot && keyword == "contracting_dims") {
-    ReadDimensionPairs("lhs_contracting_dimensions", "rhs_contracting_dimensions");
+    ReadDimensionPairs(attr::kLhsContractingDimensions, attr::kRhsContractingDimensions);
   } else if (is_dot && keyword == "algorithm") {
     cursor_.Consume("#stablehlo.dot_algorithm");
     attributes_.SetText(
-        keyword, AttributeKind::kRaw,
+        TextKey(keyword), AttributeKind::kRaw,
         text_.program.tables().Keep(absl::StrCat("#stablehlo.dot_algorithm", cursor_.SkipGroup())));
   } else if (kind == OpKind::kReducePrecision && keyword == "format") {
     ReadFloatFormat();
@@ -166,8 +169,8 @@ void AttributeReader::ReadEntry(std::string_view name, std::string_view value) {
     if (const AttributeSyntax* syntax = FindSyntax(form_->kind, &AttributeSyntax::name, name)) {
       ReadAttributeValue(*syntax, text_, attributes_);
     } else if (!ReadSpecialValue(name)) {
-      if (name == "replica_groups") value = WithoutMeshAxes(text_, value);
-      attributes_.SetText(name, AttributeKind::kRaw, value.empty() ? "unit" : value);
+      if (name == attr::kReplicaGroups) value = WithoutMeshAxes(text_, value);
+      attributes_.SetText(TextKey(name), AttributeKind::kRaw, value.empty() ? "unit" : value);
       cursor_.SkipToEnd();
     }
   });
@@ -195,12 +198,12 @@ bool AttributeReader::ReadSpecialValue(std::string_view name) {
   } else if (form_->kind == OpKind::kCustomCall && name == kCalledComputations) {
     Dims called;
     cursor_.List('[', ']', [&] { called.push_back(functions_.IndexOf(cursor_.Symbol())); });
-    attributes_.SetInts(name, called);
+    attributes_.SetInts(kCalledComputations, called);
   } else if (IsIntegerParameter(*form_, name)) {
-    attributes_.SetInts(name, ReadIntegers(text_).values);
+    attributes_.SetInts(IntsKey(name), ReadIntegers(text_).values);
   } else if ((expansion == Expansion::kComposite && name == "name") ||
              (expansion == Expansion::kEinsum && name == "einsum_config")) {
-    attributes_.SetText(name, AttributeKind::kString, cursor_.String());
+    attributes_.SetText(TextKey(name), AttributeKind::kString, cursor_.String());
   } else {
     return false;
   }
@@ -218,13 +221,13 @@ void AttributeReader::ReadSliceBounds() {
     limits.push_back(cursor_.Integer());
     strides.push_back(cursor_.Consume(':') ? cursor_.Integer() : 1);
   });
-  attributes_.SetInts("start_indices", starts)
-      .SetInts("limit_indices", limits)
-      .SetInts("strides", strides);
+  attributes_.SetInts(attr::kStartIndices, starts)
+      .SetInts(attr::kLimitIndices, limits)
+      .SetInts(attr::kStrides, strides);
 }
 
 // `[1] x [0]`
-void AttributeReader::ReadDimensionPairs(std::string_view lhs, std::string_view rhs) {
+void AttributeReader::ReadDimensionPairs(IntsKey lhs, IntsKey rhs) {
   attributes_.SetInts(lhs, ReadIntegers(text_).values);
   cursor_.Expect('x');
   attributes_.SetInts(rhs, ReadIntegers(text_).values);
@@ -233,9 +236,9 @@ void AttributeReader::ReadDimensionPairs(std::string_view lhs, std::string_view 
 // `e5m10`
 void AttributeReader::ReadFloatFormat() {
   cursor_.Expect('e');
-  attributes_.SetInt("exponent_bits", cursor_.Integer());
+  attributes_.SetInt(attr::kExponentBits, cursor_.Integer());
   cursor_.Expect('m');
-  attributes_.SetInt("mantissa_bits", cursor_.Integer());
+  attributes_.SetInt(attr::kMantissaBits, cursor_.Integer());
 }
 
 // They name axes of the mesh that the shardings are on, so they are read last.

@@ -43,7 +43,7 @@ class AttributeReader {
   void ReadEntry(std::string_view name, std::string_view value);
   bool ReadSpecialValue(std::string_view name);
   void ReadSliceBounds();
-  void ReadDimensionPairs(std::string_view lhs, std::string_view rhs);
+  void ReadDimensionPairs(IntsKey lhs, IntsKey rhs);
   void ReadFloatFormat();
   void ReadManualAxes();
 

@@ -10,7 +10,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/limits.h"
 #include "core/formats/text/group_reader.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 
 namespace shardc {
@@ -56,16 +58,17 @@ void ReadConstant(const AttributeSyntax& syntax, MlirText& text, Attributes& att
         cursor.Resource(cursor.Peek() == '"' ? cursor.String() : cursor.SkipUntil(""));
     cursor.Expect('>');
     if (digits.empty()) {
-      attributes.SetText(syntax.name, AttributeKind::kWord, "elided");
+      attributes.SetText(syntax.text_key(), AttributeKind::kWord, "elided");
     } else {
-      attributes.SetText(syntax.name, AttributeKind::kLiteral,
+      attributes.SetText(syntax.text_key(), AttributeKind::kLiteral,
                          text.program.tables().Keep(absl::StrCat("\"0x", digits, "\"")));
     }
   } else if (cursor.Peek() == '-' || absl::ascii_isdigit(cursor.Peek()) || cursor.LooksAt("true") ||
              cursor.LooksAt("false")) {
-    attributes.SetText(syntax.name, AttributeKind::kLiteral, cursor.SkipUntil(":"));  // Of `arith`.
+    attributes.SetText(syntax.text_key(), AttributeKind::kLiteral,
+                       cursor.SkipUntil(":"));  // Of `arith`.
   } else {
-    attributes.SetText(syntax.name, AttributeKind::kLiteral, ReadLiteral(cursor));
+    attributes.SetText(syntax.text_key(), AttributeKind::kLiteral, ReadLiteral(cursor));
   }
   if (cursor.Consume(':')) text.types.Read();
 }
@@ -114,14 +117,13 @@ int64_t ReadCase(const AttributeSyntax& syntax, Cursor& cursor) {
 
 // `field = value, ...`, where each field is one of `fields` and is stored under `names`. A comma
 // may follow the last.
-void ReadFieldList(absl::Span<const std::string_view> fields,
-                   absl::Span<const std::string_view> names, MlirText& text,
-                   Attributes& attributes) {
+void ReadFieldList(absl::Span<const IntsKey> fields, absl::Span<const IntsKey> names,
+                   MlirText& text, Attributes& attributes) {
   Cursor& cursor = text.cursor;
   do {
     if (cursor.Peek() == '>') return;
     const std::string_view field = cursor.Word();
-    const size_t index = std::ranges::find(fields, field) - fields.begin();
+    const size_t index = std::ranges::find(fields, IntsKey(field)) - fields.begin();
     if (index == fields.size()) {
       cursor.Fail(field.data(),
                   SyntaxError(absl::StrCat("expected one of ", absl::StrJoin(fields, ", "))));
@@ -133,8 +135,8 @@ void ReadFieldList(absl::Span<const std::string_view> fields,
 }
 
 // The same in `#name<...>`.
-void ReadFields(absl::Span<const std::string_view> fields, absl::Span<const std::string_view> names,
-                MlirText& text, Attributes& attributes) {
+void ReadFields(absl::Span<const IntsKey> fields, absl::Span<const IntsKey> names, MlirText& text,
+                Attributes& attributes) {
   text.cursor.Name('#');
   text.cursor.Expect('<');
   ReadFieldList(fields, names, text, attributes);
@@ -168,7 +170,7 @@ void ReadLayouts(MlirText& text, Attributes& attributes) {
   Cursor& cursor = text.cursor;
   const bool wrapped = cursor.Consume("#stablehlo.conv<");
   if (cursor.ConsumeWord("raw")) {
-    std::vector<std::string_view> fields;
+    std::vector<IntsKey> fields;
     for (const ConvolutionLayout& layout : kConvolutionLayouts) {
       fields.insert(fields.end(), {layout.names[0], layout.names[1], layout.spatial});
       attributes.SetInt(layout.names[0], 0).SetInt(layout.names[1], 0);
@@ -197,7 +199,7 @@ Dims ReadPairs(const AttributeSyntax& syntax, MlirText& text) {
 void SetUnlessDefault(const AttributeSyntax& syntax, DimSpan values, Attributes& attributes) {
   const bool droppable = !syntax.absent.required || syntax.form == AttributeForm::kBool;
   if (droppable && std::ranges::count(values, syntax.absent.value) == std::ssize(values)) return;
-  attributes.SetInts(syntax.name, values);
+  attributes.SetInts(syntax.ints_key(), values);
 }
 
 }  // namespace
@@ -228,7 +230,7 @@ void ReadAttributeValue(const AttributeSyntax& syntax, MlirText& text, Attribute
     case AttributeForm::kUnit:
       if (cursor.ConsumeWord("false")) break;
       if (!cursor.ConsumeWord("true")) cursor.ConsumeWord("unit");
-      attributes.SetInt(syntax.name, 1);
+      attributes.SetInt(syntax.ints_key(), 1);
       break;
     case AttributeForm::kArray:
     case AttributeForm::kPerDimension:
@@ -240,13 +242,13 @@ void ReadAttributeValue(const AttributeSyntax& syntax, MlirText& text, Attribute
       break;
     case AttributeForm::kGroups:
       if (const Integers groups = ReadGroups(text); !groups.values.empty()) {
-        attributes.SetInts(syntax.name, groups.values)
-            .SetInt("replica_group_size", groups.row_length);
+        attributes.SetInts(syntax.ints_key(), groups.values)
+            .SetInt(attr::kReplicaGroupSize, groups.row_length);
       }
       break;
     case AttributeForm::kEnum:
       if (const int64_t index = ReadCase(syntax, cursor); index > 0 || syntax.absent.required) {
-        attributes.SetText(syntax.name, AttributeKind::kWord, syntax.words[index]);
+        attributes.SetText(syntax.text_key(), AttributeKind::kWord, syntax.words[index]);
       }
       break;
     case AttributeForm::kEnumList: {
@@ -256,7 +258,7 @@ void ReadAttributeValue(const AttributeSyntax& syntax, MlirText& text, Attribute
       break;
     }
     case AttributeForm::kString:
-      attributes.SetText(syntax.name, AttributeKind::kString,
+      attributes.SetText(syntax.text_key(), AttributeKind::kString,
                          Unescape(cursor.String(), text.program.tables()));
       break;
     case AttributeForm::kLiteral:
@@ -264,14 +266,16 @@ void ReadAttributeValue(const AttributeSyntax& syntax, MlirText& text, Attribute
 
       break;
     case AttributeForm::kFields:
-      if (syntax.words.back() == kIndexVectorDim) attributes.SetInt(kIndexVectorDim, 0);
-      ReadFields(syntax.words, syntax.words, text, attributes);
+      if (syntax.fields.back() == attr::kIndexVectorDim)
+        attributes.SetInt(attr::kIndexVectorDim, 0);
+      ReadFields(syntax.fields, syntax.fields, text, attributes);
       break;
     case AttributeForm::kLayouts:
       ReadLayouts(text, attributes);
       break;
     case AttributeForm::kChannel:
-      ReadFields({"handle", "type"}, {"channel_id", "channel_type"}, text, attributes);
+      ReadFields({IntsKey("handle"), IntsKey("type")}, {attr::kChannelId, attr::kChannelType}, text,
+                 attributes);
       break;
   }
 }

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "core/formats/text/attribute_syntax.h"
 #include "core/formats/text/mlir_text.h"
 #include "core/ir/attributes.h"
+#include "core/ops/attribute_syntax.h"
 
 namespace shardc {
 

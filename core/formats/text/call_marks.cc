@@ -30,7 +30,7 @@ void CallMarks::Leave(const OpenCall& open, const OpView& call,
   scope_ = open.outer;
   if (!call.attributes().Has(kCompositeName) || unfit_ops_ > open.unfit_ops) return;
   Attributes kept;
-  for (const std::string_view name : {kCompositeName, kCompositeVersion, kCompositeAttributes}) {
+  for (const TextKey name : {kCompositeName, kCompositeVersion, kCompositeAttributes}) {
     if (const Attribute* attribute = call.attributes().Find(name)) kept.Set(*attribute);
   }
   Composite& composite = program_.composites().emplace_back(

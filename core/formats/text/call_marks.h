@@ -9,9 +9,9 @@
 namespace shardc {
 
 // Those of a composite's attributes that the export keeps. An OpKind::kCall has them as raw text.
-inline constexpr std::string_view kCompositeName = "name";
-inline constexpr std::string_view kCompositeVersion = "version";
-inline constexpr std::string_view kCompositeAttributes = "composite_attributes";
+inline constexpr TextKey kCompositeName("name");
+inline constexpr TextKey kCompositeVersion("version");
+inline constexpr TextKey kCompositeAttributes("composite_attributes");
 
 // Marks `program` while calls are inlined into it: each op with kCallAttributes, and each composite
 // in Program::composites().

@@ -16,6 +16,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 
 namespace shardc {
 namespace {
@@ -57,7 +58,7 @@ absl::StatusOr<std::string> Labels(std::string_view written, int64_t width) {
   return labels;
 }
 
-absl::StatusOr<std::vector<Term>> ReadTerms(const OpBuilder& builder, std::string_view inputs,
+absl::StatusOr<std::vector<Term>> ReadTerms(const Builder& builder, std::string_view inputs,
                                             ValueSpan operands) {
   const std::vector<std::string_view> written = absl::StrSplit(inputs, ',');
   if (written.size() != operands.size() || operands.size() > kMostOperands) {
@@ -110,7 +111,7 @@ absl::StatusOr<std::string> ReadOutput(std::string_view equation, std::string_vi
   return Labels(written, width);
 }
 
-Term SumAllBut(OpBuilder& builder, const Term& term, std::string_view kept, ElementType element) {
+Term SumAllBut(Builder& builder, const Term& term, std::string_view kept, ElementType element) {
   Dims summed;
   std::string labels;
   for (int d = 0; d < std::ssize(term.labels); ++d) {
@@ -121,11 +122,12 @@ Term SumAllBut(OpBuilder& builder, const Term& term, std::string_view kept, Elem
     }
   }
   if (summed.empty()) return term;
-  return {builder.Sum(builder.Convert(term.value, element), summed), labels};
+  const ValueId value = builder.Convert(term.value, element);
+  return {summed.empty() ? value : builder.Reduce(value, Combiner::kSum, summed), labels};
 }
 
 // Shared labels are batch dimensions if they are `needed` later, and are contracted if not.
-Term Contract(OpBuilder& builder, const Term& lhs, const Term& rhs, std::string_view needed,
+Term Contract(Builder& builder, const Term& lhs, const Term& rhs, std::string_view needed,
               ElementType element, Attributes attributes) {
   Dims lhs_batch;
   Dims rhs_batch;
@@ -150,10 +152,10 @@ Term Contract(OpBuilder& builder, const Term& lhs, const Term& rhs, std::string_
       if (!Has(other->labels, term->labels[d])) keep(*term, d);
     }
   }
-  attributes.SetInts("lhs_batching_dimensions", lhs_batch)
-      .SetInts("rhs_batching_dimensions", rhs_batch)
-      .SetInts("lhs_contracting_dimensions", lhs_contracted)
-      .SetInts("rhs_contracting_dimensions", rhs_contracted);
+  attributes.SetInts(attr::kLhsBatchingDimensions, lhs_batch)
+      .SetInts(attr::kRhsBatchingDimensions, rhs_batch)
+      .SetInts(attr::kLhsContractingDimensions, lhs_contracted)
+      .SetInts(attr::kRhsContractingDimensions, rhs_contracted);
   const bool alike = builder.type(lhs.value).element == builder.type(rhs.value).element;
   const ValueId left = alike ? lhs.value : builder.Convert(lhs.value, element);
   const ValueId right = alike ? rhs.value : builder.Convert(rhs.value, element);
@@ -163,7 +165,7 @@ Term Contract(OpBuilder& builder, const Term& lhs, const Term& rhs, std::string_
 
 }  // namespace
 
-absl::StatusOr<ValueId> AddEinsum(OpBuilder& builder, std::string_view equation, ValueSpan operands,
+absl::StatusOr<ValueId> AddEinsum(Builder& builder, std::string_view equation, ValueSpan operands,
                                   std::optional<ElementType> element,
                                   const Attributes& dot_attributes) {
   std::string compact(equation);

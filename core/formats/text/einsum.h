@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/formats/text/op_builder.h"
 #include "core/ir/program.h"
+#include "core/ops/builder.h"
 
 namespace shardc {
 
@@ -14,7 +14,7 @@ namespace shardc {
 // right. A label has one size throughout, and stands at most once in an operand. The result has
 // `element`, or else the first operand's. Each dot_general also gets `dot_attributes`.
 // The result is an operand itself if the equation changes nothing.
-absl::StatusOr<ValueId> AddEinsum(OpBuilder& builder, std::string_view equation, ValueSpan operands,
+absl::StatusOr<ValueId> AddEinsum(Builder& builder, std::string_view equation, ValueSpan operands,
                                   std::optional<ElementType> element = std::nullopt,
                                   const Attributes& dot_attributes = {});
 

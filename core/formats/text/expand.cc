@@ -16,15 +16,17 @@
 #include "absl/strings/strip.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
-#include "core/formats/text/attribute_syntax.h"
 #include "core/formats/text/call_marks.h"
 #include "core/formats/text/cursor.h"
 #include "core/formats/text/einsum.h"
 #include "core/formats/text/frontend_attributes.h"
+#include "core/formats/text/hlo_import.h"
 #include "core/formats/text/inline.h"
 #include "core/formats/text/round_trip.h"
 #include "core/formats/text/scaled_dot.h"
 #include "core/formats/text/scan.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/table.h"
 
 namespace shardc {
@@ -45,19 +47,20 @@ std::string ScalarAsLiteral(std::string_view attribute) {
 // precisions as strings.
 std::optional<Attributes> RaggedDotAttributes(std::string_view parameters) {
   Attributes attributes;
-  for (const AttributeSyntax* syntax : AttributeSyntaxOf(OpKind::kRaggedDot)) {
-    const std::string_view value = RawEntry(parameters, syntax->name);
-    if (syntax->form == AttributeForm::kEnumList) {
+  for (const AttributeSyntax& syntax : Info(OpKind::kRaggedDot).attributes) {
+    const std::string_view value = RawEntry(parameters, syntax.name);
+    if (syntax.form == AttributeForm::kEnumList) {
       Dims cases;
       for (const std::string_view word :
            absl::StrSplit(value, absl::ByAnyChar("[], \""), absl::SkipEmpty())) {
-        cases.push_back(std::ranges::find(syntax->words, word) - syntax->words.begin());
-        if (cases.back() == std::ssize(syntax->words)) return std::nullopt;
+        cases.push_back(std::ranges::find(syntax.words, word) - syntax.words.begin());
+        if (cases.back() == std::ssize(syntax.words)) return std::nullopt;
       }
-      if (std::ranges::count(cases, 0) < std::ssize(cases)) attributes.SetInts(syntax->name, cases);
-    } else if (syntax->form == AttributeForm::kFields) {
+      if (std::ranges::count(cases, 0) < std::ssize(cases))
+        attributes.SetInts(syntax.ints_key(), cases);
+    } else if (syntax.form == AttributeForm::kFields) {
       const std::vector<std::string_view> fields = absl::StrSplit(value, "dense<");
-      if (fields.size() != syntax->words.size() + 1) return std::nullopt;
+      if (fields.size() != syntax.fields.size() + 1) return std::nullopt;
       for (size_t i = 1; i < fields.size(); ++i) {
         Dims dims;
         for (const std::string_view dim :
@@ -65,7 +68,7 @@ std::optional<Attributes> RaggedDotAttributes(std::string_view parameters) {
                             absl::SkipEmpty())) {
           if (!absl::SimpleAtoi(dim, &dims.emplace_back())) return std::nullopt;
         }
-        attributes.SetInts(syntax->words[i - 1], dims);
+        attributes.SetInts(syntax.fields[i - 1], dims);
       }
     }
   }
@@ -74,7 +77,7 @@ std::optional<Attributes> RaggedDotAttributes(std::string_view parameters) {
 
 class Expander {
  public:
-  Expander(const WrittenOp& op, OpBuilder& builder, FunctionTable& functions)
+  Expander(const WrittenOp& op, Builder& builder, FunctionTable& functions)
       : op_(op),
         builder_(builder),
         functions_(functions),
@@ -123,7 +126,7 @@ class Expander {
     const OpKind kind = op_.form->kind;
     if (kind == OpKind::kCustomCall) return CustomCall();
     if (kind == OpKind::kUnknown) return WithNesting(attributes_);
-    if (kind == OpKind::kTopK && attributes_.Text("largest") == "false") {
+    if (kind == OpKind::kTopK && attributes_.Text(TextKey("largest")) == "false") {
       return Unsupported("UNSUPPORTED_OP", "`mhlo.topk` asks for the smallest elements",
                          "negate its operand and its values, or sort");
     }
@@ -132,23 +135,24 @@ class Expander {
     if (HasBuffers() && !Info(kind).Has(Trait::kPartitionedRegions | Trait::kLanes)) {
       return Malformed("takes tensors, and no `memref`");
     }
-    if (const Attribute* value = kind == OpKind::kConstant ? attributes_.Find("value") : nullptr;
+    if (const Attribute* value =
+            kind == OpKind::kConstant ? attributes_.Find(attr::kValue) : nullptr;
         value != nullptr && value->kind == AttributeKind::kWord) {
       // It can be planned for, but nothing may take it for a known value.
       return Add(
           OpKind::kCustomCall, op_.operands,
-          Attributes().SetText("call_target_name", AttributeKind::kString, "elided_constant"));
+          Attributes().SetText(attr::kCallTargetName, AttributeKind::kString, "elided_constant"));
     }
     if (kind == OpKind::kDotGeneral && op_.operands.size() > 2) {
       RETURN_IF_ERROR(ExpectOperands(op_.operands.size()));
       return AddScaledDot(op_, builder_);
     }
     if (kind == OpKind::kSort && !op_.operands.empty()) {
-      const int64_t dimension = attributes_.Int("dimension", -1);
+      const int64_t dimension = attributes_.Int(attr::kDimension, -1);
       const int rank = operand(0).rank();
       if (dimension < 0 && dimension >= -rank) {
         return Add(kind, op_.operands,
-                   Attributes(attributes_).SetInt("dimension", dimension + rank), op_.regions);
+                   Attributes(attributes_).SetInt(attr::kDimension, dimension + rank), op_.regions);
       }
     }
     return Add(kind, op_.operands, op_.attributes, op_.regions);
@@ -156,8 +160,8 @@ class Expander {
 
   // Some custom calls are how other ops are serialised.
   Results CustomCall() {
-    std::string_view target = attributes_.Text("call_target_name");
-    if (target == "Sharding" && !attributes_.Has("mhlo.sharding") &&
+    std::string_view target = attributes_.Text(attr::kCallTargetName);
+    if (target == "Sharding" && !attributes_.Has(kHloSharding) &&
         RawEntry(attributes_.Text(kFrontendAttributes), kRoundTripSharding).empty()) {
       return op_.operands;
     }
@@ -175,14 +179,16 @@ class Expander {
       return op_.operands;
     }
     if (absl::ConsumePrefix(&target, "mhlo.")) {
-      if (auto results = StandIn(target, attributes_.Text("mhlo.attributes"))) return *results;
+      if (auto results = StandIn(target, attributes_.Text(TextKey("mhlo.attributes"))))
+        return *results;
     }
     return WithNesting(attributes_);
   }
 
   Results Composite() {
-    if (std::string_view name = attributes_.Text("name"); absl::ConsumePrefix(&name, "chlo.")) {
-      if (auto results = StandIn(name, attributes_.Text("composite_attributes"))) return *results;
+    if (std::string_view name = attributes_.Text(kCompositeName);
+        absl::ConsumePrefix(&name, "chlo.")) {
+      if (auto results = StandIn(name, attributes_.Text(kCompositeAttributes))) return *results;
     }
     return Call();
   }
@@ -194,7 +200,7 @@ class Expander {
           result().rank() == 0 || result().dims.back() == kDynamic) {
         return std::nullopt;
       }
-      return Add(OpKind::kTopK, op_.operands, Attributes().SetInt("k", result().dims.back()));
+      return Add(OpKind::kTopK, op_.operands, Attributes().SetInt(attr::kK, result().dims.back()));
     }
     if (name == "ragged_dot") {
       const std::optional<Attributes> attributes = RaggedDotAttributes(parameters);
@@ -202,7 +208,7 @@ class Expander {
       return Add(OpKind::kRaggedDot, op_.operands, *attributes);
     }
     const std::optional<OpKind> kind = ElementwiseNamed(name);
-    if (!kind.has_value() || !AttributeSyntaxOf(*kind).empty()) return std::nullopt;
+    if (!kind.has_value() || !Info(*kind).attributes.empty()) return std::nullopt;
     return Add(*kind, op_.operands, Attributes());
   }
 
@@ -228,11 +234,11 @@ class Expander {
       return absl::StrCat("array<i32: ", static_cast<int>(count) - op_.carry_count, ", ",
                           op_.carry_count, ">");
     };
-    return WithNesting(
-        Attributes(attributes_)
-            .SetText("operandSegmentSizes", AttributeKind::kRaw, segments(op_.operands.size()))
-            .SetText("resultSegmentSizes", AttributeKind::kRaw,
-                     segments(op_.result_types.leaves.size())));
+    return WithNesting(Attributes(attributes_)
+                           .SetText(TextKey("operandSegmentSizes"), AttributeKind::kRaw,
+                                    segments(op_.operands.size()))
+                           .SetText(TextKey("resultSegmentSizes"), AttributeKind::kRaw,
+                                    segments(op_.result_types.leaves.size())));
   }
 
   Results Call() {
@@ -242,7 +248,7 @@ class Expander {
 
   Attributes CallAttributes(int64_t callee) const {
     Attributes call = Attributes().SetInt(kCallee, callee);
-    const auto keep = [&](std::string_view name) {
+    const auto keep = [&](AttributeKey name) {
       if (const Attribute* attribute = attributes_.Find(name)) call.Set(*attribute);
     };
     keep(kFrontendAttributes);
@@ -276,7 +282,7 @@ class Expander {
     }
     nesting.remove_suffix(1);
     const auto sizes = ItemSizes(nesting);
-    const int64_t index = attributes_.Int("index", -1);
+    const int64_t index = attributes_.Int(IntsKey("index"), -1);
     if (index < 0 || index >= std::ssize(sizes)) return Malformed("has an index out of range");
     const auto* first = op_.operands.begin() + std::reduce(sizes.begin(), sizes.begin() + index);
     return ValueList(first, first + sizes[index]);
@@ -284,7 +290,7 @@ class Expander {
 
   Results Broadcast() {
     RETURN_IF_ERROR(ExpectOperands(1));
-    const DimSpan sizes = attributes_.Ints("broadcast_sizes");
+    const DimSpan sizes = attributes_.Ints(IntsKey("broadcast_sizes"));
     Dims shape(sizes.begin(), sizes.end());
     shape.insert(shape.end(), operand(0).dims.begin(), operand(0).dims.end());
     if (shape != result().dims) return Malformed("has sizes that do not give its result type");
@@ -295,7 +301,7 @@ class Expander {
   Results BroadcastOperands() {
     RETURN_IF_ERROR(ExpectOperands(op_.form->kind == OpKind::kSelect ? 3 : 2));
     const int rank = result().rank();
-    const DimSpan given = attributes_.Ints("broadcast_dimensions");
+    const DimSpan given = attributes_.Ints(attr::kBroadcastDimensions);
     ValueList operands;
     for (const ValueId value : op_.operands) {
       const int own = builder_.type(value).rank();
@@ -303,14 +309,15 @@ class Expander {
       operands.push_back(builder_.Broadcast(value, result().dims,
                                             own < rank && !given.empty() ? given : trailing));
     }
-    return Add(op_.form->kind, operands, Attributes(attributes_).Remove("broadcast_dimensions"));
+    return Add(op_.form->kind, operands,
+               Attributes(attributes_).Remove(attr::kBroadcastDimensions));
   }
 
   Results ConstantLike() {
     RETURN_IF_ERROR(ExpectOperands(1));
-    const std::string literal = ScalarAsLiteral(attributes_.Text("value"));
+    const std::string literal = ScalarAsLiteral(attributes_.Text(attr::kValue));
     return Add(OpKind::kConstant, {},
-               Attributes().SetText("value", AttributeKind::kLiteral, literal));
+               Attributes().SetText(attr::kValue, AttributeKind::kLiteral, literal));
   }
 
   Results CrossReplicaSum() {
@@ -323,14 +330,15 @@ class Expander {
     RETURN_IF_ERROR(ExpectOperands(2));
     return Add(OpKind::kDotGeneral, op_.operands,
                Attributes(attributes_)
-                   .SetInt("lhs_contracting_dimensions", operand(0).rank() - 1)
-                   .SetInt("rhs_contracting_dimensions", 0));
+                   .SetInt(attr::kLhsContractingDimensions, operand(0).rank() - 1)
+                   .SetInt(attr::kRhsContractingDimensions, 0));
   }
 
   Results Einsum() {
     RETURN_IF_ERROR(ExpectOperands(op_.form->name == "stablehlo.einsum" ? 2 : 1));
-    ASSIGN_OR_RETURN(const ValueId value, AddEinsum(builder_, attributes_.Text("einsum_config"),
-                                                    op_.operands, result().element));
+    ASSIGN_OR_RETURN(const ValueId value,
+                     AddEinsum(builder_, attributes_.Text(TextKey("einsum_config")), op_.operands,
+                               result().element));
     return ValueList{value};
   }
 
@@ -339,8 +347,8 @@ class Expander {
     RETURN_IF_ERROR(ExpectOperands(2));
     const auto wrap = [](int64_t d, int rank) { return d < 0 ? d + rank : d; };
     const int index_rank = operand(1).rank();
-    const int64_t dim = wrap(attributes_.Int("dim"), operand(0).rank());
-    const int64_t batch = wrap(attributes_.Int("batch_dims"), index_rank);
+    const int64_t dim = wrap(attributes_.Int(IntsKey("dim")), operand(0).rank());
+    const int64_t batch = wrap(attributes_.Int(IntsKey("batch_dims")), index_rank);
     if (batch < 0 || batch > dim || batch > index_rank || dim >= operand(0).rank()) {
       return Malformed("has `dim` or `batch_dims` out of range");
     }
@@ -351,13 +359,13 @@ class Expander {
     sizes[dim] = 1;
     return Add(OpKind::kGather, op_.operands,
                Attributes()
-                   .SetInts("offset_dims", offsets)
-                   .SetInt("collapsed_slice_dims", dim)
-                   .SetInts("operand_batching_dims", DimRange(0, batch))
-                   .SetInts("start_indices_batching_dims", DimRange(0, batch))
-                   .SetInt("start_index_map", dim)
-                   .SetInt(kIndexVectorDim, index_rank)
-                   .SetInts("slice_sizes", sizes));
+                   .SetInts(attr::kOffsetDims, offsets)
+                   .SetInt(attr::kCollapsedSliceDims, dim)
+                   .SetInts(attr::kOperandBatchingDims, DimRange(0, batch))
+                   .SetInts(attr::kStartIndicesBatchingDims, DimRange(0, batch))
+                   .SetInt(attr::kStartIndexMap, dim)
+                   .SetInt(attr::kIndexVectorDim, index_rank)
+                   .SetInts(attr::kSliceSizes, sizes));
   }
 
   // Both add an op that has the written result types.
@@ -365,7 +373,7 @@ class Expander {
                 absl::Span<const RegionId> regions = {}) {
     ValueList results;
     for (const ValueId value :
-         builder_.Add({kind, operands, op_.result_types.leaves, attributes, regions, {}})) {
+         builder_.AddOp({kind, operands, op_.result_types.leaves, attributes, regions, {}})) {
       results.push_back(value);
     }
     return results;
@@ -391,7 +399,7 @@ class Expander {
   const Type& result() const { return tables_[op_.result_types.leaves[0]]; }
 
   const WrittenOp& op_;
-  OpBuilder& builder_;
+  Builder& builder_;
   FunctionTable& functions_;
   Tables& tables_;
   const Attributes& attributes_;
@@ -399,8 +407,7 @@ class Expander {
 
 }  // namespace
 
-absl::StatusOr<ValueList> Expand(const WrittenOp& op, OpBuilder& builder,
-                                 FunctionTable& functions) {
+absl::StatusOr<ValueList> Expand(const WrittenOp& op, Builder& builder, FunctionTable& functions) {
   return Expander(op, builder, functions).Run();
 }
 

@@ -4,10 +4,10 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "core/formats/text/function_table.h"
-#include "core/formats/text/op_builder.h"
 #include "core/formats/text/op_form.h"
 #include "core/formats/text/type_reader.h"
 #include "core/formats/text/value_scopes.h"
+#include "core/ops/builder.h"
 
 namespace shardc {
 
@@ -23,6 +23,6 @@ struct WrittenOp {
 
 // Adds the op, or the ops that express it, and gives the values that its results stand for. They
 // may be values that existed already, and the caller checks their types.
-absl::StatusOr<ValueList> Expand(const WrittenOp& op, OpBuilder& builder, FunctionTable& functions);
+absl::StatusOr<ValueList> Expand(const WrittenOp& op, Builder& builder, FunctionTable& functions);
 
 }  // namespace shardc

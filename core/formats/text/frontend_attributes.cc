@@ -7,7 +7,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "core/formats/text/cursor.h"
 
 namespace shardc {
@@ -58,12 +57,6 @@ std::string MergeDictionaries(std::string_view outer, std::string_view inner) {
   AddEntries(outer, entries);
   AddEntries(inner, entries);
   return Spell(entries);
-}
-
-std::string_view Unquoted(std::string_view text) {
-  absl::ConsumePrefix(&text, "\"");
-  absl::ConsumeSuffix(&text, "\"");
-  return text;
 }
 
 }  // namespace shardc

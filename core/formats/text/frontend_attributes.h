@@ -19,7 +19,4 @@ std::string WithoutEntries(std::string_view dictionary,
 // The entries of both. Those of `inner` win.
 std::string MergeDictionaries(std::string_view outer, std::string_view inner);
 
-// What stands between the quotes of a string attribute.
-std::string_view Unquoted(std::string_view text);
-
 }  // namespace shardc

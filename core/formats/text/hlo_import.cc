@@ -13,24 +13,26 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
-#include "core/formats/text/attribute_syntax.h"
 #include "core/formats/text/cursor.h"
 #include "core/formats/text/frontend_attributes.h"
 #include "core/formats/text/hlo_sharding.h"
 #include "core/formats/text/manual_regions.h"
 #include "core/formats/text/op_sharding.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ir/attributes.h"
 #include "core/ir/translate.h"
+#include "core/ops/attribute_syntax.h"
 
 namespace shardc {
 namespace {
 
 constexpr size_t kMostMeshes = 4096;
 // On a port that was part of a tuple: its index there, and the number of the tuple's values.
-constexpr std::string_view kTuplePart = "shardc.tuple_part";
+constexpr IntsKey kTuplePart("shardc.tuple_part");
 
 // @Sharding leaves some dimensions to propagation by backend_config = "unspecified_dims=[1]".
 void OpenUnspecified(const Attributes& attributes, Annotation& annotation) {
-  Cursor cursor(Unquoted(attributes.Text("backend_config")));
+  Cursor cursor(Unquoted(attributes.Text(attr::kBackendConfig)));
   if (!cursor.Consume("unspecified_dims=")) return;
   cursor.List('[', ']', [&] {
     const int64_t d = cursor.Integer();

@@ -11,7 +11,7 @@
 
 namespace shardc {
 
-inline constexpr std::string_view kHloSharding = "mhlo.sharding";
+inline constexpr TextKey kHloSharding("mhlo.sharding");
 
 // Gives each of a tuple's ports its part of the tuple's `mhlo.sharding`, which is in quotes.
 void DealHloSharding(std::string_view quoted, absl::Span<Port> ports, Tables& tables);

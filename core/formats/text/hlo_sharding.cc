@@ -13,9 +13,10 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/formats/text/cursor.h"
-#include "core/formats/text/op_builder.h"
+#include "core/ops/builder.h"
 
 namespace shardc {
 namespace {

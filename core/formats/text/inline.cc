@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/formats/text/call_marks.h"
 #include "core/formats/text/limit_errors.h"

@@ -12,9 +12,9 @@
 namespace shardc {
 
 // An OpKind::kCall has the index of its function in this attribute.
-inline constexpr std::string_view kCallee = "callee";
+inline constexpr IntsKey kCallee("callee");
 // Any other op may list indices of functions in this one. They become its regions.
-inline constexpr std::string_view kCalledComputations = "called_computations";
+inline constexpr IntsKey kCalledComputations("called_computations");
 
 struct Function {
   std::string_view name;

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "core/base/limits.h"
 #include "core/base/scope.h"
 #include "core/formats/text/code_owner.h"
 #include "core/formats/text/stack_summary.h"

@@ -9,11 +9,13 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/formats/text/limit_errors.h"
-#include "core/formats/text/op_builder.h"
 #include "core/formats/uses.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
+#include "core/ops/builder.h"
 
 namespace shardc {
 namespace {
@@ -262,8 +264,8 @@ class Rewriter {
     to_.SetAttributes(
         op.id(),
         tables.Intern(Attributes()
-                          .SetInt("mesh", mesh)
-                          .SetInts("manual_axes", manual.axes.empty() ? all : manual.axes)));
+                          .SetInt(attr::kMesh, mesh)
+                          .SetInts(attr::kManualAxes, manual.axes.empty() ? all : manual.axes)));
     return absl::OkStatus();
   }
 
@@ -341,7 +343,7 @@ class Rewriter {
 
 bool IsCallTo(const OpView& op, std::string_view target) {
   return op.kind() == OpKind::kCustomCall && op.operand_count() == 1 && op.result_count() == 1 &&
-         op.attributes().Text("call_target_name") == target;
+         op.attributes().Text(attr::kCallTargetName) == target;
 }
 
 absl::StatusOr<Program> ReplaceShardingCalls(const Program& program, Context& context) {

@@ -13,7 +13,7 @@ inline constexpr std::string_view kShardingCall = "Sharding";
 inline constexpr std::string_view kFullToShard = "SPMDFullToShardShape";
 inline constexpr std::string_view kShardToFull = "SPMDShardToFullShape";
 // On a call to kFullToShard: the indices of the axes that become manual, unless that is all.
-inline constexpr std::string_view kPartlyManualAxes = "manual_axes";
+inline constexpr IntsKey kPartlyManualAxes("manual_axes");
 
 // Whether it is such a call, with one operand and one result.
 bool IsCallTo(const OpView& op, std::string_view target);

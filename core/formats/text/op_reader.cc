@@ -12,9 +12,10 @@
 #include "absl/strings/strip.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
-#include "core/formats/text/attribute_syntax.h"
+#include "core/base/limits.h"
 #include "core/formats/text/limit_errors.h"
 #include "core/ir/scalar.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/op_names.h"
 
 namespace shardc {
@@ -329,7 +330,7 @@ void OpReader::Build(Statement& op, RegionId region) {
   if (!cursor_.ok()) return;
   op.attributes = PinToDevice(text_.program.tables(), attributes.id, op.result_types.leaves.size(),
                               attributes.result_shardings);
-  OpBuilder builder(text_.program, region, op.location);
+  Builder builder(text_.program, region, op.location);
   if (attributes.applies != OpKind::kUnknown && !op.operands.empty()) {
     op.regions.push_back(
         builder.BinaryRegion(attributes.applies, builder.type(op.operands.back())));
@@ -361,7 +362,7 @@ void OpReader::AnnotateArguments(const Statement& op, absl::Span<const Annotatio
 
 // A result that is an older value gets a constraint, so that the older value is left as it was.
 void OpReader::AnnotateResults(const Statement& op, absl::Span<const AnnotationId> annotations,
-                               ValueId first_new, OpBuilder& builder, ValueList& results) {
+                               ValueId first_new, Builder& builder, ValueList& results) {
   const OpKind kind = op.form->kind;
   const bool required = kind == OpKind::kManualComputation || kind == OpKind::kReshard ||
                         kind == OpKind::kShardingConstraint;

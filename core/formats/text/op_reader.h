@@ -79,7 +79,7 @@ class OpReader {
   void Build(Statement& op, RegionId region);
   void AnnotateArguments(const Statement& op, absl::Span<const AnnotationId> annotations);
   void AnnotateResults(const Statement& op, absl::Span<const AnnotationId> annotations,
-                       ValueId first_new, OpBuilder& builder, ValueList& results);
+                       ValueId first_new, Builder& builder, ValueList& results);
   void NameResults(const Statement& op, ValueId first_new, ValueSpan results);
 
   MlirText& text_;

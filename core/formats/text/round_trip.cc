@@ -14,12 +14,14 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
-#include "core/formats/text/attribute_syntax.h"
 #include "core/formats/text/attribute_values.h"
 #include "core/formats/text/frontend_attributes.h"
 #include "core/formats/text/hlo_import.h"
 #include "core/formats/text/manual_regions.h"
-#include "core/formats/text/op_builder.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/attribute_syntax.h"
+#include "core/ops/builder.h"
+#include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
 
 namespace shardc {
@@ -32,7 +34,7 @@ constexpr std::string_view kLocalToGlobal = "xla.sdy.LocalToGlobalShape";
 constexpr std::string_view kManualBody = "xla.sdy.manual_computation_body";
 
 std::string_view TargetOf(const OpView& op) {
-  return op.kind() == OpKind::kCustomCall ? op.attributes().Text(kCallTarget) : "";
+  return op.kind() == OpKind::kCustomCall ? op.attributes().Text(attr::kCallTargetName) : "";
 }
 
 std::string_view Entry(const Attributes& attributes, std::string_view name) {
@@ -221,11 +223,10 @@ class Importer {
     const std::vector<AnnotationId> annotations =
         ReadShardings(Entry(op.attributes(), kRoundTripSharding));
     Attributes attributes = WithoutRoundTrip(op.attributes_id());
-    attributes.Remove("xla_shape");
+    attributes.Remove(AttributeKey("xla_shape"));
     if (!annotations.empty() || op.kind() != OpKind::kCustomCall) attributes.Remove(kHloSharding);
     if (const auto rule = Entry(op.attributes(), "xla.sdy.sharding_rule"); !rule.empty()) {
-      attributes.SetText("sdy.sharding_rule", AttributeKind::kRaw,
-                         Unescape(Unquoted(rule), tables_));
+      attributes.SetText(kWrittenRule, AttributeKind::kRaw, Unescape(Unquoted(rule), tables_));
     }
     const AttributesId id = tables_.Intern(attributes);
     program_.SetAttributes(op.id(), PinToDevice(tables_, id, op.result_count(), annotations));
@@ -263,12 +264,11 @@ class Importer {
       return Malformed(op, name);
     }
     Attributes attributes;
-    cursor_.WithinString(quoted, tables_, [&] {
-      ReadAttributeValue(*AttributeSyntaxOf(kind)[0], text_, attributes);
-    });
+    cursor_.WithinString(quoted, tables_,
+                         [&] { ReadAttributeValue(Info(kind).attributes[0], text_, attributes); });
     ValueId value = op.operand(0);
     if (kind == OpKind::kShardingGroup) {
-      BuilderAt(op).Add(
+      BuilderAt(op).AddOp(
           {.kind = kind, .operands = {value}, .attributes = tables_.Intern(attributes)});
     } else {
       value = BuilderAt(op).Add(kind, {value}, program_.type(value), attributes);
@@ -325,19 +325,19 @@ class Importer {
     const std::vector<ValueId> results = ResultsOf(exit);
     const auto in = ReadShardingsFor(operands, entry("xla.sdy.in_shardings"));
     const auto out = ReadShardingsFor(results, entry("xla.sdy.out_shardings"));
-    Attributes attributes = Attributes().SetInt("mesh", 0);
+    Attributes attributes = Attributes().SetInt(attr::kMesh, 0);
     cursor_.WithinString(entry("xla.sdy.manual_axes"), tables_,
                          [&] { attributes = shardings_.ReadManualAxes(in, out); });
     RETURN_IF_ERROR(cursor_.status());
 
     const RegionId body = RegionThatCalls(call);
     Annotate(program_.region(body).arguments, in);
-    const IdRange<ValueId> added = BuilderAt(call).Add({OpKind::kManualComputation,
-                                                        operands,
-                                                        TypesOf(results),
-                                                        tables_.Intern(attributes),
-                                                        {body},
-                                                        {}});
+    const IdRange<ValueId> added = BuilderAt(call).AddOp({OpKind::kManualComputation,
+                                                          operands,
+                                                          TypesOf(results),
+                                                          tables_.Intern(attributes),
+                                                          {body},
+                                                          {}});
     for (int i = 0; i < added.size(); ++i) {
       program_.value(added[i]).annotation = out[i];
       Replace(results[i], added[i]);
@@ -349,11 +349,11 @@ class Importer {
     const RegionId region = program_.AddRegion();
     for (const TypeId type : TypesOf(call.operands())) program_.AddArgument(region, type);
     const Attributes callee = Attributes().SetInt(kCallee, call.attributes().Int(kCallee));
-    const IdRange<ValueId> results = OpBuilder(program_, region, call.location())
-                                         .Add({.kind = OpKind::kCall,
-                                               .operands = program_.region(region).arguments,
-                                               .result_types = TypesOf(ResultsOf(call)),
-                                               .attributes = tables_.Intern(callee)});
+    const IdRange<ValueId> results = Builder(program_, region, call.location())
+                                         .AddOp({.kind = OpKind::kCall,
+                                                 .operands = program_.region(region).arguments,
+                                                 .result_types = TypesOf(ResultsOf(call)),
+                                                 .attributes = tables_.Intern(callee)});
     program_.region(region).results.assign(results.begin(), results.end());
     return region;
   }
@@ -408,7 +408,7 @@ class Importer {
     return types;
   }
 
-  OpBuilder BuilderAt(const OpView& op) const { return {program_, op.parent(), op.location()}; }
+  Builder BuilderAt(const OpView& op) const { return {program_, op.parent(), op.location()}; }
 
   static std::vector<ValueId> ResultsOf(const OpView& op) {
     return {op.results().begin(), op.results().end()};

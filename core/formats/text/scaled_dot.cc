@@ -10,14 +10,16 @@
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
 #include "core/formats/text/cursor.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ir/attributes.h"
 #include "core/ir/scalar.h"
 #include "core/ops/types/shape_check.h"
 
 namespace shardc {
 namespace {
 
-constexpr std::string_view kScaling = "block_scaling_config";
-constexpr std::string_view kSparsity = "sparsity_config";
+constexpr TextKey kScaling("block_scaling_config");
+constexpr TextKey kSparsity("sparsity_config");
 
 absl::Status Malformed(std::string_view cause) {
   return InvalidInput("INVALID_OP", absl::StrCat("`stablehlo.dot_general` ", cause),
@@ -35,7 +37,7 @@ absl::StatusOr<std::optional<Attributes>> ReadSide(std::string_view config, std:
     Attributes fields;
     cursor.Expect('=');
     cursor.List('<', '>', [&] {
-      const std::string_view name = cursor.Word();
+      const IntsKey name(cursor.Word());
       Dims values;
       const auto read = [&] { values.push_back(cursor.Integer()); };
       cursor.Expect('=');
@@ -90,15 +92,16 @@ class Side {
     ASSIGN_OR_RETURN(const auto scaling, ReadSide(attributes_.Text(kScaling), name_));
     ASSIGN_OR_RETURN(const auto sparsity, ReadSide(attributes_.Text(kSparsity), name_));
     if (scaling) {
-      if (scaling->Has("zero_idx")) RETURN_IF_ERROR(Apply(OpKind::kSubtract, *scaling, "zero_idx"));
-      RETURN_IF_ERROR(Apply(OpKind::kMultiply, *scaling, "scale_idx"));
+      if (scaling->Has(AttributeKey("zero_idx")))
+        RETURN_IF_ERROR(Apply(OpKind::kSubtract, *scaling, IntsKey("zero_idx")));
+      RETURN_IF_ERROR(Apply(OpKind::kMultiply, *scaling, IntsKey("scale_idx")));
     }
     if (sparsity) return Scatter(*sparsity);
     return value_;
   }
 
  private:
-  absl::StatusOr<ValueId> Extra(const Attributes& fields, std::string_view field) const {
+  absl::StatusOr<ValueId> Extra(const Attributes& fields, IntsKey field) const {
     const int64_t index = fields.Int(field, -1);
     if (index < 2 || index >= std::ssize(dot_.operands) ||
         builder_.type(dot_.operands[index]).rank() != type_.rank()) {
@@ -109,22 +112,24 @@ class Side {
   }
 
   // Combines each element with what the operand in `field` has for its block.
-  absl::Status Apply(OpKind kind, const Attributes& fields, std::string_view field) {
+  absl::Status Apply(OpKind kind, const Attributes& fields, IntsKey field) {
     ASSIGN_OR_RETURN(ValueId blocks, Extra(fields, field));
     blocks = builder_.Convert(blocks, type_.element);
-    for (const int64_t dim : attributes_.Ints(absl::StrCat(name_, "_contracting_dimensions"))) {
+    for (const int64_t dim : attributes_.Ints(name_ == "lhs" ? attr::kLhsContractingDimensions
+                                                             : attr::kRhsContractingDimensions)) {
       if (dim < 0 || dim >= type_.rank()) return Malformed("contracts a dimension that it lacks");
       // Each list has an entry for every dimension of the side.
-      const auto given = [&](std::string_view name, int64_t otherwise) {
+      const auto given = [&](IntsKey name, int64_t otherwise) {
         return dim < std::ssize(fields.Ints(name)) ? fields.Ints(name)[dim] : otherwise;
       };
       const int64_t size = type_.dims[dim];
       const int64_t count = builder_.type(blocks).dims[dim];
       if (size == 0 && count == 0) continue;
       // A block is runs of `step` elements that lie `stride` apart.
-      const int64_t block = given("block_sizes", size / std::max<int64_t>(count, 1));
-      const int64_t step = std::max<int64_t>(given("steps", block), 1);
-      const Stretch by{.group = given("strides", step) / step, .times = block / step, .run = step};
+      const int64_t block = given(IntsKey("block_sizes"), size / std::max<int64_t>(count, 1));
+      const int64_t step = std::max<int64_t>(given(IntsKey("steps"), block), 1);
+      const Stretch by{
+          .group = given(IntsKey("strides"), step) / step, .times = block / step, .run = step};
       ASSIGN_OR_RETURN(blocks, AddStretch(builder_, blocks, dim, by));
       const int64_t covered = builder_.type(blocks).dims[dim];
       if (covered < size) return Malformed("has too few blocks to cover an operand");
@@ -136,12 +141,13 @@ class Side {
 
   // Each element goes to the slot that its index names in a group of zeros.
   absl::StatusOr<ValueId> Scatter(const Attributes& fields) {
-    const int64_t dim = fields.Int("dimension", -1);
-    if (fields.Int("num_non_zero") != 1 || dim < 0 || dim >= type_.rank()) {
+    const int64_t dim = fields.Int(attr::kDimension, -1);
+    if (fields.Int(IntsKey("num_non_zero")) != 1 || dim < 0 || dim >= type_.rank()) {
       return Malformed("must keep one element of each group along a dimension that it has");
     }
-    const Stretch by{.group = fields.Int("stride", 1), .times = fields.Int("block_size")};
-    ASSIGN_OR_RETURN(ValueId indices, Extra(fields, "idx"));
+    const Stretch by{.group = fields.Int(IntsKey("stride"), 1),
+                     .times = fields.Int(IntsKey("block_size"))};
+    ASSIGN_OR_RETURN(ValueId indices, Extra(fields, IntsKey("idx")));
     indices = builder_.Convert(indices, builder_.index_type());
     ASSIGN_OR_RETURN(indices, AddStretch(builder_, indices, dim, by));
     ASSIGN_OR_RETURN(const ValueId values, AddStretch(builder_, value_, dim, by));
@@ -165,8 +171,7 @@ class Side {
 
 }  // namespace
 
-absl::StatusOr<ValueList> AddScaledDot(const WrittenOp& dot, const OpBuilder& builder) {
-  Builder b = builder.Trusting();
+absl::StatusOr<ValueList> AddScaledDot(const WrittenOp& dot, Builder& b) {
   const Tables& tables = b.tables();
   Attributes attributes = tables[dot.attributes];
   if (!attributes.Has(kScaling) && !attributes.Has(kSparsity)) {

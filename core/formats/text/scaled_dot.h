@@ -8,6 +8,6 @@ namespace shardc {
 
 // Adds the ops that scale each side and make it dense, and the plain dot_general of the two.
 // `dot` has more than two operands, and one result.
-absl::StatusOr<ValueList> AddScaledDot(const WrittenOp& dot, const OpBuilder& builder);
+absl::StatusOr<ValueList> AddScaledDot(const WrittenOp& dot, Builder& b);
 
 }  // namespace shardc

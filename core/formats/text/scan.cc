@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rule_set.h"
 
 namespace shardc {
@@ -29,27 +30,27 @@ ValueId AddWindows(Builder& b, ValueId x, int64_t dim, bool reverse, Combiner co
   window[dim] = type.dims[dim];
   Dims padding(2 * window.size(), 0);
   padding[2 * dim + (reverse ? 1 : 0)] = type.dims[dim] - 1;
-  return b.Add(OpKind::kReduceWindow, {x, b.Identity(combiner, type.element)}, type,
-               Attributes().SetInts("window_dimensions", window).SetInts("padding", padding),
-               combiner);
+  return b.Add(
+      OpKind::kReduceWindow, {x, b.Identity(combiner, type.element)}, type,
+      Attributes().SetInts(attr::kWindowDimensions, window).SetInts(attr::kPadding, padding),
+      combiner);
 }
 
 }  // namespace
 
-std::optional<ValueList> AddCumulative(const WrittenOp& scan, const OpBuilder& builder) {
-  const Program& program = builder.program();
+std::optional<ValueList> AddCumulative(const WrittenOp& scan, Builder& b) {
+  const Program& program = b.program();
   if (scan.operands.size() != 2 || scan.regions.size() != 1) return std::nullopt;
   const Attributes& attributes = program.tables()[scan.attributes];
-  const int64_t dim = attributes.Int("dimension", -1);
-  const bool reverse = attributes.Text("is_reverse") == "true";
-  const Type& type = builder.type(scan.operands[0]);
+  const int64_t dim = attributes.Int(attr::kDimension, -1);
+  const bool reverse = attributes.Text(TextKey("is_reverse")) == "true";
+  const Type& type = b.type(scan.operands[0]);
   if (!type.IsStatic() || dim < 0 || dim >= type.rank() || type.dims[dim] == 0) return std::nullopt;
   Type carry = type;
   carry.dims.erase(carry.dims.begin() + dim);
   const auto combiner = BodyCombiner(program, program.region(scan.regions[0]), carry);
-  if (!combiner || builder.type(scan.operands[1]) != carry) return std::nullopt;
+  if (!combiner || b.type(scan.operands[1]) != carry) return std::nullopt;
 
-  Builder b = builder.Trusting();
   Dims others = DimRange(0, type.rank());
   others.erase(others.begin() + dim);
   const ValueId windows = AddWindows(b, scan.operands[0], dim, reverse, *combiner);

@@ -13,8 +13,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/diagnostic.h"
-#include "core/formats/text/attribute_syntax.h"
+#include "core/base/limits.h"
 #include "core/formats/text/limit_errors.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ops/attribute_syntax.h"
 
 namespace shardc {
 namespace {
@@ -84,7 +86,8 @@ absl::Status ShardingCountMismatch(size_t shardings, size_t values, std::string_
 
 AttributesId PinToDevice(Tables& tables, AttributesId attributes, size_t result_count,
                          absl::Span<const AnnotationId> shardings) {
-  if (shardings.size() != 1 || (result_count > 0 && !tables[attributes].Flag("has_side_effect"))) {
+  if (shardings.size() != 1 ||
+      (result_count > 0 && !tables[attributes].Flag(attr::kHasSideEffect))) {
     return attributes;
   }
   const Mesh& mesh = tables.meshes()[tables[shardings[0]].mesh];
@@ -337,7 +340,7 @@ Attributes ShardingReader::ReadManualAxes(absl::Span<const AnnotationId> in,
   });
   if (wrapped) cursor_.Expect('>');
   std::ranges::sort(axes);
-  return Attributes().SetInt("mesh", mesh).SetInts("manual_axes", axes);
+  return Attributes().SetInt(attr::kMesh, mesh).SetInts(attr::kManualAxes, axes);
 }
 
 void ShardingReader::CheckRank(AnnotationId annotation, TypeId type, const char* where) {

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/formats/exchanges.h"
 #include "core/formats/text/entry.h"
@@ -293,7 +294,7 @@ class ModuleReader {
       } else if (name == "jax.result_info" || name == "jax.arg_info") {
         cursor_.Within(value, [&] { port.name = Unescape(cursor_.String(), tables); });
       } else {
-        others.SetText(name, AttributeKind::kRaw, value.empty() ? "unit" : value);
+        others.SetText(TextKey(name), AttributeKind::kRaw, value.empty() ? "unit" : value);
       }
     });
     port.attributes = tables.Intern(others);

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/formats/text/limit_errors.h"
 #include "core/formats/text/quantized_type.h"
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ops/eval/element.h"
 #include "core/ops/eval/evals.h"
 
@@ -78,10 +79,10 @@ Element::Element(ElementFunction* function, const Attributes& attributes, Elemen
       kind(ClassOf(from)),
       spare_bits(IsInexact(to) ? 0 : 64 - BitWidth(to)),
       signed_result(ClassOf(to) == kSigned),
-      accepted_orders(AcceptedOrders(attributes.Text("comparison_direction"))),
-      total_order(attributes.Text("compare_type") == "TOTALORDER"),
-      exponent_bits(attributes.Int("exponent_bits")),
-      mantissa_bits(attributes.Int("mantissa_bits")) {}
+      accepted_orders(AcceptedOrders(attributes.Text(attr::kComparisonDirection))),
+      total_order(attributes.Text(attr::kCompareType) == "TOTALORDER"),
+      exponent_bits(attributes.Int(attr::kExponentBits)),
+      mantissa_bits(attributes.Int(attr::kMantissaBits)) {}
 
 Order Compare(Scalar a, Scalar b, ElementType element, bool total_order) {
   const ElementClass kind = ClassOf(element);

@@ -12,6 +12,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ir/program.h"
 #include "core/ops/eval/element.h"
 #include "core/ops/eval/evals.h"
 #include "core/ops/eval/evaluation.h"
@@ -126,10 +128,10 @@ Contraction DotContraction(const Evaluation& op, int64_t result_dim) {
   const Dims lhs_strides = View::Of(lhs).strides;
   const Dims rhs_strides = View::Of(rhs).strides;
   const Dims out_strides = View::Of(op.result().dims()).strides;
-  const DimSpan lhs_batch = op.Ints("lhs_batching_dimensions");
-  const DimSpan rhs_batch = op.Ints("rhs_batching_dimensions");
-  const DimSpan lhs_summed = op.Ints("lhs_contracting_dimensions");
-  const DimSpan rhs_summed = op.Ints("rhs_contracting_dimensions");
+  const DimSpan lhs_batch = op.Ints(attr::kLhsBatchingDimensions);
+  const DimSpan rhs_batch = op.Ints(attr::kRhsBatchingDimensions);
+  const DimSpan lhs_summed = op.Ints(attr::kLhsContractingDimensions);
+  const DimSpan rhs_summed = op.Ints(attr::kRhsContractingDimensions);
   Contraction dot;
   for (size_t i = 0; i < lhs_batch.size(); ++i) {
     dot.batch.Add(lhs[lhs_batch[i]], lhs_strides[lhs_batch[i]], rhs_strides[rhs_batch[i]],
@@ -139,7 +141,7 @@ Contraction DotContraction(const Evaluation& op, int64_t result_dim) {
     dot.rows.Add(lhs[d], lhs_strides[d], 0, out_strides[result_dim++]);
   }
   for (const int64_t d : OtherDims(std::ssize(rhs), rhs_batch, rhs_summed)) {
-    if (absl::c_linear_search(op.Ints("rhs_group_dimensions"), d)) continue;
+    if (absl::c_linear_search(op.Ints(attr::kRhsGroupDimensions), d)) continue;
     dot.columns.Add(rhs[d], 0, rhs_strides[d], out_strides[result_dim++]);
   }
   for (size_t i = 0; i < lhs_summed.size(); ++i) {
@@ -165,9 +167,9 @@ struct Sliding {
 };
 
 absl::StatusOr<Sliding> Slide(const Evaluation& op, const Tensor& input, Scalar fill, DimSpan dims,
-                              std::string_view base_dilation_name, std::string_view dilation_name) {
+                              IntsKey base_dilation_name, IntsKey dilation_name) {
   const int64_t count = std::ssize(dims);
-  const Dims padding = op.attributes().IntsOr("padding", 2 * count, 0);
+  const Dims padding = op.attributes().IntsOr(attr::kPadding, 2 * count, 0);
   const Dims base_dilations = op.attributes().IntsOr(base_dilation_name, count, 1);
   Type type = input.type;
   Dims low(input.rank(), 0);
@@ -180,7 +182,7 @@ absl::StatusOr<Sliding> Slide(const Evaluation& op, const Tensor& input, Scalar 
     spacing[dims[i]] = base_dilations[i];
   }
   RETURN_IF_ERROR(op.host().CanHold(type));
-  Sliding sliding{Tensor(type, fill), op.attributes().IntsOr("window_strides", count, 1),
+  Sliding sliding{Tensor(type, fill), op.attributes().IntsOr(attr::kWindowStrides, count, 1),
                   op.attributes().IntsOr(dilation_name, count, 1)};
   Spread(input, low, spacing, sliding.padded);
   const Dims strides = View::Of(type.dims).strides;
@@ -193,11 +195,12 @@ absl::StatusOr<Sliding> Slide(const Evaluation& op, const Tensor& input, Scalar 
 }
 
 absl::StatusOr<Sliding> SlideOverAll(const Evaluation& op, const Tensor& input, Scalar fill) {
-  return Slide(op, input, fill, OtherDims(input.rank(), {}), "base_dilations", "window_dilations");
+  return Slide(op, input, fill, OtherDims(input.rank(), {}), attr::kBaseDilations,
+               attr::kWindowDilations);
 }
 
 std::vector<int64_t> WindowSteps(const Evaluation& op, const Sliding& sliding) {
-  return Offsets(op.attributes().IntsOr("window_dimensions", op.operand().rank(), 1),
+  return Offsets(op.attributes().IntsOr(attr::kWindowDimensions, op.operand().rank(), 1),
                  sliding.element_strides);
 }
 
@@ -240,9 +243,9 @@ absl::Status EvalDotGeneral(Evaluation& op) {
 
 // One contraction for each group, over its range of the ragged dimension.
 absl::Status EvalRaggedDot(Evaluation& op) {
-  const int64_t ragged = op.Int("lhs_ragged_dimensions");
-  const DimSpan batch = op.Ints("lhs_batching_dimensions");
-  const DimSpan summed = op.Ints("lhs_contracting_dimensions");
+  const int64_t ragged = op.Int(attr::kLhsRaggedDimensions);
+  const DimSpan batch = op.Ints(attr::kLhsBatchingDimensions);
+  const DimSpan summed = op.Ints(attr::kLhsContractingDimensions);
   if (absl::c_linear_search(batch, ragged)) return EvalDotGeneral(op);
   const bool sums = absl::c_linear_search(summed, ragged);
   const Dims kin =
@@ -267,7 +270,7 @@ absl::Status EvalRaggedDot(Evaluation& op) {
       part.out_base += index.back() * View::Of(op.result().dims()).strides[0];
     } else {
       part.rhs_base +=
-          index.back() * View::Of(op.operand(1).dims()).strides[op.Int("rhs_group_dimensions")];
+          index.back() * View::Of(op.operand(1).dims()).strides[op.Int(attr::kRhsGroupDimensions)];
     }
     RETURN_IF_ERROR(Contract(op, op.operand(), part));
   }
@@ -275,34 +278,34 @@ absl::Status EvalRaggedDot(Evaluation& op) {
 }
 
 absl::Status EvalConvolution(Evaluation& op) {
-  const DimSpan spatial = op.Ints("input_spatial_dimensions");
+  const DimSpan spatial = op.Ints(attr::kInputSpatialDimensions);
   ASSIGN_OR_RETURN(const Sliding sliding,
-                   Slide(op, op.operand(), {}, spatial, "lhs_dilation", "rhs_dilation"));
+                   Slide(op, op.operand(), {}, spatial, attr::kLhsDilation, attr::kRhsDilation));
   const Dims& kernel = op.operand(1).dims();
   const Dims& output = op.result().dims();
   const Dims input_strides = View::Of(sliding.padded.dims()).strides;
   const Dims kernel_strides = View::Of(kernel).strides;
   const Dims output_strides = View::Of(output).strides;
-  const int64_t batch_stride = input_strides[op.Int("input_batch_dimension")];
-  const int64_t feature_stride = input_strides[op.Int("input_feature_dimension")];
-  const int64_t kernel_in = op.Int("kernel_input_feature_dimension");
-  const int64_t kernel_out_stride = kernel_strides[op.Int("kernel_output_feature_dimension")];
-  const int64_t output_batch = op.Int("output_batch_dimension");
-  const int64_t output_feature = op.Int("output_feature_dimension");
-  const int64_t groups = op.Int("batch_group_count", 1) * op.Int("feature_group_count", 1);
+  const int64_t batch_stride = input_strides[op.Int(attr::kInputBatchDimension)];
+  const int64_t feature_stride = input_strides[op.Int(attr::kInputFeatureDimension)];
+  const int64_t kernel_in = op.Int(attr::kKernelInputFeatureDimension);
+  const int64_t kernel_out_stride = kernel_strides[op.Int(attr::kKernelOutputFeatureDimension)];
+  const int64_t output_batch = op.Int(attr::kOutputBatchDimension);
+  const int64_t output_feature = op.Int(attr::kOutputFeatureDimension);
+  const int64_t groups = op.Int(attr::kBatchGroupCount, 1) * op.Int(attr::kFeatureGroupCount, 1);
   const int64_t width = output[output_feature] / groups;
 
   Contraction product;
   product.batch.Add(groups,
-                    op.Int("batch_group_count", 1) > 1 ? output[output_batch] * batch_stride
-                                                       : kernel[kernel_in] * feature_stride,
+                    op.Int(attr::kBatchGroupCount, 1) > 1 ? output[output_batch] * batch_stride
+                                                          : kernel[kernel_in] * feature_stride,
                     width * kernel_out_stride, width * output_strides[output_feature]);
   product.rows.Add(output[output_batch], batch_stride, 0, output_strides[output_batch]);
   product.columns.Add(width, 0, kernel_out_stride, output_strides[output_feature]);
-  const Dims reversed = op.attributes().IntsOr("window_reversal", std::ssize(spatial), 0);
+  const Dims reversed = op.attributes().IntsOr(attr::kWindowReversal, std::ssize(spatial), 0);
   for (size_t i = 0; i < spatial.size(); ++i) {
-    const int64_t out = op.Ints("output_spatial_dimensions")[i];
-    const int64_t window = op.Ints("kernel_spatial_dimensions")[i];
+    const int64_t out = op.Ints(attr::kOutputSpatialDimensions)[i];
+    const int64_t window = op.Ints(attr::kKernelSpatialDimensions)[i];
     const int64_t step = reversed[i] != 0 ? -kernel_strides[window] : kernel_strides[window];
     if (step < 0) product.rhs_base -= (kernel[window] - 1) * step;
     product.rows.Add(output[out], sliding.window_strides[i], 0, output_strides[out]);
@@ -314,7 +317,7 @@ absl::Status EvalConvolution(Evaluation& op) {
 
 absl::Status EvalReduce(Evaluation& op) {
   const Dims& shape = op.operand().dims();
-  const Dims kept = OtherDims(std::ssize(shape), op.Ints("dimensions"));
+  const Dims kept = OtherDims(std::ssize(shape), op.Ints(attr::kDimensions));
   std::vector<const Tensor*> inputs;
   for (int64_t k = 0; k < op.result_count(); ++k) inputs.push_back(&op.operand(k));
   return Fold(op, inputs, OffsetsAlong(shape, kept),
@@ -380,7 +383,7 @@ absl::Status EvalMap(Evaluation& op) {
 // Always stable.
 absl::Status EvalSort(Evaluation& op) {
   const Dims& shape = op.operand().dims();
-  const int64_t dim = (op.Int("dimension", -1) + std::ssize(shape)) % std::ssize(shape);
+  const int64_t dim = (op.Int(attr::kDimension, -1) + std::ssize(shape)) % std::ssize(shape);
   const std::vector<int64_t> line = OffsetsAlong(shape, {dim});
   std::vector<Scalar> pairs(2 * op.operand_count());
   const auto before = [&](int64_t a, int64_t b) {
@@ -405,7 +408,7 @@ absl::Status EvalSort(Evaluation& op) {
 absl::Status EvalTopK(Evaluation& op) {
   const Tensor& input = op.operand();
   const int64_t length = input.dims().back();
-  const int64_t k = op.Int("k");
+  const int64_t k = op.Int(attr::kK);
   const std::vector<int64_t> line = Offsets({length}, {1});
   const auto before = [&](int64_t a, int64_t b) {
     return Compare(input[a], input[b], input.type.element, /*total_order=*/true) == Order::kGreater;
@@ -422,11 +425,11 @@ absl::Status EvalTopK(Evaluation& op) {
 }
 
 absl::Status EvalLinalgGeneric(Evaluation& op) {
-  const int64_t inputs = op.Int("input_count");
-  Type space{.dims = Dims(op.Int("loop_count"))};
+  const int64_t inputs = op.Int(attr::kInputCount);
+  Type space{.dims = Dims(op.Int(attr::kLoopCount))};
   std::vector<Dims> loop_strides(op.operand_count(), Dims(space.rank()));
   std::vector<const Tensor*> tensors;
-  const int64_t* loop = op.Ints("indexing").data();
+  const int64_t* loop = op.Ints(attr::kIndexing).data();
   for (int64_t k = 0; k < op.operand_count(); ++k) {
     if (k >= inputs) op.result(k - inputs).elements = op.operand(k).elements;
     tensors.push_back(k < inputs ? &op.operand(k) : &op.result(k - inputs));
@@ -450,6 +453,21 @@ absl::Status EvalLinalgGeneric(Evaluation& op) {
     for (int64_t k = 0; k < op.result_count(); ++k) op.result(k)[places[inputs + k]] = values[k];
   }
   return absl::OkStatus();
+}
+
+int64_t DotTerms(const OpView& op) {
+  const DimSpan summed = op.attributes().Ints(attr::kLhsContractingDimensions);
+  return Type().WithDims(Pick(op.operand_type(0).dims, summed)).ElementCount();
+}
+
+int64_t ConvolutionTerms(const OpView& op) {
+  Type kernel = op.operand_type(1);
+  kernel.dims[op.attributes().Int(attr::kKernelOutputFeatureDimension)] = 1;
+  return kernel.ElementCount();
+}
+
+int64_t WindowTerms(const OpView& op) {
+  return Type().WithDims(op.attributes().Ints(attr::kWindowDimensions)).ElementCount();
 }
 
 }  // namespace shardc

@@ -2,6 +2,8 @@
 // specifications, and XLA where those leave a choice. They share no code with the rules.
 #pragma once
 
+#include <cstdint>
+
 #include "absl/status/status.h"
 
 namespace shardc {
@@ -9,6 +11,8 @@ namespace shardc {
 class Evaluation;
 struct Element;
 class Scalar;
+class OpView;
+using TermsFunction = int64_t(const OpView& op);
 using EvalFunction = absl::Status(Evaluation& op);
 using ElementFunction = Scalar(const Element& op);
 
@@ -37,6 +41,7 @@ EvalFunction EvalZeros, EvalConstant, EvalIota, EvalGetDimensionSize, EvalBitcas
 // contract.cc
 EvalFunction EvalDotGeneral, EvalRaggedDot, EvalConvolution, EvalReduce, EvalReduceWindow,
     EvalSelectAndScatter, EvalMap, EvalSort, EvalTopK, EvalLinalgGeneric;
+TermsFunction DotTerms, ConvolutionTerms, WindowTerms;
 
 // routines.cc
 EvalFunction EvalBatchNormGrad, EvalBatchNormInference, EvalBatchNormTraining, EvalCholesky,

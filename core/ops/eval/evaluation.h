@@ -36,10 +36,8 @@ class Evaluation {
       : attributes_(attributes), operands_(operands), results_(results), host_(host) {}
 
   const Attributes& attributes() const { return attributes_; }
-  DimSpan Ints(std::string_view name) const { return attributes_.Ints(name); }
-  int64_t Int(std::string_view name, int64_t fallback = 0) const {
-    return attributes_.Int(name, fallback);
-  }
+  DimSpan Ints(IntsKey name) const { return attributes_.Ints(name); }
+  int64_t Int(IntsKey name, int64_t fallback = 0) const { return attributes_.Int(name, fallback); }
   int64_t operand_count() const { return std::ssize(operands_); }
   const Tensor& operand(int64_t i = 0) const { return *operands_[i]; }
   int64_t result_count() const { return std::ssize(results_); }

@@ -8,6 +8,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/status/status.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/eval/scalar_program.h"
 #include "core/ops/table.h"
 
@@ -66,7 +67,7 @@ int CopiedOperand(const OpView& op, int index) {
       const Type& from = op.operand_type(0);
       const Type& to = op.result_type();
       if (!from.IsStatic() || !to.IsStatic()) return -1;
-      const bool in_order = absl::c_is_sorted(op.attributes().Ints("broadcast_dimensions"));
+      const bool in_order = absl::c_is_sorted(op.attributes().Ints(attr::kBroadcastDimensions));
       return to.ElementCount() == 1 || (from == to && in_order) ? 0 : -1;
     }
     case kSelect:

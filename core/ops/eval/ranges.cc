@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/eval/element.h"
 #include "core/ops/eval/fold.h"
@@ -190,7 +191,7 @@ Range Reduced(const OpView& op, RangeOf range_of) {
 
 Range OfConstant(const OpView& op) {
   const Type& type = op.result_type();
-  const std::string_view text = op.attributes().Text("value");
+  const std::string_view text = op.attributes().Text(attr::kValue);
   const std::optional<std::string> splat = SplatLiteral(text, type);
   if (!splat) return kAnything;
   const auto elements = DecodeLiteral(*splat, type.WithDims({}));
@@ -207,11 +208,11 @@ Range OfOther(const OpView& op, int index, RangeOf range_of) {
     case kConstant:
       return OfConstant(op);
     case kIota: {
-      const int64_t size = op.result_type().dims[op.attributes().Int("iota_dimension")];
+      const int64_t size = op.result_type().dims[op.attributes().Int(attr::kIotaDimension)];
       return size > 0 ? Range{0, size - 1} : kAnything;
     }
     case kGetDimensionSize: {
-      const int64_t size = op.operand_type(0).dims[op.attributes().Int("dimension")];
+      const int64_t size = op.operand_type(0).dims[op.attributes().Int(attr::kDimension)];
       return size == kDynamic ? kAnything : Range::Only(size);
     }
     case kShardingConstraint:

@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/eval/element.h"
 #include "core/ops/eval/evals.h"
@@ -25,7 +26,7 @@ absl::Status GiveView(Evaluation& op, const View& source) {
 
 // Fills the result with a range of each operand, laid end to end along "dimension".
 absl::Status GiveRanges(Evaluation& op, DimSpan starts, DimSpan lengths) {
-  const int64_t dim = op.Int("dimension");
+  const int64_t dim = op.Int(attr::kDimension);
   View target = View::Of(op.result().dims());
   for (int64_t i = 0; i < op.operand_count(); ++i) {
     Dims sizes = op.operand(i).dims();
@@ -93,7 +94,7 @@ Windows FindWindows(const Evaluation& op, const SlicingNames& names, const Tenso
   for (int64_t& last : room) --last;
   for (size_t i = 0; i < spanned.size(); ++i) room[spanned[i]] -= slices[window_dims[i]] - 1;
 
-  const int64_t vector_dim = op.Int("index_vector_dim");
+  const int64_t vector_dim = op.Int(attr::kIndexVectorDim);
   const Dims batch_dims = OtherDims(indices.rank(), {vector_dim});
   Dims batch_strides(indices.rank());
   for (size_t i = 0; i < op.Ints(names.table_batch).size(); ++i) {
@@ -124,7 +125,7 @@ Windows FindWindows(const Evaluation& op, const SlicingNames& names, const Tenso
 absl::Status EvalZeros(Evaluation& /*op*/) { return absl::OkStatus(); }
 
 absl::Status EvalConstant(Evaluation& op) {
-  const Attribute& value = *op.attributes().Find("value");
+  const Attribute& value = *op.attributes().Find(attr::kValue);
   if (value.kind != AttributeKind::kLiteral) {
     return Unsupported("NOT_EVALUATED", "a constant's elements are not in the program",
                        "print the module with its large constants");
@@ -138,7 +139,7 @@ absl::Status EvalConstant(Evaluation& op) {
 
 absl::Status EvalIota(Evaluation& op) {
   Tensor& result = op.result();
-  const int64_t dim = op.Int("iota_dimension");
+  const int64_t dim = op.Int(attr::kIotaDimension);
   Tensor line(result.type.WithDims({result.dims()[dim]}));
   for (int64_t i = 0; i < line.size(); ++i) {
     line[i] = Convert(Scalar::Integer(i), ElementType::kI64, result.type.element);
@@ -150,7 +151,7 @@ absl::Status EvalIota(Evaluation& op) {
 }
 
 absl::Status EvalGetDimensionSize(Evaluation& op) {
-  const int64_t size = op.operand().dims()[op.Int("dimension")];
+  const int64_t size = op.operand().dims()[op.Int(attr::kDimension)];
   op.result()[0] = Narrow(Scalar::Integer(size), op.result().type.element);
   return absl::OkStatus();
 }
@@ -176,7 +177,7 @@ absl::Status EvalBroadcastInDim(Evaluation& op) {
   const Dims strides = View::Of(from).strides;
   View source{.strides = Dims(op.result().rank())};
   for (size_t d = 0; d < from.size(); ++d) {
-    if (from[d] != 1) source.strides[op.Ints("broadcast_dimensions")[d]] = strides[d];
+    if (from[d] != 1) source.strides[op.Ints(attr::kBroadcastDimensions)[d]] = strides[d];
   }
   return GiveView(op, source);
 }
@@ -184,21 +185,22 @@ absl::Status EvalBroadcastInDim(Evaluation& op) {
 absl::Status EvalConcatenate(Evaluation& op) {
   Dims lengths;
   for (int64_t i = 0; i < op.operand_count(); ++i) {
-    lengths.push_back(op.operand(i).dims()[op.Int("dimension")]);
+    lengths.push_back(op.operand(i).dims()[op.Int(attr::kDimension)]);
   }
   return GiveRanges(op, Dims(lengths.size()), lengths);
 }
 
 absl::Status EvalSplice(Evaluation& op) {
-  return GiveRanges(op, op.Ints("starts"), op.Ints("sizes"));
+  return GiveRanges(op, op.Ints(attr::kStarts), op.Ints(attr::kSizes));
 }
 
 absl::Status EvalPad(Evaluation& op) {
   const int rank = op.result().rank();
-  Dims spacing = op.attributes().IntsOr("interior_padding", rank, 0);
+  Dims spacing = op.attributes().IntsOr(attr::kInteriorPadding, rank, 0);
   for (int64_t& gap : spacing) ++gap;
   std::ranges::fill(op.result().elements, op.operand(1)[0]);
-  Spread(op.operand(), op.attributes().IntsOr("edge_padding_low", rank, 0), spacing, op.result());
+  Spread(op.operand(), op.attributes().IntsOr(attr::kEdgePaddingLow, rank, 0), spacing,
+         op.result());
   return absl::OkStatus();
 }
 
@@ -209,7 +211,7 @@ absl::Status EvalReshape(Evaluation& op) {
 
 absl::Status EvalReverse(Evaluation& op) {
   View source = View::Of(op.operand().dims());
-  for (const int64_t d : op.Ints("dimensions")) {
+  for (const int64_t d : op.Ints(attr::kDimensions)) {
     source.base += (op.operand().dims()[d] - 1) * source.strides[d];
     source.strides[d] = -source.strides[d];
   }
@@ -218,15 +220,15 @@ absl::Status EvalReverse(Evaluation& op) {
 
 absl::Status EvalSlice(Evaluation& op) {
   const Dims& from = op.operand().dims();
-  View source = View::Of(from, op.Ints("start_indices"));
-  const DimSpan steps = op.Ints("strides");
+  View source = View::Of(from, op.Ints(attr::kStartIndices));
+  const DimSpan steps = op.Ints(attr::kStrides);
   for (size_t d = 0; d < steps.size(); ++d) source.strides[d] *= std::min(steps[d], from[d]);
   return GiveView(op, source);
 }
 
 absl::Status EvalTranspose(Evaluation& op) {
-  return GiveView(op,
-                  {.strides = Pick(View::Of(op.operand().dims()).strides, op.Ints("permutation"))});
+  return GiveView(
+      op, {.strides = Pick(View::Of(op.operand().dims()).strides, op.Ints(attr::kPermutation))});
 }
 
 absl::Status EvalDynamicSlice(Evaluation& op) {

@@ -16,6 +16,7 @@
 #include "core/base/diagnostic.h"
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/eval/evals.h"
 #include "core/ops/eval/evaluation.h"
 
@@ -34,7 +35,7 @@ Scalar ElementOf(const Tensor& tensor, Complex value) {
 struct Feature {
   Feature(const Evaluation& op, int64_t index) {
     const Dims& shape = op.operand().dims();
-    const int64_t dim = op.Int("feature_index");
+    const int64_t dim = op.Int(attr::kFeatureIndex);
     offsets = OffsetsAlong(shape, OtherDims(std::ssize(shape), {dim}));
     const int64_t start = index * View::Of(shape).strides[dim];
     for (int64_t& offset : offsets) offset += start;
@@ -46,7 +47,7 @@ struct Feature {
 
 // One over the standard deviation. The attribute reads like "1.0e-03 : f32".
 double InverseDeviation(const Evaluation& op, double variance) {
-  const std::string_view text = op.attributes().Text("epsilon");
+  const std::string_view text = op.attributes().Text(attr::kEpsilon);
   double epsilon = 0;
   if (!absl::SimpleAtod(text.substr(0, text.find(':')), &epsilon)) epsilon = 0;
   return 1 / std::sqrt(variance + epsilon);
@@ -85,8 +86,8 @@ absl::Status EvalPotrf(Evaluation& op) {
   Tensor& factors = op.result();
   const int64_t n = factors.dims().back();
   constexpr std::string_view kUpper = "uplo = 85";  // 'U'
-  const bool lower = !absl::StrContains(op.attributes().Text("mhlo.backend_config"), kUpper) &&
-                     !absl::StrContains(op.attributes().Text("backend_config"), kUpper);
+  const bool lower = !absl::StrContains(op.attributes().Text(attr::kMhloBackendConfig), kUpper) &&
+                     !absl::StrContains(op.attributes().Text(attr::kBackendConfig), kUpper);
   factors.elements = op.operand().elements;
   for (int64_t i = 0; i < op.result(1).size(); ++i) {
     RETURN_IF_ERROR(op.host().Spend(n * n * n));
@@ -219,7 +220,7 @@ absl::Status EvalBatchNormTraining(Evaluation& op) {
 absl::Status EvalCholesky(Evaluation& op) {
   Tensor& factors = op.result();
   const int64_t n = factors.dims().back();
-  const bool lower = op.attributes().Flag("lower");
+  const bool lower = op.attributes().Flag(attr::kLower);
   factors.elements = op.operand().elements;
   for (int64_t start = 0; start < factors.size(); start += n * n) {
     RETURN_IF_ERROR(op.host().Spend(n * n * n));
@@ -233,12 +234,12 @@ absl::Status EvalCholesky(Evaluation& op) {
 }
 
 absl::Status EvalFft(Evaluation& op) {
-  const std::string_view kind = op.attributes().Text("fft_type");
+  const std::string_view kind = op.attributes().Text(attr::kFftType);
   const bool inverse = kind.starts_with('I');
   Tensor& result = op.result();
   Tensor data = op.operand();
   const int64_t last = data.rank() - 1;
-  for (int64_t d = data.rank() - std::ssize(op.Ints("fft_length")); d <= last; ++d) {
+  for (int64_t d = data.rank() - std::ssize(op.Ints(attr::kFftLength)); d <= last; ++d) {
     if (d == last && kind == "IRFFT") data = Mirrored(data, result.dims().back());
     RETURN_IF_ERROR(TransformAlong(op, data, d, inverse));
   }
@@ -252,12 +253,12 @@ absl::Status EvalTriangularSolve(Evaluation& op) {
   const Tensor& a = op.operand();
   Tensor& x = op.result();
   x.elements = op.operand(1).elements;
-  const std::string_view transpose = op.attributes().Text("transpose_a");
+  const std::string_view transpose = op.attributes().Text(attr::kTransposeA);
   const bool adjoint = transpose == "ADJOINT";
-  const bool left = op.attributes().Flag("left_side");
+  const bool left = op.attributes().Flag(attr::kLeftSide);
   const bool flipped = (adjoint || transpose == "TRANSPOSE") == left;
-  const bool forward = op.attributes().Flag("lower") != flipped;
-  const bool unit = op.attributes().Flag("unit_diagonal");
+  const bool forward = op.attributes().Flag(attr::kLower) != flipped;
+  const bool unit = op.attributes().Flag(attr::kUnitDiagonal);
   const int64_t n = a.dims().back();
   const int64_t solved = x.rank() - (left ? 2 : 1);
   const std::vector<int64_t> steps = OffsetsAlong(x.dims(), {solved});
@@ -294,7 +295,7 @@ absl::Status EvalRngBitGenerator(Evaluation& op) {
 absl::Status EvalUnknownTarget(Evaluation& op) {
   return Unsupported(
       "NOT_EVALUATED",
-      absl::StrCat("what the custom call `", op.attributes().Text("call_target_name"),
+      absl::StrCat("what the custom call `", op.attributes().Text(attr::kCallTargetName),
                    "` computes is not known"),
       "verify the program with plain ops in its place");
 }
@@ -306,8 +307,8 @@ absl::Status EvalIdentityTarget(Evaluation& op) {
 }
 
 absl::Status EvalPotrfTarget(Evaluation& op) {
-  return IsPotrf(op, op.attributes().Text("call_target_name")) ? EvalPotrf(op)
-                                                               : EvalUnknownTarget(op);
+  return IsPotrf(op, op.attributes().Text(attr::kCallTargetName)) ? EvalPotrf(op)
+                                                                  : EvalUnknownTarget(op);
 }
 
 }  // namespace shardc

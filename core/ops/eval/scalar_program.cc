@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/table.h"
 
@@ -19,7 +20,7 @@ bool IsPlainScalar(const Type& type) { return type.rank() == 0 && type.quantizat
 
 std::optional<Scalar> ConstantValue(const OpView& op) {
   if (op.kind() != OpKind::kConstant) return std::nullopt;
-  const auto elements = DecodeLiteral(op.attributes().Text("value"), op.result_type());
+  const auto elements = DecodeLiteral(op.attributes().Text(attr::kValue), op.result_type());
   return elements.ok() ? std::optional(elements->front()) : std::nullopt;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "absl/container/inlined_vector.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/local/local_form.h"
 
 namespace shardc {
@@ -30,7 +31,7 @@ Values EmitReduce(Builder& b, const LocalOp& local) {
     operands[i] = GatherAlong(b, group, b.Reshape(own[i], shape));
     operands[count + i] = b.Convert(operands[count + i], b.type(own[i]).element);
   }
-  return local.Emit(b, operands, Attributes(local.op.attributes()).SetInt("dimensions", 0));
+  return local.Emit(b, operands, Attributes(local.op.attributes()).SetInt(attr::kDimensions, 0));
 }
 
 // No value ranks below every other, so there must be no padding.
@@ -48,7 +49,7 @@ Values EmitTopK(Builder& b, const LocalOp& local) {
   shape.back() = std::min(shape.back(), local.result_type().dims.back());
   const Values own = local.Emit(
       b, local.operands,
-      b.tables().Intern(Attributes(local.op.attributes()).SetInt("k", shape.back())),
+      b.tables().Intern(Attributes(local.op.attributes()).SetInt(attr::kK, shape.back())),
       {b.tables().Intern(tile.WithDims(shape)), b.tables().Intern(index_type.WithDims(shape))});
   const ValueId start = b.Convert(TileStart(b, split, tile.dims.back()), index_type.element);
   const ValueId values = GatherAlong(b, split, own[0]);
@@ -59,17 +60,19 @@ Values EmitTopK(Builder& b, const LocalOp& local) {
   std::iota(batch.begin(), batch.end(), 0);
   return {best[0], b.Add(OpKind::kGather, {positions, best[1]}, index_type,
                          Attributes()
-                             .SetInts("operand_batching_dims", batch)
-                             .SetInts("start_indices_batching_dims", batch)
-                             .SetInt("collapsed_slice_dims", split.dim)
-                             .SetInt("start_index_map", split.dim)
-                             .SetInt("index_vector_dim", tile.rank())
-                             .SetInts("slice_sizes", Dims(tile.rank(), 1)))};
+                             .SetInts(attr::kOperandBatchingDims, batch)
+                             .SetInts(attr::kStartIndicesBatchingDims, batch)
+                             .SetInt(attr::kCollapsedSliceDims, split.dim)
+                             .SetInt(attr::kStartIndexMap, split.dim)
+                             .SetInt(attr::kIndexVectorDim, tile.rank())
+                             .SetInts(attr::kSliceSizes, Dims(tile.rank(), 1)))};
 }
 
 }  // namespace
 
-const LocalForm kReduceForm{.emit = EmitReduce, .can_split = AlwaysSplits};
-const LocalForm kTopKForm{.emit = EmitTopK, .can_split = TopKSplits};
+const LocalForm kReduceForm{
+    .emit = EmitReduce, .can_split = AlwaysSplits, .exchanges = Exchanged::kCandidates};
+const LocalForm kTopKForm{
+    .emit = EmitTopK, .can_split = TopKSplits, .exchanges = Exchanged::kCandidates};
 
 }  // namespace shardc

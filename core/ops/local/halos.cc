@@ -9,6 +9,7 @@
 
 #include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/local/local_form.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/rules/rules.h"
@@ -28,13 +29,15 @@ void ClearPadding(Window& window) {
 
 // The sizes along spatial dimension `i` decide which of two factors the rule gives it.
 bool SumsOverSpace(const OpView& op, size_t i, const Window& window) {
-  return op.result_type().dims[op.attributes().Ints("output_spatial_dimensions")[i]] < window.size;
+  return op.result_type().dims[op.attributes().Ints(attr::kOutputSpatialDimensions)[i]] <
+         window.size;
 }
 
 bool ConvolutionSplits(const OpView& op, int64_t dim, int64_t count) {
   const std::vector<Window> windows = WindowsOf(op);
   const size_t i = WindowIndex(windows, dim);
-  const bool reversed = op.attributes().IntsOr("window_reversal", std::ssize(windows), 0)[i] != 0;
+  const bool reversed =
+      op.attributes().IntsOr(attr::kWindowReversal, std::ssize(windows), 0)[i] != 0;
   return !SumsOverSpace(op, i, windows[i]) || (!reversed && windows[i].size % count == 0);
 }
 
@@ -46,17 +49,18 @@ Windows WindowsForKernelTiles(const SplitDim& split, const Window& window, int64
 
 // Splitting the groups divides their count.
 void DivideGroupCounts(Builder& b, const LocalOp& local, Attributes& attributes) {
-  const auto input_tile = [&](const char* dim) {
+  const auto input_tile = [&](IntsKey dim) {
     return b.type(local.operands[0]).dims[attributes.Int(dim)];
   };
-  if (attributes.Int("feature_group_count", 1) > 1) {
+  if (attributes.Int(attr::kFeatureGroupCount, 1) > 1) {
     const int64_t per_group =
-        b.type(local.operands[1]).dims[attributes.Int("kernel_input_feature_dimension")];
-    attributes.SetInt("feature_group_count", input_tile("input_feature_dimension") / per_group);
+        b.type(local.operands[1]).dims[attributes.Int(attr::kKernelInputFeatureDimension)];
+    attributes.SetInt(attr::kFeatureGroupCount,
+                      input_tile(attr::kInputFeatureDimension) / per_group);
   }
-  if (attributes.Int("batch_group_count", 1) > 1) {
-    const int64_t per_group = local.result_type().dims[attributes.Int("output_batch_dimension")];
-    attributes.SetInt("batch_group_count", input_tile("input_batch_dimension") / per_group);
+  if (attributes.Int(attr::kBatchGroupCount, 1) > 1) {
+    const int64_t per_group = local.result_type().dims[attributes.Int(attr::kOutputBatchDimension)];
+    attributes.SetInt(attr::kBatchGroupCount, input_tile(attr::kInputBatchDimension) / per_group);
   }
 }
 
@@ -68,7 +72,7 @@ Values EmitConvolution(Builder& b, const LocalOp& local) {
     const size_t i = WindowIndex(windows, split.dim);
     Window& window = windows[i];
     const int64_t outputs =
-        local.op.result_type().dims[local.op.attributes().Ints("output_spatial_dimensions")[i]];
+        local.op.result_type().dims[local.op.attributes().Ints(attr::kOutputSpatialDimensions)[i]];
     const Windows wanted =
         SumsOverSpace(local.op, i, window)
             ? WindowsForKernelTiles(split, window, outputs)
@@ -198,10 +202,14 @@ Values EmitSelectAndScatter(Builder& b, const LocalOp& local) {
 const LocalForm kConvolutionForm{.emit = EmitConvolution,
                                  .can_split = ConvolutionSplits,
                                  .sums_windows = true,
-                                 .may_be_whole = 0b1};
-const LocalForm kReduceWindowForm{
-    .emit = EmitReduceWindow, .can_split = AlwaysSplits, .may_be_whole = 0b1};
+                                 .may_be_whole = 0b1,
+                                 .exchanges = Exchanged::kHalos};
+const LocalForm kReduceWindowForm{.emit = EmitReduceWindow,
+                                  .can_split = AlwaysSplits,
+                                  .may_be_whole = 0b1,
+                                  .exchanges = Exchanged::kHalos};
 const LocalForm kSelectAndScatterForm{.emit = EmitSelectAndScatter,
-                                      .can_split = SelectAndScatterSplits};
+                                      .can_split = SelectAndScatterSplits,
+                                      .exchanges = Exchanged::kHalos};
 
 }  // namespace shardc

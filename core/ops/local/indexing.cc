@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/local/local_form.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/slicing.h"
@@ -43,7 +44,7 @@ Values EmitDynamicSlice(Builder& b, const LocalOp& local) {
   ValueId x = operands[0];
   if (sizes != b.type(x).dims) {
     x = b.Add(OpKind::kDynamicSlice, operands, b.type(x).WithDims(sizes),
-              Attributes().SetInts("slice_sizes", sizes));
+              Attributes().SetInts(attr::kSliceSizes, sizes));
   }
   for (const SplitDim& split : local.windows) {
     const int64_t size = local.op.operand_type(0).dims[split.dim];
@@ -82,8 +83,8 @@ Values EmitDynamicUpdateSlice(Builder& b, const LocalOp& local) {
   const Type& part = b.type(update);
   Values operands = starts;
   operands.insert(operands.begin(), tile);
-  const ValueId old =
-      b.Add(OpKind::kDynamicSlice, operands, part, Attributes().SetInts("slice_sizes", part.dims));
+  const ValueId old = b.Add(OpKind::kDynamicSlice, operands, part,
+                            Attributes().SetInts(attr::kSliceSizes, part.dims));
   for (const auto& [dim, from, to] : touched) {
     update = b.Select(b.InRange(part.dims, dim, from, to), update, old);
   }
@@ -100,7 +101,7 @@ bool SlicesAreThin(const OpView& op, int64_t dim, int64_t /*count*/) {
   for (int64_t d = 0; d < slices.rank(); ++d) {
     if (slicing.slice_dims[d].table_dim == dim) return slices.dims[d] == 1;
   }
-  return !gather || op.attributes().Ints("slice_sizes")[dim] == 1;
+  return !gather || op.attributes().Ints(attr::kSliceSizes)[dim] == 1;
 }
 
 struct LocalIndices {
@@ -135,14 +136,14 @@ LocalIndices RelativeToTile(Builder& b, const LocalOp& local, const Slicing& sli
 
 // Padding and shifted positions break what these promise.
 Attributes WithoutPromises(const OpView& op) {
-  return Attributes(op.attributes()).Remove("indices_are_sorted").Remove("unique_indices");
+  return Attributes(op.attributes()).Remove(attr::kIndicesAreSorted).Remove(attr::kUniqueIndices);
 }
 
 Values EmitGather(Builder& b, const LocalOp& local) {
   if (local.layout.SplitAxes().empty()) return kPlainForm.emit(b, local);
   const Slicing slicing = Slicing::Of(local.op);
   const Type& slices = local.result_type();
-  const DimSpan whole_sizes = local.op.attributes().Ints("slice_sizes");
+  const DimSpan whole_sizes = local.op.attributes().Ints(attr::kSliceSizes);
   Dims sizes(whole_sizes.begin(), whole_sizes.end());
   Dims batch_dims;
   Dims batch_shape;
@@ -154,7 +155,7 @@ Values EmitGather(Builder& b, const LocalOp& local) {
       batch_shape.push_back(slices.dims[d]);
     }
   }
-  const Attributes attributes = WithoutPromises(local.op).SetInts("slice_sizes", sizes);
+  const Attributes attributes = WithoutPromises(local.op).SetInts(attr::kSliceSizes, sizes);
   if (local.windows.empty()) return local.Emit(b, local.operands, attributes);
   const auto [indices, own] = RelativeToTile(b, local, slicing, 0);
   const ValueId read = local.Emit(b, {local.operands[0], indices}, attributes)[0];

@@ -35,6 +35,9 @@ struct LocalOp {
   absl::FunctionRef<ValueId(ValueId)> captured;  // For the op's regions.
 };
 
+// What devices pass to each other within a local form.
+enum class Exchanged : uint8_t { kShiftedRows, kHalos, kCandidates };
+
 struct LocalForm {
   Values (*emit)(Builder& b, const LocalOp& local) = nullptr;
   // Whether it can split this windowed dimension of its first operand `count` ways.
@@ -45,6 +48,7 @@ struct LocalForm {
   OperandSet may_be_whole = 0;
   bool may_give_whole = false;
   bool takes_dynamic_sizes = false;
+  Exchanged exchanges = Exchanged::kShiftedRows;
 };
 
 inline bool AlwaysSplits(const OpView& /*op*/, int64_t /*dim*/, int64_t /*count*/) { return true; }

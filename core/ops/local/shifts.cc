@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/local/local_form.h"
 
 namespace shardc {
@@ -12,9 +13,9 @@ namespace {
 Values EmitSlice(Builder& b, const LocalOp& local) {
   const Type& whole = local.op.operand_type(0);
   const Attributes& attributes = local.op.attributes();
-  const Dims starts = attributes.IntsOr("start_indices", whole.rank(), 0);
-  const DimSpan limits = attributes.Ints("limit_indices");
-  const Dims strides = attributes.IntsOr("strides", whole.rank(), 1);
+  const Dims starts = attributes.IntsOr(attr::kStartIndices, whole.rank(), 0);
+  const DimSpan limits = attributes.Ints(attr::kLimitIndices);
+  const Dims strides = attributes.IntsOr(attr::kStrides, whole.rank(), 1);
   Row row{local.operands[0], 0, !Holds(local.layout.whole_operands, 0)};
 
   const Type& tile = b.type(row.local);
@@ -34,9 +35,9 @@ Values EmitSlice(Builder& b, const LocalOp& local) {
   if (shape != tile.dims || !tile.IsStatic()) {
     row.local = b.Add(OpKind::kSlice, {row.local}, tile.WithDims(shape),
                       Attributes()
-                          .SetInts("start_indices", local_starts)
-                          .SetInts("limit_indices", local_limits)
-                          .SetInts("strides", local_strides));
+                          .SetInts(attr::kStartIndices, local_starts)
+                          .SetInts(attr::kLimitIndices, local_limits)
+                          .SetInts(attr::kStrides, local_strides));
   }
 
   for (const SplitDim& split : local.windows) {
@@ -57,9 +58,9 @@ Values EmitSlice(Builder& b, const LocalOp& local) {
 Values EmitPad(Builder& b, const LocalOp& local) {
   if (local.windows.empty()) return kPlainForm.emit(b, local);
   const int rank = local.result_type().rank();
-  Dims low = local.op.attributes().IntsOr("edge_padding_low", rank, 0);
-  Dims high = local.op.attributes().IntsOr("edge_padding_high", rank, 0);
-  Dims interior = local.op.attributes().IntsOr("interior_padding", rank, 0);
+  Dims low = local.op.attributes().IntsOr(attr::kEdgePaddingLow, rank, 0);
+  Dims high = local.op.attributes().IntsOr(attr::kEdgePaddingHigh, rank, 0);
+  Dims interior = local.op.attributes().IntsOr(attr::kInteriorPadding, rank, 0);
   const ValueId fill = local.operands[1];
   ValueId x = local.operands[0];
   for (const SplitDim& split : local.windows) {
@@ -79,15 +80,15 @@ Values EmitConcatenate(Builder& b, const LocalOp& local) {
   const bool splice = local.op.kind() == OpKind::kSplice;
   if (local.windows.empty() && !splice) return kPlainForm.emit(b, local);
   const Attributes& attributes = local.op.attributes();
-  const int64_t dim = attributes.Int("dimension");
+  const int64_t dim = attributes.Int(attr::kDimension);
   std::vector<Segment> segments;
   int64_t size = 0;
   for (int i = 0; i < local.op.operand_count(); ++i) {
     const Row row = local.RowOf(i, dim);
     segments.push_back({.row = row,
-                        .from = splice ? attributes.Ints("starts")[i] : 0,
+                        .from = splice ? attributes.Ints(attr::kStarts)[i] : 0,
                         .at = size,
-                        .length = splice ? attributes.Ints("sizes")[i] : row.size});
+                        .length = splice ? attributes.Ints(attr::kSizes)[i] : row.size});
     size += segments.back().length;
   }
   if (!local.windows.empty()) {

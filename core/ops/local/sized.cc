@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/local/local_form.h"
 #include "core/ops/sizes/static_form.h"
@@ -37,7 +38,7 @@ Values EmitSized(Builder& b, const LocalOp& local) {
     ValueId& operand = operands[sizes.first + i];
     if (attribute.empty()) {
       operand = SizesOfTile(b, local, operand, local.rule.results[result]);
-    } else if (attribute == "limit_indices" || attribute == "slice_sizes") {
+    } else if (attribute == attr::kLimitIndices || attribute == attr::kSliceSizes) {
       operand = SizesOfTile(b, local, operand, local.rule.operands[0]);
     }
   }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/local/local_form.h"
 
@@ -16,7 +17,7 @@ Values EmitConstant(Builder& b, const LocalOp& local) {
   const Type& tile = local.result_type();
   if (tile != whole) {
     const std::optional<std::string> splat =
-        SplatLiteral(local.op.attributes().Text("value"), whole);
+        SplatLiteral(local.op.attributes().Text(attr::kValue), whole);
     if (splat) return {b.Constant(tile, *splat)};
   }
   const ValueId constant =
@@ -33,7 +34,7 @@ Values EmitConstant(Builder& b, const LocalOp& local) {
 }
 
 Values EmitIota(Builder& b, const LocalOp& local) {
-  const int64_t dim = local.op.attributes().Int("iota_dimension");
+  const int64_t dim = local.op.attributes().Int(attr::kIotaDimension);
   const SplitDim split{dim, local.ResultAxes(dim)};
   if (split.axes.empty()) return kPlainForm.emit(b, local);
   const Type& tile = local.result_type();
@@ -60,7 +61,7 @@ Values EmitEmpty(Builder& b, const LocalOp& local) {
 
 Values EmitDimensionSize(Builder& b, const LocalOp& local) {
   const ElementType element = local.result_type().element;
-  const int64_t size = local.op.operand_type(0).dims[local.op.attributes().Int("dimension")];
+  const int64_t size = local.op.operand_type(0).dims[local.op.attributes().Int(attr::kDimension)];
   if (size != kDynamic) return {b.Integer(size, element)};
   const ValueId of_tile = kPlainForm.emit(b, local)[0];
   if (local.windows.empty()) return {of_tile};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/rules/rules.h"
 
@@ -25,7 +26,7 @@ void AddLinearOperands(RuleBuilder& rule, const OpView& op) {
 int64_t GroupedBatchDims(const OpView& op) {
   if (op.kind() != OpKind::kRaggedDot) return 0;
   return std::min<int64_t>(op.operand_type(2).rank() - 1,
-                           std::ssize(op.attributes().Ints("lhs_batching_dimensions")));
+                           std::ssize(op.attributes().Ints(attr::kLhsBatchingDimensions)));
 }
 
 // Adds the factors of a dot's dimension numbers. The result's dimensions start at `result_dim`.
@@ -34,10 +35,10 @@ void AddDotFactors(RuleBuilder& rule, const OpView& op, int64_t result_dim,
   const Attributes& dims = op.attributes();
   const Dims& lhs = op.operand_type(0).dims;
   const Dims& rhs = op.operand_type(1).dims;
-  const DimSpan lhs_batch = dims.Ints("lhs_batching_dimensions");
-  const DimSpan rhs_batch = dims.Ints("rhs_batching_dimensions");
-  const DimSpan lhs_summed = dims.Ints("lhs_contracting_dimensions");
-  const DimSpan rhs_summed = dims.Ints("rhs_contracting_dimensions");
+  const DimSpan lhs_batch = dims.Ints(attr::kLhsBatchingDimensions);
+  const DimSpan rhs_batch = dims.Ints(attr::kRhsBatchingDimensions);
+  const DimSpan lhs_summed = dims.Ints(attr::kLhsContractingDimensions);
+  const DimSpan rhs_summed = dims.Ints(attr::kRhsContractingDimensions);
   const auto of_lhs = [&](int64_t d, FactorKind kind) {
     return Factor{lhs[d], whole(d) ? FactorKind::kWhole : kind};
   };
@@ -50,7 +51,7 @@ void AddDotFactors(RuleBuilder& rule, const OpView& op, int64_t result_dim,
     rule.Add({d}, {result_dim++}, of_lhs(d, FactorKind::kParallel));
   }
   for (const int64_t d : OtherDims(std::ssize(rhs), rhs_batch, rhs_summed)) {
-    if (!Lists(dims.Ints("rhs_group_dimensions"), d))
+    if (!Lists(dims.Ints(attr::kRhsGroupDimensions), d))
       rule.Add({kAbsent, d}, {result_dim++}, {rhs[d]});
   }
   for (size_t i = 0; i < lhs_summed.size(); ++i) {
@@ -71,22 +72,22 @@ FactorRule ConvolutionRuleWith(
   const Dims& input = op.operand_type(0).dims;
   const Dims& kernel = op.operand_type(1).dims;
   const Dims& output = op.result_type().dims;
-  const int64_t batch = dims.Int("input_batch_dimension");
-  const int64_t feature = dims.Int("input_feature_dimension");
-  const int64_t kernel_in = dims.Int("kernel_input_feature_dimension");
-  const int64_t kernel_out = dims.Int("kernel_output_feature_dimension");
-  const int64_t output_batch = dims.Int("output_batch_dimension");
-  const int64_t output_feature = dims.Int("output_feature_dimension");
-  const int64_t batch_groups = dims.Int("batch_group_count", 1);
-  const int64_t feature_groups = dims.Int("feature_group_count", 1);
+  const int64_t batch = dims.Int(attr::kInputBatchDimension);
+  const int64_t feature = dims.Int(attr::kInputFeatureDimension);
+  const int64_t kernel_in = dims.Int(attr::kKernelInputFeatureDimension);
+  const int64_t kernel_out = dims.Int(attr::kKernelOutputFeatureDimension);
+  const int64_t output_batch = dims.Int(attr::kOutputBatchDimension);
+  const int64_t output_feature = dims.Int(attr::kOutputFeatureDimension);
+  const int64_t batch_groups = dims.Int(attr::kBatchGroupCount, 1);
+  const int64_t feature_groups = dims.Int(attr::kFeatureGroupCount, 1);
 
   RuleBuilder rule(op);
   if (batch_groups > 1) rule.Add({batch, kernel_out}, {output_feature}, {batch_groups});
   rule.Add({batch}, {output_batch}, {output[output_batch]});
   for (size_t i = 0; i + 2 < input.size(); ++i) {
-    const int64_t in = dims.Ints("input_spatial_dimensions")[i];
-    const int64_t window = dims.Ints("kernel_spatial_dimensions")[i];
-    const int64_t out = dims.Ints("output_spatial_dimensions")[i];
+    const int64_t in = dims.Ints(attr::kInputSpatialDimensions)[i];
+    const int64_t window = dims.Ints(attr::kKernelSpatialDimensions)[i];
+    const int64_t out = dims.Ints(attr::kOutputSpatialDimensions)[i];
     add_spatial(rule, {in, window, out, input[in], kernel[window], output[out]});
   }
   if (feature_groups > 1) rule.Add({feature, kernel_out}, {output_feature}, {feature_groups});
@@ -129,11 +130,11 @@ std::optional<FactorRule> DotGeneralRule(const OpView& op) {
 // Group sizes count along the ragged dimension, so it stays whole. If they have dimensions of
 // their own, those follow the left operand's, which then all stay whole.
 std::optional<FactorRule> RaggedDotRule(const OpView& op) {
-  const int64_t ragged = op.attributes().Int("lhs_ragged_dimensions");
-  const bool groups_lead = Lists(op.attributes().Ints("lhs_contracting_dimensions"), ragged);
+  const int64_t ragged = op.attributes().Int(attr::kLhsRaggedDimensions);
+  const bool groups_lead = Lists(op.attributes().Ints(attr::kLhsContractingDimensions), ragged);
   RuleBuilder rule(op);
   const DimSpan grouped =
-      op.attributes().Ints("lhs_batching_dimensions").first(GroupedBatchDims(op));
+      op.attributes().Ints(attr::kLhsBatchingDimensions).first(GroupedBatchDims(op));
   AddDotFactors(rule, op, groups_lead ? 1 : 0, [&](int64_t d) {
     return d == ragged || (op.operand_type(2).rank() > 1 && !Lists(grouped, d));
   });
@@ -177,15 +178,15 @@ std::optional<FactorRule> ConvolutionPropagationRule(const OpView& op) {
 // Each loop is a factor. Padding cannot be masked, since the body may make anything of a zero.
 std::optional<FactorRule> LinalgGenericRule(const OpView& op) {
   const Attributes& attributes = op.attributes();
-  const int64_t inputs = attributes.Int("input_count");
-  const DimSpan reductions = attributes.Ints("reduction_loops");
+  const int64_t inputs = attributes.Int(attr::kInputCount);
+  const DimSpan reductions = attributes.Ints(attr::kReductionLoops);
   const std::optional<Combiner> combiner = LinalgCombiner(op);
   RuleBuilder rule(op);
-  for (int64_t loop = 0; loop < attributes.Int("loop_count"); ++loop) {
+  for (int64_t loop = 0; loop < attributes.Int(attr::kLoopCount); ++loop) {
     Factor factor{kDynamic};
     if (Lists(reductions, loop)) factor.kind = combiner ? FactorKind::kReduced : FactorKind::kWhole;
     Dims dims(op.operand_count(), kAbsent);
-    const int64_t* index = attributes.Ints("indexing").data();
+    const int64_t* index = attributes.Ints(attr::kIndexing).data();
     for (int i = 0; i < op.operand_count(); ++i) {
       for (int d = 0; d < op.operand_type(i).rank(); ++d) {
         if (*index++ != loop) continue;

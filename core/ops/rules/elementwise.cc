@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/ir/user_collectives.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 namespace {
@@ -75,8 +76,8 @@ static bool JoinsLikeTiles(const OpView& op) {
 std::optional<FactorRule> UserCollectiveRule(const OpView& op) {
   if (op.operand_count() != 1 || !JoinsLikeTiles(op)) return std::nullopt;
   const auto acts_on = [&](int64_t dim) {
-    for (const char* name :
-         {"all_gather_dim", "scatter_dimension", "split_dimension", "concat_dimension"}) {
+    for (const IntsKey name : {attr::kAllGatherDim, attr::kScatterDimension, attr::kSplitDimension,
+                               attr::kConcatDimension}) {
       if (op.attributes().Int(name, kAbsent) == dim) return true;
     }
     return false;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/functional/function_ref.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
 
 namespace shardc {
@@ -43,7 +44,7 @@ struct ReshapeCursor {
 std::optional<FactorRule> BroadcastRule(const OpView& op) {
   const Type& from = op.operand_type(0);
   const Type& to = op.result_type();
-  const DimSpan targets = op.attributes().Ints("broadcast_dimensions");
+  const DimSpan targets = op.attributes().Ints(attr::kBroadcastDimensions);
   Dims sources(to.rank(), kAbsent);
   for (int64_t d = 0; d < from.rank(); ++d) {
     if (from.dims[d] == to.dims[targets[d]]) sources[targets[d]] = d;
@@ -59,21 +60,21 @@ std::optional<FactorRule> BroadcastRule(const OpView& op) {
 }
 
 std::optional<FactorRule> ConcatenateRule(const OpView& op) {
-  const int64_t joined = op.attributes().Int("dimension");
+  const int64_t joined = op.attributes().Int(attr::kDimension);
   return ShiftRule(op, op.result_type(), [&](int64_t d) { return d == joined; });
 }
 
 std::optional<FactorRule> PadRule(const OpView& op) {
   const int rank = op.result_type().rank();
-  const Dims low = op.attributes().IntsOr("edge_padding_low", rank, 0);
-  const Dims high = op.attributes().IntsOr("edge_padding_high", rank, 0);
-  const Dims interior = op.attributes().IntsOr("interior_padding", rank, 0);
+  const Dims low = op.attributes().IntsOr(attr::kEdgePaddingLow, rank, 0);
+  const Dims high = op.attributes().IntsOr(attr::kEdgePaddingHigh, rank, 0);
+  const Dims interior = op.attributes().IntsOr(attr::kInteriorPadding, rank, 0);
   return ShiftRule(op, op.operand_type(0),
                    [&](int64_t d) { return low[d] != 0 || high[d] != 0 || interior[d] != 0; });
 }
 
 std::optional<FactorRule> ReverseRule(const OpView& op) {
-  const DimSpan reversed = op.attributes().Ints("dimensions");
+  const DimSpan reversed = op.attributes().Ints(attr::kDimensions);
   return ShiftRule(op, op.result_type(), [&](int64_t d) { return Lists(reversed, d); });
 }
 
@@ -115,7 +116,7 @@ std::optional<FactorRule> ReshapeRule(const OpView& op) {
 }
 
 std::optional<FactorRule> TransposeRule(const OpView& op) {
-  const DimSpan permutation = op.attributes().Ints("permutation");
+  const DimSpan permutation = op.attributes().Ints(attr::kPermutation);
   RuleBuilder rule(op);
   for (int64_t d = 0; d < std::ssize(permutation); ++d) {
     rule.Add({permutation[d]}, {d}, {op.result_type().dims[d]});
@@ -125,7 +126,7 @@ std::optional<FactorRule> TransposeRule(const OpView& op) {
 
 std::optional<FactorRule> DimensionSizeRule(const OpView& op) {
   const Type& type = op.operand_type(0);
-  const int64_t asked = op.attributes().Int("dimension");
+  const int64_t asked = op.attributes().Int(attr::kDimension);
   RuleBuilder rule(op);
   for (int64_t d = 0; d < type.rank(); ++d) {
     rule.Add({d}, {}, {type.dims[d], d == asked ? FactorKind::kWindowed : FactorKind::kParallel});

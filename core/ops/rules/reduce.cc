@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/window.h"
@@ -29,7 +30,7 @@ std::optional<FactorRule> ReduceRule(const OpView& op) {
   RuleBuilder rule(op);
   int64_t kept = 0;
   for (int64_t d = 0; d < input.rank(); ++d) {
-    if (Lists(op.attributes().Ints("dimensions"), d)) {
+    if (Lists(op.attributes().Ints(attr::kDimensions), d)) {
       rule.Add(Dims(count, d), {},
                {input.dims[d], combiner ? FactorKind::kReduced : FactorKind::kWindowed});
     } else {
@@ -51,7 +52,7 @@ std::optional<FactorRule> SelectAndScatterRule(const OpView& op) {
 
 std::optional<FactorRule> SortRule(const OpView& op) {
   const Type& type = op.operand_type(0);
-  int64_t sorted = op.attributes().Int("dimension", -1);
+  int64_t sorted = op.attributes().Int(attr::kDimension, -1);
   if (sorted < 0) sorted += type.rank();
   RuleBuilder rule(op);
   for (int64_t d = 0; d < type.rank(); ++d) {

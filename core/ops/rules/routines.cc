@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/work/config.h"
 
@@ -51,7 +52,7 @@ std::optional<FactorRule> SharedDimsRule(const OpView& op) {
 // Vectors hold one value per feature. Statistics span the other dimensions, which stay whole.
 std::optional<FactorRule> BatchNormRule(const OpView& op) {
   const Type& input = op.operand_type(0);
-  const int64_t feature = op.attributes().Int("feature_index");
+  const int64_t feature = op.attributes().Int(attr::kFeatureIndex);
   RuleBuilder rule(op);
   for (int64_t d = 0; d < input.rank(); ++d) {
     const auto dims_of = [&](const auto& values) {
@@ -71,7 +72,7 @@ std::optional<FactorRule> BatchNormRule(const OpView& op) {
 
 std::optional<FactorRule> FftRule(const OpView& op) {
   const Type& input = op.operand_type(0);
-  const int64_t batch_rank = input.rank() - std::ssize(op.attributes().Ints("fft_length"));
+  const int64_t batch_rank = input.rank() - std::ssize(op.attributes().Ints(attr::kFftLength));
   RuleBuilder rule(op);
   rule.AddLeading(input.dims, batch_rank);
   for (int64_t d = batch_rank; d < input.rank(); ++d) {
@@ -86,8 +87,8 @@ std::optional<FactorRule> TriangularSolveRule(const OpView& op) {
   const Dims& b = op.operand_type(1).dims;
   const int64_t rows = std::ssize(b) - 2;
   const int64_t columns = rows + 1;
-  const bool left = op.attributes().Flag("left_side");
-  const std::string_view transpose = op.attributes().Text("transpose_a");
+  const bool left = op.attributes().Flag(attr::kLeftSide);
+  const std::string_view transpose = op.attributes().Text(attr::kTransposeA);
   const bool transposed = transpose == "TRANSPOSE" || transpose == "ADJOINT";
   const int64_t solved = left ? rows : columns;
   const int64_t free = left ? columns : rows;

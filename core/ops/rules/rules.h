@@ -43,7 +43,7 @@ RuleFunction WrittenPropagationRule;
 // The same, or why it does not fit the op, which must have the attribute.
 absl::StatusOr<FactorRule> ParseWrittenRule(const OpView& op);
 
-inline constexpr std::string_view kWrittenRule = "sdy.sharding_rule";
+inline constexpr TextKey kWrittenRule("sdy.sharding_rule");
 
 inline bool Lists(DimSpan dims, int64_t dim) { return absl::c_linear_search(dims, dim); }
 

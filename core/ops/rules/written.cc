@@ -14,6 +14,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
 
 namespace shardc {
@@ -38,7 +39,7 @@ class RuleParser {
     if (ok && Take("{")) ok = List("}", [&] { return Size(); });
     ok = ok && Marked("reduction", [](Factor& f) { f.kind = FactorKind::kReduced; }) &&
          Marked("need_replication", [](Factor& f) { f.kind = FactorKind::kWhole; }) &&
-         Marked("permutation", [](Factor& f) { f.kind = FactorKind::kWindowed; }) &&
+         Marked(attr::kPermutation, [](Factor& f) { f.kind = FactorKind::kWindowed; }) &&
          Marked("blocked_propagation", [](Factor& f) { f.blocked = true; });
     if (ok && Take(",")) ok = Take("custom");
     Take(">");

@@ -15,6 +15,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/eval/fold.h"
 #include "core/ops/sizes/algebra.h"
@@ -165,7 +166,7 @@ class SizeInference {
   }
 
   void ReadSize(const OpView& op) {
-    const Polynomial size = ShapeOf(op.operand(0))[op.attributes().Int("dimension")];
+    const Polynomial size = ShapeOf(op.operand(0))[op.attributes().Int(attr::kDimension)];
     const Scalar number = Scalar::Integer(size.constant().value_or(0));
     if (Narrow(number, op.result_type().element) != number) return;
     sizes_[op.result()] = {
@@ -251,7 +252,7 @@ class SizeInference {
           elements.empty() ? std::nullopt : algebra_.Solved(elements[0]).constant();
       fields.emplace_back(absl::StrCat("{", i - 1, "}"), value ? absl::StrCat(*value) : "?");
     }
-    std::string_view message = op.attributes().Text("error_message");
+    std::string_view message = op.attributes().Text(TextKey("error_message"));
     absl::ConsumePrefix(&message, "\"");
     absl::ConsumeSuffix(&message, "\"");
     message = message.substr(0, std::min(message.find(" Please see http"), kLongestMessage));
@@ -351,9 +352,9 @@ class SizeInference {
 }  // namespace
 
 bool IsShapeAssertion(const OpView& op) {
-  return op.kind() == kCustomCall && op.attributes().Text(kCallTarget) == kShapeAssertion &&
-         op.result_count() == 0 && op.operand_count() > 0 &&
-         op.operand_type(0) == Type{.element = ElementType::kI1};
+  return op.kind() == kCustomCall &&
+         op.attributes().Text(attr::kCallTargetName) == kShapeAssertion && op.result_count() == 0 &&
+         op.operand_count() > 0 && op.operand_type(0) == Type{.element = ElementType::kI1};
 }
 
 absl::StatusOr<Sizes> InferSizes(Program& program, Context& context) {

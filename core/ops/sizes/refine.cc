@@ -8,6 +8,7 @@
 
 #include "absl/algorithm/container.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
 #include "core/ir/literal.h"
 #include "core/ops/builder.h"
@@ -135,8 +136,8 @@ class Rewriter {
     const std::string literal = absl::c_count(elements, elements[0]) == std::ssize(elements)
                                     ? ScalarLiteral(elements[0], type.element)
                                     : ListLiteral(elements, type);
-    return {kConstant,
-            to_.tables().Intern(Attributes().SetText("value", AttributeKind::kLiteral, literal))};
+    return {kConstant, to_.tables().Intern(
+                           Attributes().SetText(attr::kValue, AttributeKind::kLiteral, literal))};
   }
 
   // A tensor.empty has an operand for each size that is still dynamic.
@@ -158,7 +159,7 @@ class Rewriter {
     }
     return Replacement{
         kDynamicSlice,
-        to_.tables().Intern(Attributes().SetInts("slice_sizes", op.result_type().dims)),
+        to_.tables().Intern(Attributes().SetInts(attr::kSliceSizes, op.result_type().dims)),
         {op.operand(0), op.operand(1)}};
   }
 

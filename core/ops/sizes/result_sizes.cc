@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/sizes/static_form.h"
 #include "core/ops/slicing.h"
@@ -62,7 +63,7 @@ class Shaper {
   }
 
   // An entry of an attribute, or of the operand that takes its place.
-  Polynomial Entry(std::string_view name, int64_t i, int64_t fallback) {
+  Polynomial Entry(IntsKey name, int64_t i, int64_t fallback) {
     const int operand = size_operands_ ? size_operands_->Giving(name) : -1;
     if (operand >= 0) return Element(operand, i);
     const DimSpan values = op_.attributes().Ints(name);
@@ -108,24 +109,27 @@ class Shaper {
       case kTriangularSolve:
         return Dim(1, d);
       case kConcatenate:
-        return d == attributes.Int("dimension") ? std::optional(Joined(d)) : std::nullopt;
+        return d == attributes.Int(attr::kDimension) ? std::optional(Joined(d)) : std::nullopt;
       case kPad:
-        return Padded(Dim(0, d), Entry("edge_padding_low", d, 0), Entry("edge_padding_high", d, 0),
-                      algebra_.Add(Entry("interior_padding", d, 0), One()));
+        return Padded(Dim(0, d), Entry(attr::kEdgePaddingLow, d, 0),
+                      Entry(attr::kEdgePaddingHigh, d, 0),
+                      algebra_.Add(Entry(attr::kInteriorPadding, d, 0), One()));
       case kSlice:
-        return Steps(algebra_.Add(Entry("limit_indices", d, 0), Entry("start_indices", d, 0), -1),
-                     Entry("strides", d, 1));
+        return Steps(
+            algebra_.Add(Entry(attr::kLimitIndices, d, 0), Entry(attr::kStartIndices, d, 0), -1),
+            Entry(attr::kStrides, d, 1));
       case kGather: {
         const auto [table_dim, indices_dim] = Slicing::Of(op_).slice_dims[d];
-        return indices_dim != kAbsent ? Dim(1, indices_dim) : Entry("slice_sizes", table_dim, 0);
+        return indices_dim != kAbsent ? Dim(1, indices_dim)
+                                      : Entry(attr::kSliceSizes, table_dim, 0);
       }
       case kTopK:
         if (!keeps_rank) return std::nullopt;
-        return d + 1 < op_.operand_type(0).rank() ? Dim(0, d) : Entry("k", 0, 0);
+        return d + 1 < op_.operand_type(0).rank() ? Dim(0, d) : Entry(attr::kK, 0, 0);
       case kReduceWindow:
         if (!keeps_rank) return std::nullopt;
-        return Windows(Dim(0, d), Entry("window_dimensions", d, 1), d, "base_dilations",
-                       "window_dilations");
+        return Windows(Dim(0, d), Entry(attr::kWindowDimensions, d, 1), d, attr::kBaseDilations,
+                       attr::kWindowDilations);
       case kConvolution:
         return OfConvolution(d);
       default:
@@ -161,29 +165,30 @@ class Shaper {
   }
 
   std::optional<Polynomial> Windows(const Polynomial& size, const Polynomial& window, int64_t i,
-                                    std::string_view base_dilation, std::string_view dilation) {
-    const Polynomial padded = Padded(size, Entry("padding", 2 * i, 0),
-                                     Entry("padding", 2 * i + 1, 0), Entry(base_dilation, i, 1));
+                                    IntsKey base_dilation, IntsKey dilation) {
+    const Polynomial padded =
+        Padded(size, Entry(attr::kPadding, 2 * i, 0), Entry(attr::kPadding, 2 * i + 1, 0),
+               Entry(base_dilation, i, 1));
     const Polynomial starts =
         algebra_.Add(algebra_.Add(padded, Spread(window, Entry(dilation, i, 1)), -1), One());
     if (starts.constant().value_or(0) < 0) return Polynomial();
-    return Steps(starts, Entry("window_strides", i, 1));
+    return Steps(starts, Entry(attr::kWindowStrides, i, 1));
   }
 
   std::optional<Polynomial> OfConvolution(int d) {
     const Attributes& dims = op_.attributes();
-    if (d == dims.Int("output_batch_dimension")) {
-      return algebra_.Divide(Dim(0, dims.Int("input_batch_dimension")),
-                             dims.Int("batch_group_count", 1));
+    if (d == dims.Int(attr::kOutputBatchDimension)) {
+      return algebra_.Divide(Dim(0, dims.Int(attr::kInputBatchDimension)),
+                             dims.Int(attr::kBatchGroupCount, 1));
     }
-    if (d == dims.Int("output_feature_dimension")) {
-      return Dim(1, dims.Int("kernel_output_feature_dimension"));
+    if (d == dims.Int(attr::kOutputFeatureDimension)) {
+      return Dim(1, dims.Int(attr::kKernelOutputFeatureDimension));
     }
-    const DimSpan spatial = dims.Ints("output_spatial_dimensions");
+    const DimSpan spatial = dims.Ints(attr::kOutputSpatialDimensions);
     const int64_t i = absl::c_find(spatial, d) - spatial.begin();
-    return Windows(Dim(0, dims.Ints("input_spatial_dimensions")[i]),
-                   Dim(1, dims.Ints("kernel_spatial_dimensions")[i]), i, "lhs_dilation",
-                   "rhs_dilation");
+    return Windows(Dim(0, dims.Ints(attr::kInputSpatialDimensions)[i]),
+                   Dim(1, dims.Ints(attr::kKernelSpatialDimensions)[i]), i, attr::kLhsDilation,
+                   attr::kRhsDilation);
   }
 
   OpView op_;

@@ -13,6 +13,7 @@
 #include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/builder.h"
 #include "core/ops/sizes/infer_sizes.h"
 #include "core/ops/sizes/static_form.h"
@@ -220,7 +221,7 @@ class StandInOp {
           return factor.kind == FactorKind::kReduced;
         });
     if (op_.kind() == kDynamicIota) {
-      const int32_t counted = rule.results[0][op_.attributes().Int("iota_dimension")][0];
+      const int32_t counted = rule.results[0][op_.attributes().Int(attr::kIotaDimension)][0];
       rule.factors[counted].kind = FactorKind::kWhole;
     } else if (op_.kind() == kDynamicConv) {
       // The factors of groups, whose count is an attribute.

@@ -19,7 +19,7 @@ namespace shardc {
 
 // An attribute: the product of the primes; the stand-in for each dynamic dimension of the operands
 // and then of the results; and those for the elements of the size operands.
-inline constexpr std::string_view kStandIns = "shardc.stand_ins";
+inline constexpr IntsKey kStandIns("shardc.stand_ins");
 
 // Gives that attribute to the ops that need it, in a program that RefineSizes() has left valid.
 absl::Status AddStandIns(Program& program, Context& context);

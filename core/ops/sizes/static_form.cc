@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/eval/fold.h"
 #include "core/ops/table.h"
 
@@ -21,9 +22,9 @@ namespace {
 
 using enum OpKind;
 
-constexpr std::string_view kShapeOperands = "indices_of_shape_operands";
+constexpr TextKey kShapeOperands("indices_of_shape_operands");
 // It stands inside the dictionary "mhlo.backend_config".
-constexpr std::string_view kApproximateK = "top_k";
+constexpr IntsKey kApproximateK("top_k");
 constexpr SizeOperands::Use kShape;
 
 SizeOperands Last(const OpView& op, OpKind kind, std::initializer_list<SizeOperands::Use> uses) {
@@ -42,19 +43,19 @@ bool EndsWithShapes(const OpView& op) {
 }
 
 std::optional<SizeOperands> OfCustomCall(const OpView& op) {
-  const std::string_view target = op.attributes().Text(kCallTarget);
+  const std::string_view target = op.attributes().Text(attr::kCallTargetName);
   SizeOperands sizes = Last(op, kCustomCall, {});
   if (target == "stablehlo.dynamic_top_k") {
-    sizes = Last(op, kTopK, {{"k"}});
+    sizes = Last(op, kTopK, {{attr::kK}});
   } else if (target == "stablehlo.dynamic_rng_bit_generator" && op.result_count() == 2) {
     sizes = Last(op, kRngBitGenerator, {{.result = 1}});
   } else if (target == "stablehlo.dynamic_reduce_window") {
     sizes = Last(op, kReduceWindow,
-                 {{"window_dimensions"},
-                  {"window_strides"},
-                  {"base_dilations"},
-                  {"window_dilations"},
-                  {"padding"}});
+                 {{attr::kWindowDimensions},
+                  {attr::kWindowStrides},
+                  {attr::kBaseDilations},
+                  {attr::kWindowDilations},
+                  {attr::kPadding}});
   } else if (target == "stablehlo.dynamic_approx_top_k") {
     sizes = Last(op, kCustomCall, {{kApproximateK}});
   }
@@ -85,30 +86,30 @@ std::string WithoutLastLayouts(std::string_view list, size_t count) {
 Attributes CustomCallAttributes(const OpView& op, const SizeOperands& sizes) {
   Attributes attributes;
   if (sizes.static_kind == kRngBitGenerator) {
-    const std::string_view written = op.attributes().Text("rng_algorithm");
+    const std::string_view written = op.attributes().Text(attr::kRngAlgorithm);
     for (const std::string_view name : {"DEFAULT", "THREE_FRY", "PHILOX"}) {
       if (absl::StrContains(written, name)) {
-        attributes.SetText("rng_algorithm", AttributeKind::kWord, name);
+        attributes.SetText(attr::kRngAlgorithm, AttributeKind::kWord, name);
       }
     }
   } else if (sizes.static_kind == kCustomCall) {
     attributes = Attributes(op.attributes()).Remove(kShapeOperands);
-    if (const Attribute* layouts = op.attributes().Find("operand_layouts")) {
+    if (const Attribute* layouts = op.attributes().Find(AttributeKey("operand_layouts"))) {
       const std::string rest = WithoutLastLayouts(layouts->text, sizes.uses.size());
-      attributes.SetText(layouts->name, layouts->kind, op.program().tables().Keep(rest));
+      attributes.SetText(TextKey(layouts->name), layouts->kind, op.program().tables().Keep(rest));
     }
   }
   return attributes;
 }
 
 void SetApproximateK(const OpView& op, DimSpan k, Attributes& attributes) {
-  constexpr std::string_view kConfig = "mhlo.backend_config";
-  const std::string_view config = op.attributes().Text(kConfig);
+  const std::string_view config = op.attributes().Text(attr::kMhloBackendConfig);
   const std::string_view entries = absl::StripAsciiWhitespace(config.substr(0, config.rfind('}')));
   const std::string text = absl::StrCat(entries.size() > 1 ? absl::StrCat(entries, ", ") : "{",
                                         kApproximateK, " = ", absl::StrJoin(k, ""), " : i64}");
-  attributes.SetText(kConfig, AttributeKind::kRaw, op.program().tables().Keep(text));
-  attributes.SetText(kCallTarget, AttributeKind::kString, "ApproxTopK");
+  attributes.SetText(attr::kMhloBackendConfig, AttributeKind::kRaw,
+                     op.program().tables().Keep(text));
+  attributes.SetText(attr::kCallTargetName, AttributeKind::kString, "ApproxTopK");
 }
 
 }  // namespace
@@ -128,13 +129,14 @@ std::optional<SizeOperands> SizeOperandsOf(const OpView& op) {
     case kDynamicReshape:
       return Last(op, kReshape, {kShape});
     case kDynamicConv:
-      return Last(op, kConvolution, {{"padding"}});
+      return Last(op, kConvolution, {{attr::kPadding}});
     case kDynamicGather:
-      return Last(op, kGather, {{"slice_sizes"}});
+      return Last(op, kGather, {{attr::kSliceSizes}});
     case kDynamicPad:
-      return Last(op, kPad, {{"edge_padding_low"}, {"edge_padding_high"}, {"interior_padding"}});
+      return Last(op, kPad,
+                  {{attr::kEdgePaddingLow}, {attr::kEdgePaddingHigh}, {attr::kInteriorPadding}});
     case kRealDynamicSlice:
-      return Last(op, kSlice, {{"start_indices"}, {"limit_indices"}, {"strides"}});
+      return Last(op, kSlice, {{attr::kStartIndices}, {attr::kLimitIndices}, {attr::kStrides}});
     case kCustomCall:
       return OfCustomCall(op);
     default:
@@ -145,7 +147,8 @@ std::optional<SizeOperands> SizeOperandsOf(const OpView& op) {
 StaticForm MakeStatic(const OpView& op, const SizeOperands& sizes, absl::Span<const Dims> values) {
   StaticForm form{sizes.static_kind,
                   op.kind() == kCustomCall ? CustomCallAttributes(op, sizes) : op.attributes()};
-  form.attributes.Remove("known_expanding_dimensions").Remove("known_nonexpanding_dimensions");
+  form.attributes.Remove(AttributeKey("known_expanding_dimensions"))
+      .Remove(AttributeKey("known_nonexpanding_dimensions"));
   for (const ValueId result : op.results()) form.results.push_back(op.program().type(result));
   for (size_t i = 0; i < values.size(); ++i) {
     const SizeOperands::Use& use = sizes.uses[i];

@@ -15,7 +15,7 @@ namespace shardc {
 // three operands are the attributes "edge_padding_low", "edge_padding_high" and "interior_padding".
 struct SizeOperands {
   struct Use {
-    std::string_view attribute;  // Empty if it is the shape of a result.
+    IntsKey attribute;  // Empty if it is the shape of a result.
     int result = 0;
   };
 

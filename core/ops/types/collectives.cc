@@ -7,9 +7,10 @@
 
 #include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
-#include "core/ir/user_collectives.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/types/shape_check.h"
 #include "core/ops/types/shapes.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 // Every `step`th id from `first` is a different one of those that there are.
 bool AreDevices(ShapeCheck& op, const ListedIds& listed, DimSpan entries, size_t first = 0,
                 size_t step = 1) {
-  const std::string_view name = listed.pairs ? kPairs : kReplicaGroups;
+  const IntsKey name = listed.pairs ? attr::kSourceTargetPairs : attr::kReplicaGroups;
   const ProcessGrid grid = op.tables().grid();
   const int64_t count = listed.IdCount(grid);
   std::vector<int64_t> ids;
@@ -74,7 +75,7 @@ bool HasGroups(ShapeCheck& op, TransferKind kind) {
 
 bool HasPairs(ShapeCheck& op, TransferKind kind) {
   const ListedIds listed(kind, op.attributes());
-  return op.HasEntries(kPairs, CeilDivide(std::ssize(listed.ids), 2) * 2) &&
+  return op.HasEntries(attr::kSourceTargetPairs, CeilDivide(std::ssize(listed.ids), 2) * 2) &&
          AreDevices(op, listed, listed.ids, 0, 2) && AreDevices(op, listed, listed.ids, 1, 2);
 }
 
@@ -82,7 +83,7 @@ int64_t UserGroupSize(const ShapeCheck& op, TransferKind kind) {
   return ListedIds(kind, op.attributes()).GroupSize(op.tables().grid());
 }
 
-bool Join(ShapeCheck& op, std::string_view dim_name, int64_t pieces, Type& type) {
+bool Join(ShapeCheck& op, IntsKey dim_name, int64_t pieces, Type& type) {
   if (!op.Dimension(dim_name, type.rank())) return false;
   int64_t& size = type.dims[op.Int(dim_name)];
   if (size != kDynamic) size = SaturatingMultiply(size, pieces);
@@ -95,7 +96,7 @@ bool CanSplit(ShapeCheck& op, const Type& type, int64_t dim, int64_t pieces) {
                    "pad the dimension");
 }
 
-bool Split(ShapeCheck& op, std::string_view dim_name, int64_t pieces, Type& type) {
+bool Split(ShapeCheck& op, IntsKey dim_name, int64_t pieces, Type& type) {
   if (!op.Dimension(dim_name, type.rank()) || !CanSplit(op, type, op.Int(dim_name), pieces)) {
     return false;
   }
@@ -113,7 +114,7 @@ bool GivesReduced(ShapeCheck& op, absl::Span<const Type> operands) {
 
 // With a dynamic root, the last operand names the root for each of the others.
 bool TakesRooted(ShapeCheck& op, int64_t regions, absl::Span<const Type>& data) {
-  const bool dynamic = op.attributes().Flag(kDynamicRoot);
+  const bool dynamic = op.attributes().Flag(attr::kHasDynamicRoot);
   if (!op.TakesAtLeast(dynamic ? 2 : 1, regions)) return false;
   data = op.operands().first(op.operand_count() - (dynamic ? 1 : 0));
   return !dynamic || op.SameType(op.operands().back(),
@@ -121,7 +122,7 @@ bool TakesRooted(ShapeCheck& op, int64_t regions, absl::Span<const Type>& data) 
 }
 
 bool HasPairsUnlessToHost(ShapeCheck& op) {
-  return op.attributes().Flag("is_host_transfer") || HasPairs(op, TransferKind::kSendReceive);
+  return op.attributes().Flag(attr::kIsHostTransfer) || HasPairs(op, TransferKind::kSendReceive);
 }
 
 bool ListsFit(ShapeCheck& op, const std::vector<AxisList>& lists) {
@@ -134,7 +135,7 @@ bool AllGatherShape(ShapeCheck& op) {
   constexpr TransferKind kKind = TransferKind::kAllGather;
   return op.TakesAtLeast(1) && HasGroups(op, kKind) &&
          absl::c_all_of(op.operands(), [&](Type type) {
-           return Join(op, "all_gather_dim", UserGroupSize(op, kKind), type) && op.Gives(type);
+           return Join(op, attr::kAllGatherDim, UserGroupSize(op, kKind), type) && op.Gives(type);
          });
 }
 
@@ -146,13 +147,14 @@ bool AllReduceShape(ShapeCheck& op) {
 bool AllToAllShape(ShapeCheck& op) {
   if (!op.TakesAtLeast(1) || !HasGroups(op, TransferKind::kAllToAll)) return false;
   const int64_t size = UserGroupSize(op, TransferKind::kAllToAll);
-  if (op.Int("split_count", size) != size) {
-    return op.Refuse({"has a `split_count` of ", op.Int("split_count"), " but groups of ", size},
-                     "make them equal");
+  if (op.Int(attr::kSplitCount, size) != size) {
+    return op.Refuse(
+        {"has a `split_count` of ", op.Int(attr::kSplitCount), " but groups of ", size},
+        "make them equal");
   }
   return absl::c_all_of(op.operands(), [&](Type type) {
-    return Split(op, "split_dimension", size, type) && Join(op, "concat_dimension", size, type) &&
-           op.Gives(type);
+    return Split(op, attr::kSplitDimension, size, type) &&
+           Join(op, attr::kConcatDimension, size, type) && op.Gives(type);
   });
 }
 
@@ -196,7 +198,7 @@ bool ReduceScatterShape(ShapeCheck& op) {
   if (!op.Takes(1, 1) || !HasGroups(op, kKind) || !op.RegionCombines(0, op.operands()))
     return false;
   Type result = op.regions()[0].results[0].WithDims(op.operand().dims);
-  return Split(op, "scatter_dimension", UserGroupSize(op, kKind), result) && op.Gives(result);
+  return Split(op, attr::kScatterDimension, UserGroupSize(op, kKind), result) && op.Gives(result);
 }
 
 bool SendShape(ShapeCheck& op) { return OutfeedShape(op) && HasPairsUnlessToHost(op); }
@@ -209,8 +211,8 @@ bool DeviceIdShape(ShapeCheck& op) {
 
 // Only shardc writes these, so its id and its axes are trusted.
 bool CollectiveShape(ShapeCheck& op) {
-  if (!op.HasEntries("collective", 1)) return false;
-  const Collective& collective = op.tables()[CollectiveId(op.Int("collective"))];
+  if (!op.HasEntries(attr::kCollective, 1)) return false;
+  const Collective& collective = op.tables()[CollectiveId(op.Int(attr::kCollective))];
   if (collective.kind == CollectiveKind::kIndex)
     return op.Takes(0) && op.Gives({.element = ElementType::kI32});
   if (!op.Takes(1) || !ListsFit(op, collective.joins) || !ListsFit(op, collective.splits)) {

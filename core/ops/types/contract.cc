@@ -6,19 +6,14 @@
 
 #include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/types/shape_check.h"
 #include "core/ops/types/shapes.h"
 
 namespace shardc {
 namespace {
 
-constexpr std::string_view kLhsBatch = "lhs_batching_dimensions";
-constexpr std::string_view kRhsBatch = "rhs_batching_dimensions";
-constexpr std::string_view kLhsSummed = "lhs_contracting_dimensions";
-constexpr std::string_view kRhsSummed = "rhs_contracting_dimensions";
-constexpr std::string_view kRhsGroup = "rhs_group_dimensions";
-
-bool Lists(const ShapeCheck& op, std::string_view name, int64_t dim) {
+bool Lists(const ShapeCheck& op, IntsKey name, int64_t dim) {
   return absl::c_linear_search(op.Ints(name), dim);
 }
 
@@ -28,7 +23,7 @@ bool GivesProducts(ShapeCheck& op, DimSpan dims) {
   return op.Declares() && op.Gives(op.declared()[0].WithDims(dims));
 }
 
-bool PairsUp(ShapeCheck& op, std::string_view lhs_name, std::string_view rhs_name) {
+bool PairsUp(ShapeCheck& op, IntsKey lhs_name, IntsKey rhs_name) {
   const DimSpan lhs = op.Ints(lhs_name);
   if (!op.HasEntries(rhs_name, std::ssize(lhs))) return false;
   for (size_t i = 0; i < lhs.size(); ++i) {
@@ -39,21 +34,27 @@ bool PairsUp(ShapeCheck& op, std::string_view lhs_name, std::string_view rhs_nam
 
 // Appends the batch dimensions, then the free ones of each side.
 bool DotDims(ShapeCheck& op, Dims& dims) {
-  if (!op.Dimensions({kLhsBatch, kLhsSummed}, op.rank(0)) ||
-      !op.Dimensions({kRhsBatch, kRhsSummed}, op.rank(1)) || !PairsUp(op, kLhsBatch, kRhsBatch) ||
-      !PairsUp(op, kLhsSummed, kRhsSummed)) {
+  if (!op.Dimensions({attr::kLhsBatchingDimensions, attr::kLhsContractingDimensions}, op.rank(0)) ||
+      !op.Dimensions({attr::kRhsBatchingDimensions, attr::kRhsContractingDimensions}, op.rank(1)) ||
+      !PairsUp(op, attr::kLhsBatchingDimensions, attr::kRhsBatchingDimensions) ||
+      !PairsUp(op, attr::kLhsContractingDimensions, attr::kRhsContractingDimensions)) {
     return false;
   }
   const Dims& lhs = op.operand(0).dims;
   const Dims& rhs = op.operand(1).dims;
-  for (size_t i = 0; i < op.Ints(kLhsBatch).size(); ++i) {
-    dims.push_back(std::max(lhs[op.Ints(kLhsBatch)[i]], rhs[op.Ints(kRhsBatch)[i]]));
+  for (size_t i = 0; i < op.Ints(attr::kLhsBatchingDimensions).size(); ++i) {
+    dims.push_back(std::max(lhs[op.Ints(attr::kLhsBatchingDimensions)[i]],
+                            rhs[op.Ints(attr::kRhsBatchingDimensions)[i]]));
   }
   for (int64_t d = 0; d < op.rank(0); ++d) {
-    if (!Lists(op, kLhsBatch, d) && !Lists(op, kLhsSummed, d)) dims.push_back(lhs[d]);
+    if (!Lists(op, attr::kLhsBatchingDimensions, d) &&
+        !Lists(op, attr::kLhsContractingDimensions, d))
+      dims.push_back(lhs[d]);
   }
   for (int64_t d = 0; d < op.rank(1); ++d) {
-    if (!Lists(op, kRhsBatch, d) && !Lists(op, kRhsSummed, d) && !Lists(op, kRhsGroup, d)) {
+    if (!Lists(op, attr::kRhsBatchingDimensions, d) &&
+        !Lists(op, attr::kRhsContractingDimensions, d) &&
+        !Lists(op, attr::kRhsGroupDimensions, d)) {
       dims.push_back(rhs[d]);
     }
   }
@@ -66,12 +67,15 @@ bool GroupSizesFit(ShapeCheck& op, int64_t ragged) {
   const Type& sizes = op.operand(2);
   if (!op.Is(sizes, Elements::kInteger) || !op.HasRankAtLeast(sizes, 1)) return false;
   if (sizes.rank() == 1) return true;
-  Dims order(op.Ints(kLhsBatch).begin(), op.Ints(kLhsBatch).end());
-  if (Lists(op, kLhsSummed, ragged)) {
-    for (const int64_t d : op.Ints(kLhsSummed)) order.push_back(d);
+  Dims order(op.Ints(attr::kLhsBatchingDimensions).begin(),
+             op.Ints(attr::kLhsBatchingDimensions).end());
+  if (Lists(op, attr::kLhsContractingDimensions, ragged)) {
+    for (const int64_t d : op.Ints(attr::kLhsContractingDimensions)) order.push_back(d);
   }
   for (int64_t d = 0; d < op.rank(0); ++d) {
-    if (!Lists(op, kLhsBatch, d) && !Lists(op, kLhsSummed, d)) order.push_back(d);
+    if (!Lists(op, attr::kLhsBatchingDimensions, d) &&
+        !Lists(op, attr::kLhsContractingDimensions, d))
+      order.push_back(d);
   }
   Type wanted = sizes.WithDims({});
   for (size_t i = 0; order[i] != ragged; ++i) wanted.dims.push_back(op.operand().dims[order[i]]);
@@ -85,15 +89,16 @@ int64_t Spread(int64_t count, int64_t spacing) {
 }
 
 // Turns each of `sizes` into the number of windows along it.
-bool CountWindows(ShapeCheck& op, DimSpan window, std::string_view base_dilation_name,
-                  std::string_view dilation_name, Dims& sizes) {
+bool CountWindows(ShapeCheck& op, DimSpan window, IntsKey base_dilation_name, IntsKey dilation_name,
+                  Dims& sizes) {
   const int64_t count = std::ssize(sizes);
-  if (!op.Sizes("window_strides", count, 1) || !op.Sizes("padding", 2 * count, -kMaxDimension) ||
+  if (!op.Sizes(attr::kWindowStrides, count, 1) ||
+      !op.Sizes(attr::kPadding, 2 * count, -kMaxDimension) ||
       !op.Sizes(base_dilation_name, count, 1) || !op.Sizes(dilation_name, count, 1)) {
     return false;
   }
-  const Dims strides = op.attributes().IntsOr("window_strides", count, 1);
-  const Dims padding = op.attributes().IntsOr("padding", 2 * count, 0);
+  const Dims strides = op.attributes().IntsOr(attr::kWindowStrides, count, 1);
+  const Dims padding = op.attributes().IntsOr(attr::kPadding, 2 * count, 0);
   const Dims base_dilations = op.attributes().IntsOr(base_dilation_name, count, 1);
   const Dims dilations = op.attributes().IntsOr(dilation_name, count, 1);
   for (int64_t i = 0; i < count; ++i) {
@@ -113,14 +118,13 @@ bool CountWindows(ShapeCheck& op, DimSpan window, std::string_view base_dilation
 }
 
 bool CountPoolingWindows(ShapeCheck& op, Dims& sizes) {
-  return op.Sizes("window_dimensions", op.rank(), 1) &&
-         CountWindows(op, op.attributes().IntsOr("window_dimensions", op.rank(), 1),
-                      "base_dilations", "window_dilations", sizes);
+  return op.Sizes(attr::kWindowDimensions, op.rank(), 1) &&
+         CountWindows(op, op.attributes().IntsOr(attr::kWindowDimensions, op.rank(), 1),
+                      attr::kBaseDilations, attr::kWindowDilations, sizes);
 }
 
 // The three attributes name each dimension once.
-bool IsLayout(ShapeCheck& op, std::string_view first, std::string_view second,
-              std::string_view spatial) {
+bool IsLayout(ShapeCheck& op, IntsKey first, IntsKey second, IntsKey spatial) {
   if (!op.HasEntries(spatial, op.rank() - 2) || !op.Dimension(first, op.rank()) ||
       !op.Dimension(second, op.rank()) || !op.Dimensions({spatial}, op.rank())) {
     return false;
@@ -131,7 +135,7 @@ bool IsLayout(ShapeCheck& op, std::string_view first, std::string_view second,
                    "use each once");
 }
 
-bool Divides(ShapeCheck& op, std::string_view count_name, int64_t size, std::string_view what) {
+bool Divides(ShapeCheck& op, IntsKey count_name, int64_t size, std::string_view what) {
   const int64_t count = op.Int(count_name, 1);
   return size == kDynamic || size % count == 0 ||
          op.Refuse(
@@ -140,19 +144,20 @@ bool Divides(ShapeCheck& op, std::string_view count_name, int64_t size, std::str
 }
 
 bool GroupsFit(ShapeCheck& op) {
-  const int64_t feature_groups = op.Int("feature_group_count", 1);
-  if (!op.Sizes("feature_group_count", 1, 1) || !op.Sizes("batch_group_count", 1, 1)) return false;
-  if (feature_groups > 1 && op.Int("batch_group_count", 1) > 1) {
+  const int64_t feature_groups = op.Int(attr::kFeatureGroupCount, 1);
+  if (!op.Sizes(attr::kFeatureGroupCount, 1, 1) || !op.Sizes(attr::kBatchGroupCount, 1, 1))
+    return false;
+  if (feature_groups > 1 && op.Int(attr::kBatchGroupCount, 1) > 1) {
     return op.Refuse({"groups both its batch and its features"}, "make one of the counts 1");
   }
-  const int64_t batch = op.operand().dims[op.Int("input_batch_dimension")];
-  const int64_t features = op.operand().dims[op.Int("input_feature_dimension")];
-  const int64_t kernel_in = op.operand(1).dims[op.Int("kernel_input_feature_dimension")];
-  const int64_t kernel_out = op.operand(1).dims[op.Int("kernel_output_feature_dimension")];
-  return Divides(op, "batch_group_count", batch, " batch elements") &&
-         Divides(op, "batch_group_count", kernel_out, " output features") &&
-         Divides(op, "feature_group_count", features, " input features") &&
-         Divides(op, "feature_group_count", kernel_out, " output features") &&
+  const int64_t batch = op.operand().dims[op.Int(attr::kInputBatchDimension)];
+  const int64_t features = op.operand().dims[op.Int(attr::kInputFeatureDimension)];
+  const int64_t kernel_in = op.operand(1).dims[op.Int(attr::kKernelInputFeatureDimension)];
+  const int64_t kernel_out = op.operand(1).dims[op.Int(attr::kKernelOutputFeatureDimension)];
+  return Divides(op, attr::kBatchGroupCount, batch, " batch elements") &&
+         Divides(op, attr::kBatchGroupCount, kernel_out, " output features") &&
+         Divides(op, attr::kFeatureGroupCount, features, " input features") &&
+         Divides(op, attr::kFeatureGroupCount, kernel_out, " output features") &&
          (features == kDynamic || Agree(features / feature_groups, kernel_in) ||
           op.Refuse(
               {"has ", features / feature_groups, " input features in a group, but its kernel ",
@@ -162,29 +167,30 @@ bool GroupsFit(ShapeCheck& op) {
 
 bool ConvolutionDims(ShapeCheck& op, Dims& dims) {
   if (!op.HasRankAtLeast(op.operand(), 2) || !op.HasRank(op.operand(1), op.rank()) ||
-      !IsLayout(op, "input_batch_dimension", "input_feature_dimension",
-                "input_spatial_dimensions") ||
-      !IsLayout(op, "kernel_input_feature_dimension", "kernel_output_feature_dimension",
-                "kernel_spatial_dimensions") ||
-      !IsLayout(op, "output_batch_dimension", "output_feature_dimension",
-                "output_spatial_dimensions") ||
-      !op.Sizes("window_reversal", op.rank() - 2, 0) || !GroupsFit(op)) {
+      !IsLayout(op, attr::kInputBatchDimension, attr::kInputFeatureDimension,
+                attr::kInputSpatialDimensions) ||
+      !IsLayout(op, attr::kKernelInputFeatureDimension, attr::kKernelOutputFeatureDimension,
+                attr::kKernelSpatialDimensions) ||
+      !IsLayout(op, attr::kOutputBatchDimension, attr::kOutputFeatureDimension,
+                attr::kOutputSpatialDimensions) ||
+      !op.Sizes(attr::kWindowReversal, op.rank() - 2, 0) || !GroupsFit(op)) {
     return false;
   }
   Dims sizes;
   Dims window;
-  for (const int64_t d : op.Ints("input_spatial_dimensions")) sizes.push_back(op.operand().dims[d]);
-  for (const int64_t d : op.Ints("kernel_spatial_dimensions"))
+  for (const int64_t d : op.Ints(attr::kInputSpatialDimensions))
+    sizes.push_back(op.operand().dims[d]);
+  for (const int64_t d : op.Ints(attr::kKernelSpatialDimensions))
     window.push_back(op.operand(1).dims[d]);
-  if (!CountWindows(op, window, "lhs_dilation", "rhs_dilation", sizes)) return false;
+  if (!CountWindows(op, window, attr::kLhsDilation, attr::kRhsDilation, sizes)) return false;
   dims.resize(op.rank());
   for (size_t i = 0; i < sizes.size(); ++i)
-    dims[op.Ints("output_spatial_dimensions")[i]] = sizes[i];
-  const int64_t batch = op.operand().dims[op.Int("input_batch_dimension")];
-  dims[op.Int("output_batch_dimension")] =
-      batch == kDynamic ? kDynamic : batch / op.Int("batch_group_count", 1);
-  dims[op.Int("output_feature_dimension")] =
-      op.operand(1).dims[op.Int("kernel_output_feature_dimension")];
+    dims[op.Ints(attr::kOutputSpatialDimensions)[i]] = sizes[i];
+  const int64_t batch = op.operand().dims[op.Int(attr::kInputBatchDimension)];
+  dims[op.Int(attr::kOutputBatchDimension)] =
+      batch == kDynamic ? kDynamic : batch / op.Int(attr::kBatchGroupCount, 1);
+  dims[op.Int(attr::kOutputFeatureDimension)] =
+      op.operand(1).dims[op.Int(attr::kKernelOutputFeatureDimension)];
   return true;
 }
 
@@ -207,18 +213,18 @@ bool GivesRegionResults(ShapeCheck& op, DimSpan dims) {
 bool LoopsFit(ShapeCheck& op) {
   int64_t total_rank = 0;
   for (const Type& type : op.operands()) total_rank += type.rank();
-  const int64_t loop_count = op.Int("loop_count");
-  if (!op.HasEntries("indexing", total_rank) ||
-      !op.InRange("loop_count", loop_count, 0, std::min<int64_t>(total_rank, 64)) ||
-      !op.Dimensions({"reduction_loops"}, loop_count)) {
+  const int64_t loop_count = op.Int(attr::kLoopCount);
+  if (!op.HasEntries(attr::kIndexing, total_rank) ||
+      !op.InRange(attr::kLoopCount, loop_count, 0, std::min<int64_t>(total_rank, 64)) ||
+      !op.Dimensions({attr::kReductionLoops}, loop_count)) {
     return false;
   }
   Dims sizes(loop_count, kDynamic);
-  const int64_t* index = op.Ints("indexing").data();
+  const int64_t* index = op.Ints(attr::kIndexing).data();
   for (const Type& type : op.operands()) {
     for (const int64_t size : type.dims) {
       const int64_t loop = *index++;
-      if (!op.InRange("indexing", loop, size == 0 ? 0 : -1, loop_count - 1)) return false;
+      if (!op.InRange(attr::kIndexing, loop, size == 0 ? 0 : -1, loop_count - 1)) return false;
       if (loop < 0) continue;
       if (!Agree(sizes[loop], size)) {
         return op.Refuse({"runs loop ", loop, " over sizes ", sizes[loop], " and ", size},
@@ -228,7 +234,7 @@ bool LoopsFit(ShapeCheck& op) {
     }
   }
   for (int64_t loop = 0; loop < loop_count; ++loop) {
-    if (!Lists(op, "indexing", loop)) {
+    if (!Lists(op, attr::kIndexing, loop)) {
       return op.Refuse({"indexes no operand by loop ", loop}, "remove the loop");
     }
   }
@@ -239,23 +245,28 @@ bool LoopsFit(ShapeCheck& op) {
 
 bool DotGeneralShape(ShapeCheck& op) {
   Dims dims;
-  return op.Takes(2) && op.HasEntries(kRhsGroup, 0) && DotDims(op, dims) && GivesProducts(op, dims);
+  return op.Takes(2) && op.HasEntries(attr::kRhsGroupDimensions, 0) && DotDims(op, dims) &&
+         GivesProducts(op, dims);
 }
 
 // If the ragged dimension is free, each group has a right operand of its own. If it is summed,
 // each has a result of its own.
 bool RaggedDotShape(ShapeCheck& op) {
   Dims dims;
-  if (!op.Takes(3) || !op.HasEntries("lhs_ragged_dimensions", 1) ||
-      !op.Dimension("lhs_ragged_dimensions", op.rank()) ||
-      !op.Dimensions({kRhsBatch, kRhsSummed, kRhsGroup}, op.rank(1)) || !DotDims(op, dims)) {
+  if (!op.Takes(3) || !op.HasEntries(attr::kLhsRaggedDimensions, 1) ||
+      !op.Dimension(attr::kLhsRaggedDimensions, op.rank()) ||
+      !op.Dimensions({attr::kRhsBatchingDimensions, attr::kRhsContractingDimensions,
+                      attr::kRhsGroupDimensions},
+                     op.rank(1)) ||
+      !DotDims(op, dims)) {
     return false;
   }
-  const int64_t ragged = op.Int("lhs_ragged_dimensions");
-  const bool summed = Lists(op, kLhsSummed, ragged);
-  const bool free = !summed && !Lists(op, kLhsBatch, ragged);
-  if (!GroupSizesFit(op, ragged) || !op.HasEntries(kRhsGroup, free ? 1 : 0) ||
-      (free && !op.SameSize(op.operand(1), op.Int(kRhsGroup), op.operand(2), op.rank(2) - 1))) {
+  const int64_t ragged = op.Int(attr::kLhsRaggedDimensions);
+  const bool summed = Lists(op, attr::kLhsContractingDimensions, ragged);
+  const bool free = !summed && !Lists(op, attr::kLhsBatchingDimensions, ragged);
+  if (!GroupSizesFit(op, ragged) || !op.HasEntries(attr::kRhsGroupDimensions, free ? 1 : 0) ||
+      (free && !op.SameSize(op.operand(1), op.Int(attr::kRhsGroupDimensions), op.operand(2),
+                            op.rank(2) - 1))) {
     return false;
   }
   if (summed) dims.insert(dims.begin(), op.operand(2).dims.back());
@@ -273,16 +284,17 @@ bool DynamicConvShape(ShapeCheck& op) {
       !op.SameShape(op.operand(2), op.operand(2).WithDims({op.rank() - 2, 2}))) {
     return false;
   }
-  for (const int64_t d : op.Ints("output_spatial_dimensions")) dims[d] = kDynamic;
+  for (const int64_t d : op.Ints(attr::kOutputSpatialDimensions)) dims[d] = kDynamic;
   return GivesProducts(op, dims);
 }
 
 bool ReduceShape(ShapeCheck& op) {
   Dims shape;
-  if (!TakesInputsAndInitials(op, shape) || !op.Dimensions({"dimensions"}, op.rank())) return false;
+  if (!TakesInputsAndInitials(op, shape) || !op.Dimensions({attr::kDimensions}, op.rank()))
+    return false;
   Dims kept;
   for (int64_t d = 0; d < op.rank(); ++d) {
-    if (!Lists(op, "dimensions", d)) kept.push_back(shape[d]);
+    if (!Lists(op, attr::kDimensions, d)) kept.push_back(shape[d]);
   }
   return GivesRegionResults(op, kept);
 }
@@ -294,8 +306,8 @@ bool ReduceWindowShape(ShapeCheck& op) {
 }
 
 bool SelectAndScatterShape(ShapeCheck& op) {
-  if (!op.Takes(3, 2) || !op.HasEntries("base_dilations", 0) ||
-      !op.HasEntries("window_dilations", 0)) {
+  if (!op.Takes(3, 2) || !op.HasEntries(attr::kBaseDilations, 0) ||
+      !op.HasEntries(attr::kWindowDilations, 0)) {
     return false;
   }
   Type source = op.operand();
@@ -319,7 +331,7 @@ bool MapShape(ShapeCheck& op) {
 bool SortShape(ShapeCheck& op) {
   Dims shape;
   if (!op.TakesAtLeast(1, 1) || !op.CommonShape(0, op.operand_count(), shape) ||
-      !op.InRange("dimension", op.Int("dimension", -1), -op.rank(), op.rank() - 1)) {
+      !op.InRange(attr::kDimension, op.Int(attr::kDimension, -1), -op.rank(), op.rank() - 1)) {
     return false;
   }
   std::vector<Type> pairs;
@@ -334,14 +346,15 @@ bool TopKShape(ShapeCheck& op) {
   if (!op.Takes(1) || !op.HasRankAtLeast(op.operand(), 1)) return false;
   Type values = op.operand();
   int64_t& last = values.dims.back();
-  if (!op.InRange("k", op.Int("k"), 0, last == kDynamic ? kMaxDimension : last)) return false;
-  last = op.Int("k");
+  if (!op.InRange(attr::kK, op.Int(attr::kK), 0, last == kDynamic ? kMaxDimension : last))
+    return false;
+  last = op.Int(attr::kK);
   return op.GivesAll({values, values.WithElement(ElementType::kI32)});
 }
 
 bool LinalgGenericShape(ShapeCheck& op) {
-  const int64_t inputs = op.Int("input_count");
-  if (!op.TakesAtLeast(1, 1) || !op.InRange("input_count", inputs, 0, op.operand_count() - 1)) {
+  const int64_t inputs = op.Int(attr::kInputCount);
+  if (!op.TakesAtLeast(1, 1) || !op.InRange(attr::kInputCount, inputs, 0, op.operand_count() - 1)) {
     return false;
   }
   const absl::Span<const Type> outputs = op.operands().subspan(inputs);

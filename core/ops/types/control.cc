@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ops/types/shape_check.h"
 #include "core/ops/types/shapes.h"
 
@@ -15,7 +16,7 @@ bool EndsInToken(ShapeCheck& op, absl::Span<const Type> types, std::string_view 
          op.Refuse({"has no token as its last ", what}, "add one");
 }
 
-bool HasText(ShapeCheck& op, std::string_view name) {
+bool HasText(ShapeCheck& op, TextKey name) {
   return !op.attributes().Text(name).empty() || op.Refuse({"has no `", name, "`"}, "give it one");
 }
 
@@ -58,17 +59,20 @@ bool OutfeedShape(ShapeCheck& op) {
 }
 
 bool CustomCallShape(ShapeCheck& op) {
-  return HasText(op, "call_target_name") && op.GivesAll(op.declared());
+  return HasText(op, attr::kCallTargetName) && op.GivesAll(op.declared());
 }
 
-bool UnknownShape(ShapeCheck& op) { return HasText(op, "op_name") && op.GivesAll(op.declared()); }
+bool UnknownShape(ShapeCheck& op) {
+  return HasText(op, attr::kOpName) && op.GivesAll(op.declared());
+}
 
 bool CallShape(ShapeCheck& op) { return op.Refuse({"has not been inlined"}, "inline it first"); }
 
 bool AnnotationShape(ShapeCheck& op) { return op.HasOperands(1) && BarrierShape(op); }
 
 bool PropagationBarrierShape(ShapeCheck& op) {
-  return op.OneOf("allowed_direction", {"", "NONE", "FORWARD", "BACKWARD"}) && AnnotationShape(op);
+  return op.OneOf(attr::kAllowedDirection, {"", "NONE", "FORWARD", "BACKWARD"}) &&
+         AnnotationShape(op);
 }
 
 bool ShardingGroupShape(ShapeCheck& op) { return op.Takes(1); }
@@ -77,9 +81,9 @@ bool ShardingGroupShape(ShapeCheck& op) { return op.Takes(1); }
 bool ManualComputationShape(ShapeCheck& op) {
   const MeshSpan meshes = op.tables().meshes();
   if (!op.HasRegions(1)) return false;
-  if (op.attributes().Has("mesh") || op.attributes().Has("manual_axes")) {
-    if (!op.Dimension("mesh", std::ssize(meshes)) ||
-        !op.Dimensions({"manual_axes"}, std::ssize(meshes[op.Int("mesh")].axes))) {
+  if (op.attributes().Has(attr::kMesh) || op.attributes().Has(attr::kManualAxes)) {
+    if (!op.Dimension(attr::kMesh, std::ssize(meshes)) ||
+        !op.Dimensions({attr::kManualAxes}, std::ssize(meshes[op.Int(attr::kMesh)].axes))) {
       return false;
     }
   }

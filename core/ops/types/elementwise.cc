@@ -1,6 +1,7 @@
 // Shapes of ops that treat each element by itself.
 #include <cstdint>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ir/scalar.h"
 #include "core/ops/types/shape_check.h"
 #include "core/ops/types/shapes.h"
@@ -69,8 +70,9 @@ bool ClampShape(ShapeCheck& op) {
 bool CompareShape(ShapeCheck& op) {
   Type common;
   return TakesAlike(op, 2, Elements::kAny, common) &&
-         op.OneOf("comparison_direction", {"EQ", "NE", "GE", "GT", "LE", "LT"}) &&
-         op.OneOf("compare_type", {"", "NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"}) &&
+         op.OneOf(attr::kComparisonDirection, {"EQ", "NE", "GE", "GT", "LE", "LT"}) &&
+         op.OneOf(attr::kCompareType,
+                  {"", "NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"}) &&
          op.Gives(common.WithElement(ElementType::kI1));
 }
 
@@ -98,8 +100,8 @@ bool FloatTestShape(ShapeCheck& op) {
 }
 
 bool ReducePrecisionShape(ShapeCheck& op) {
-  return op.InRange("exponent_bits", op.Int("exponent_bits"), 1, kMaxDimension) &&
-         op.Sizes("mantissa_bits", 1, 0) && UnaryFloatShape(op);
+  return op.InRange(attr::kExponentBits, op.Int(attr::kExponentBits), 1, kMaxDimension) &&
+         op.Sizes(attr::kMantissaBits, 1, 0) && UnaryFloatShape(op);
 }
 
 bool SelectShape(ShapeCheck& op) {

@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/slicing_names.h"
 #include "core/ops/types/shape_check.h"
 #include "core/ops/types/shapes.h"
@@ -34,13 +35,13 @@ bool TakesIndices(ShapeCheck& op, int64_t first) {
 }
 
 bool BroadcastsToDeclared(ShapeCheck& op) {
-  if (!DeclaresOperandElement(op) || !op.HasEntries("broadcast_dimensions", op.rank()) ||
-      !op.Dimensions({"broadcast_dimensions"}, op.declared()[0].rank())) {
+  if (!DeclaresOperandElement(op) || !op.HasEntries(attr::kBroadcastDimensions, op.rank()) ||
+      !op.Dimensions({attr::kBroadcastDimensions}, op.declared()[0].rank())) {
     return false;
   }
   for (int64_t d = 0; d < op.rank(); ++d) {
     if (op.operand().dims[d] != 1 &&
-        !op.SameSize(op.operand(), d, op.declared()[0], op.Ints("broadcast_dimensions")[d])) {
+        !op.SameSize(op.operand(), d, op.declared()[0], op.Ints(attr::kBroadcastDimensions)[d])) {
       return false;
     }
   }
@@ -52,7 +53,7 @@ bool PartsLineUp(ShapeCheck& op, Type& common) {
   for (const Type& part : op.operands()) {
     if (!op.SameElement(common, part) || !op.HasRank(part, common.rank())) return false;
     for (int64_t d = 0; d < common.rank(); ++d) {
-      if (d == op.Int("dimension")) continue;
+      if (d == op.Int(attr::kDimension)) continue;
       if (!op.SameSize(common, d, part, d)) return false;
       common.dims[d] = std::max(common.dims[d], part.dims[d]);
     }
@@ -65,10 +66,10 @@ bool TakesPaddingValue(ShapeCheck& op) {
 }
 
 bool SliceSizesFit(ShapeCheck& op) {
-  if (!op.HasEntries("slice_sizes", op.rank())) return false;
+  if (!op.HasEntries(attr::kSliceSizes, op.rank())) return false;
   for (int64_t d = 0; d < op.rank(); ++d) {
     const int64_t size = op.operand().dims[d];
-    if (!op.InRange("slice_sizes", op.Ints("slice_sizes")[d], 0,
+    if (!op.InRange(attr::kSliceSizes, op.Ints(attr::kSliceSizes)[d], 0,
                     size == kDynamic ? kMaxDimension : size)) {
       return false;
     }
@@ -84,7 +85,7 @@ bool BatchesPairUp(ShapeCheck& op, const SlicingNames& names, const Type& indice
     return false;
   }
   for (size_t i = 0; i < table_batch.size(); ++i) {
-    if (indices_batch[i] == op.Int("index_vector_dim")) {
+    if (indices_batch[i] == op.Int(attr::kIndexVectorDim)) {
       return op.Refuse({"lists `index_vector_dim` in `", names.indices_batch, "`"}, "remove it");
     }
     if (!op.SameSize(op.operand(), table_batch[i], indices, indices_batch[i])) return false;
@@ -95,9 +96,9 @@ bool BatchesPairUp(ShapeCheck& op, const SlicingNames& names, const Type& indice
 // Gives the shape of all the slices, if each had the given size along each dimension of the table.
 bool SlicesShape(ShapeCheck& op, const SlicingNames& names, const Type& indices, DimSpan sizes,
                  Dims& slices) {
-  const int64_t vector_dim = op.Int("index_vector_dim");
+  const int64_t vector_dim = op.Int(attr::kIndexVectorDim);
   if (!op.Is(indices, Elements::kInteger) ||
-      !op.InRange("index_vector_dim", vector_dim, 0, indices.rank()) ||
+      !op.InRange(attr::kIndexVectorDim, vector_dim, 0, indices.rank()) ||
       !op.Dimensions({names.collapsed, names.table_batch}, op.rank()) ||
       !op.Dimensions({names.indexed, names.table_batch}, op.rank()) ||
       !op.Ascends(names.collapsed) || !op.Ascends(names.table_batch) ||
@@ -133,7 +134,7 @@ bool SlicesShape(ShapeCheck& op, const SlicingNames& names, const Type& indices,
 // The literal itself is checked with the op's place, by Validate().
 bool ConstantShape(ShapeCheck& op) {
   if (!op.Takes(0) || !op.Declares()) return false;
-  const Attribute* value = op.attributes().Find("value");
+  const Attribute* value = op.attributes().Find(attr::kValue);
   if (value == nullptr ||
       (value->kind != AttributeKind::kLiteral && value->kind != AttributeKind::kRaw)) {
     return op.Refuse({"has no literal `value`"}, "give it one");
@@ -145,7 +146,7 @@ bool ConstantShape(ShapeCheck& op) {
 
 bool IotaShape(ShapeCheck& op) {
   return op.Takes(0) && op.Declares() && op.Is(op.declared()[0], Elements::kNumber) &&
-         op.Dimension("iota_dimension", op.declared()[0].rank()) && GivesDeclared(op);
+         op.Dimension(attr::kIotaDimension, op.declared()[0].rank()) && GivesDeclared(op);
 }
 
 bool EmptyShape(ShapeCheck& op) {
@@ -156,7 +157,7 @@ bool EmptyShape(ShapeCheck& op) {
 // StableHLO gives an i32; `tensor.dim` gives an index.
 bool GetDimensionSizeShape(ShapeCheck& op) {
   const bool index = !op.declared().empty() && op.declared()[0].element == ElementType::kIndex;
-  return op.Takes(1) && op.Dimension("dimension", op.rank()) &&
+  return op.Takes(1) && op.Dimension(attr::kDimension, op.rank()) &&
          op.Gives({.element = index ? ElementType::kIndex : ElementType::kI32});
 }
 
@@ -185,9 +186,9 @@ bool BitcastConvertShape(ShapeCheck& op) {
 bool BroadcastShape(ShapeCheck& op) { return op.Takes(1) && BroadcastsToDeclared(op); }
 
 bool ConcatenateShape(ShapeCheck& op) {
-  if (!op.TakesAtLeast(1) || !op.Dimension("dimension", op.rank())) return false;
+  if (!op.TakesAtLeast(1) || !op.Dimension(attr::kDimension, op.rank())) return false;
   Type result = op.operand();
-  const int64_t joined = op.Int("dimension");
+  const int64_t joined = op.Int(attr::kDimension);
   if (!PartsLineUp(op, result)) return false;
   int64_t total = 0;
   for (const Type& part : op.operands()) {
@@ -199,19 +200,19 @@ bool ConcatenateShape(ShapeCheck& op) {
 }
 
 bool SpliceShape(ShapeCheck& op) {
-  if (!op.TakesAtLeast(1) || !op.Dimension("dimension", op.rank())) return false;
+  if (!op.TakesAtLeast(1) || !op.Dimension(attr::kDimension, op.rank())) return false;
   Type result = op.operand();
-  const int64_t joined = op.Int("dimension");
-  if (!PartsLineUp(op, result) || !op.HasEntries("starts", op.operand_count()) ||
-      !op.HasEntries("sizes", op.operand_count())) {
+  const int64_t joined = op.Int(attr::kDimension);
+  if (!PartsLineUp(op, result) || !op.HasEntries(attr::kStarts, op.operand_count()) ||
+      !op.HasEntries(attr::kSizes, op.operand_count())) {
     return false;
   }
   result.dims[joined] = 0;
   for (int64_t i = 0; i < op.operand_count(); ++i) {
     const int64_t whole = op.operand(i).dims[joined];
-    const int64_t size = op.Ints("sizes")[i];
-    if (!op.InRange("sizes", size, 0, whole) ||
-        !op.InRange("starts", op.Ints("starts")[i], 0, whole - size)) {
+    const int64_t size = op.Ints(attr::kSizes)[i];
+    if (!op.InRange(attr::kSizes, size, 0, whole) ||
+        !op.InRange(attr::kStarts, op.Ints(attr::kStarts)[i], 0, whole - size)) {
       return false;
     }
     result.dims[joined] = SaturatingAdd(result.dims[joined], size);
@@ -221,20 +222,20 @@ bool SpliceShape(ShapeCheck& op) {
 
 bool PadShape(ShapeCheck& op) {
   if (!op.Takes(2) || !TakesPaddingValue(op) ||
-      !op.Sizes("edge_padding_low", op.rank(), -kMaxDimension) ||
-      !op.Sizes("edge_padding_high", op.rank(), -kMaxDimension) ||
-      !op.Sizes("interior_padding", op.rank(), 0)) {
+      !op.Sizes(attr::kEdgePaddingLow, op.rank(), -kMaxDimension) ||
+      !op.Sizes(attr::kEdgePaddingHigh, op.rank(), -kMaxDimension) ||
+      !op.Sizes(attr::kInteriorPadding, op.rank(), 0)) {
     return false;
   }
-  const Dims low = op.attributes().IntsOr("edge_padding_low", op.rank(), 0);
-  const Dims high = op.attributes().IntsOr("edge_padding_high", op.rank(), 0);
-  const Dims interior = op.attributes().IntsOr("interior_padding", op.rank(), 0);
+  const Dims low = op.attributes().IntsOr(attr::kEdgePaddingLow, op.rank(), 0);
+  const Dims high = op.attributes().IntsOr(attr::kEdgePaddingHigh, op.rank(), 0);
+  const Dims interior = op.attributes().IntsOr(attr::kInteriorPadding, op.rank(), 0);
   Type result = op.operand();
   for (int64_t d = 0; d < op.rank(); ++d) {
     int64_t& size = result.dims[d];
     if (size == kDynamic) continue;
     const int64_t gaps = std::max<int64_t>(size - 1, 0);
-    if (!op.InRange("interior_padding", interior[d], 0,
+    if (!op.InRange(attr::kInteriorPadding, interior[d], 0,
                     (kMaxDimension - size) / std::max<int64_t>(gaps, 1))) {
       return false;
     }
@@ -265,22 +266,22 @@ bool ReshapeShape(ShapeCheck& op) {
 }
 
 bool ReverseShape(ShapeCheck& op) {
-  return op.Takes(1) && op.Dimensions({"dimensions"}, op.rank()) && op.Gives(op.operand());
+  return op.Takes(1) && op.Dimensions({attr::kDimensions}, op.rank()) && op.Gives(op.operand());
 }
 
 bool SliceShape(ShapeCheck& op) {
-  if (!op.Takes(1) || !op.Sizes("start_indices", op.rank(), 0) ||
-      !op.HasEntries("limit_indices", op.rank()) || !op.Sizes("strides", op.rank(), 1)) {
+  if (!op.Takes(1) || !op.Sizes(attr::kStartIndices, op.rank(), 0) ||
+      !op.HasEntries(attr::kLimitIndices, op.rank()) || !op.Sizes(attr::kStrides, op.rank(), 1)) {
     return false;
   }
-  const Dims starts = op.attributes().IntsOr("start_indices", op.rank(), 0);
-  const Dims strides = op.attributes().IntsOr("strides", op.rank(), 1);
+  const Dims starts = op.attributes().IntsOr(attr::kStartIndices, op.rank(), 0);
+  const Dims strides = op.attributes().IntsOr(attr::kStrides, op.rank(), 1);
   Type result = op.operand();
   for (int64_t d = 0; d < op.rank(); ++d) {
-    const int64_t limit = op.Ints("limit_indices")[d];
+    const int64_t limit = op.Ints(attr::kLimitIndices)[d];
     const int64_t size = result.dims[d];
-    if (!op.InRange("limit_indices", limit, 0, size == kDynamic ? kMaxDimension : size) ||
-        !op.InRange("start_indices", starts[d], 0, limit)) {
+    if (!op.InRange(attr::kLimitIndices, limit, 0, size == kDynamic ? kMaxDimension : size) ||
+        !op.InRange(attr::kStartIndices, starts[d], 0, limit)) {
       return false;
     }
     result.dims[d] = CeilDivide(limit - starts[d], strides[d]);
@@ -289,12 +290,12 @@ bool SliceShape(ShapeCheck& op) {
 }
 
 bool TransposeShape(ShapeCheck& op) {
-  if (!op.Takes(1) || !op.HasEntries("permutation", op.rank()) ||
-      !op.Dimensions({"permutation"}, op.rank())) {
+  if (!op.Takes(1) || !op.HasEntries(attr::kPermutation, op.rank()) ||
+      !op.Dimensions({attr::kPermutation}, op.rank())) {
     return false;
   }
   Dims dims;
-  for (const int64_t d : op.Ints("permutation")) dims.push_back(op.operand().dims[d]);
+  for (const int64_t d : op.Ints(attr::kPermutation)) dims.push_back(op.operand().dims[d]);
   return op.Gives(op.operand().WithDims(dims));
 }
 
@@ -304,7 +305,7 @@ bool DynamicBroadcastShape(ShapeCheck& op) {
 
 bool DynamicIotaShape(ShapeCheck& op) {
   return op.Takes(1) && op.Declares() && TakesShapes(op, 0, op.declared()[0].rank()) &&
-         op.Dimension("iota_dimension", op.declared()[0].rank()) && GivesDeclared(op);
+         op.Dimension(attr::kIotaDimension, op.declared()[0].rank()) && GivesDeclared(op);
 }
 
 bool DynamicPadShape(ShapeCheck& op) {
@@ -323,15 +324,16 @@ bool RealDynamicSliceShape(ShapeCheck& op) {
 }
 
 bool SetDimensionSizeShape(ShapeCheck& op) {
-  if (!op.Takes(2) || !TakesIndices(op, 1) || !op.Dimension("dimension", op.rank())) return false;
+  if (!op.Takes(2) || !TakesIndices(op, 1) || !op.Dimension(attr::kDimension, op.rank()))
+    return false;
   Type result = op.operand();
-  result.dims[op.Int("dimension")] = kDynamic;
+  result.dims[op.Int(attr::kDimension)] = kDynamic;
   return op.Gives(result);
 }
 
 bool DynamicSliceShape(ShapeCheck& op) {
   return op.TakesAtLeast(1) && op.HasOperands(1 + op.rank()) && TakesIndices(op, 1) &&
-         SliceSizesFit(op) && op.Gives(op.operand().WithDims(op.Ints("slice_sizes")));
+         SliceSizesFit(op) && op.Gives(op.operand().WithDims(op.Ints(attr::kSliceSizes)));
 }
 
 bool DynamicUpdateSliceShape(ShapeCheck& op) {
@@ -349,12 +351,12 @@ bool DynamicUpdateSliceShape(ShapeCheck& op) {
 bool GatherShape(ShapeCheck& op) {
   Dims slices;
   if (!op.Takes(2) || !SliceSizesFit(op) ||
-      !SlicesShape(op, kGatherNames, op.operand(1), op.Ints("slice_sizes"), slices)) {
+      !SlicesShape(op, kGatherNames, op.operand(1), op.Ints(attr::kSliceSizes), slices)) {
     return false;
   }
-  for (const std::string_view name : {kGatherNames.collapsed, kGatherNames.table_batch}) {
+  for (const IntsKey name : {kGatherNames.collapsed, kGatherNames.table_batch}) {
     for (const int64_t d : op.Ints(name)) {
-      if (op.Ints("slice_sizes")[d] > 1) {
+      if (op.Ints(attr::kSliceSizes)[d] > 1) {
         return op.Refuse({"lists dimension ", d, " in `", name, "` but slices more than 1 of it"},
                          "make its slice size 1");
       }

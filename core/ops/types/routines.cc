@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ir/scalar.h"
 #include "core/ops/types/shape_check.h"
 #include "core/ops/types/shapes.h"
@@ -11,10 +12,10 @@ namespace {
 
 // Operands 1 to `last` have one element for each feature of operand 0.
 bool TakesFeatureVectors(ShapeCheck& op, int64_t last) {
-  if (!op.Is(op.operand(), Elements::kFloat) || !op.Dimension("feature_index", op.rank())) {
+  if (!op.Is(op.operand(), Elements::kFloat) || !op.Dimension(attr::kFeatureIndex, op.rank())) {
     return false;
   }
-  const Type vector = op.operand().WithDims({op.operand().dims[op.Int("feature_index")]});
+  const Type vector = op.operand().WithDims({op.operand().dims[op.Int(attr::kFeatureIndex)]});
   for (int64_t i = 1; i <= last; ++i) {
     if (!op.SameType(op.operand(i), vector)) return false;
   }
@@ -49,16 +50,16 @@ bool CholeskyShape(ShapeCheck& op) {
 
 // A real transform of length n has n/2 + 1 frequencies along its last dimension.
 bool FftShape(ShapeCheck& op) {
-  const DimSpan lengths = op.Ints("fft_length");
+  const DimSpan lengths = op.Ints(attr::kFftLength);
   const int64_t count = std::ssize(lengths);
-  if (!op.Takes(1) || !op.OneOf("fft_type", {"FFT", "IFFT", "RFFT", "IRFFT"}) ||
-      !op.Sizes("fft_length", count, 0) || !op.HasRankAtLeast(op.operand(), count)) {
+  if (!op.Takes(1) || !op.OneOf(attr::kFftType, {"FFT", "IFFT", "RFFT", "IRFFT"}) ||
+      !op.Sizes(attr::kFftLength, count, 0) || !op.HasRankAtLeast(op.operand(), count)) {
     return false;
   }
   if (count < 1 || count > 3) {
     return op.Refuse({"has ", count, " entries in `fft_length`"}, "give 1, 2 or 3");
   }
-  const std::string_view kind = op.attributes().Text("fft_type");
+  const std::string_view kind = op.attributes().Text(attr::kFftType);
   const bool wide = PartType(op.operand().element) == ElementType::kF64;
   Type frequencies = op.operand().WithElement(wide ? ElementType::kC128 : ElementType::kC64);
   if (kind == "FFT" || kind == "IFFT") {
@@ -75,10 +76,10 @@ bool FftShape(ShapeCheck& op) {
 bool TriangularSolveShape(ShapeCheck& op) {
   if (!op.Takes(2) || !TakesSquareMatrices(op) || !op.SameElement(op.operand(), op.operand(1)) ||
       !op.HasRank(op.operand(1), op.rank()) ||
-      !op.OneOf("transpose_a", {"", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"})) {
+      !op.OneOf(attr::kTransposeA, {"", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"})) {
     return false;
   }
-  const int64_t free = op.rank() - (op.attributes().Flag("left_side") ? 1 : 2);
+  const int64_t free = op.rank() - (op.attributes().Flag(attr::kLeftSide) ? 1 : 2);
   for (int64_t d = 0; d < op.rank(); ++d) {
     if (d != free && !op.SameSize(op.operand(), d, op.operand(1), d)) return false;
   }
@@ -86,7 +87,7 @@ bool TriangularSolveShape(ShapeCheck& op) {
 }
 
 bool RngShape(ShapeCheck& op) {
-  if (!op.Takes(3) || !op.Declares() || !op.OneOf("rng_distribution", {"UNIFORM", "NORMAL"})) {
+  if (!op.Takes(3) || !op.Declares() || !op.OneOf(attr::kRngDistribution, {"UNIFORM", "NORMAL"})) {
     return false;
   }
   const Type& result = op.declared()[0];
@@ -99,7 +100,7 @@ bool RngShape(ShapeCheck& op) {
 
 bool RngBitGeneratorShape(ShapeCheck& op) {
   if (!op.Takes(1) || !op.Is(op.operand(), Elements::kInteger) ||
-      !op.OneOf("rng_algorithm", {"", "DEFAULT", "THREE_FRY", "PHILOX"})) {
+      !op.OneOf(attr::kRngAlgorithm, {"", "DEFAULT", "THREE_FRY", "PHILOX"})) {
     return false;
   }
   if (op.declared().size() != 2) {

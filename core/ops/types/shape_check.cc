@@ -256,13 +256,13 @@ bool ShapeCheck::RegionCombines(int64_t index, absl::Span<const Type> inputs) {
   return RegionIs(index, arguments, results);
 }
 
-bool ShapeCheck::HasEntries(std::string_view name, int64_t count) {
+bool ShapeCheck::HasEntries(IntsKey name, int64_t count) {
   return std::ssize(Ints(name)) == count ||
          Refuse({"has ", Ints(name).size(), " entries in `", name, "` but needs ", count},
                 "give it that many");
 }
 
-bool ShapeCheck::Sizes(std::string_view name, int64_t count, int64_t least) {
+bool ShapeCheck::Sizes(IntsKey name, int64_t count, int64_t least) {
   for (const int64_t value : Ints(name)) {
     if (!InRange(name, value, least, kMaxDimension)) return false;
   }
@@ -276,9 +276,9 @@ bool ShapeCheck::InRange(std::string_view name, int64_t value, int64_t least, in
                              : absl::StrCat("use a value from ", least, " to ", most));
 }
 
-bool ShapeCheck::Dimensions(std::initializer_list<std::string_view> names, int64_t rank) {
+bool ShapeCheck::Dimensions(std::initializer_list<IntsKey> names, int64_t rank) {
   std::vector<char> seen(std::max<int64_t>(rank, 0));
-  for (const std::string_view name : names) {
+  for (const IntsKey name : names) {
     for (const int64_t dim : Ints(name)) {
       if (!InRange(name, dim, 0, rank - 1)) return false;
       if (std::exchange(seen[dim], 1) == 0) continue;
@@ -290,11 +290,11 @@ bool ShapeCheck::Dimensions(std::initializer_list<std::string_view> names, int64
   return true;
 }
 
-bool ShapeCheck::Ascends(std::string_view name) {
+bool ShapeCheck::Ascends(IntsKey name) {
   return std::ranges::is_sorted(Ints(name)) || Refuse({"has `", name, "` out of order"}, "sort it");
 }
 
-bool ShapeCheck::OneOf(std::string_view name, std::initializer_list<std::string_view> words) {
+bool ShapeCheck::OneOf(TextKey name, std::initializer_list<std::string_view> words) {
   const std::string_view word = attributes_.Text(name);
   if (std::ranges::find(words, word) != words.end()) return true;
   const std::string fix = absl::StrCat(

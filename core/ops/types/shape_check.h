@@ -72,10 +72,8 @@ class ShapeCheck {
 
   const Tables& tables() const { return tables_; }
   const Attributes& attributes() const { return attributes_; }
-  DimSpan Ints(std::string_view name) const { return attributes_.Ints(name); }
-  int64_t Int(std::string_view name, int64_t fallback = 0) const {
-    return attributes_.Int(name, fallback);
-  }
+  DimSpan Ints(IntsKey name) const { return attributes_.Ints(name); }
+  int64_t Int(IntsKey name, int64_t fallback = 0) const { return attributes_.Int(name, fallback); }
   absl::Span<const Type> operands() const { return operands_; }
   int64_t operand_count() const { return std::ssize(operands_); }
   const Type& operand(int64_t i = 0) const { return operands_[i]; }
@@ -115,18 +113,16 @@ class ShapeCheck {
   bool RegionCombines(int64_t index, absl::Span<const Type> inputs);
 
   // Attributes.
-  bool HasEntries(std::string_view name, int64_t count);
+  bool HasEntries(IntsKey name, int64_t count);
   // Absent, or `count` entries in [least, kMaxDimension].
-  bool Sizes(std::string_view name, int64_t count, int64_t least);
+  bool Sizes(IntsKey name, int64_t count, int64_t least);
   bool InRange(std::string_view name, int64_t value, int64_t least, int64_t most);
-  bool Dimension(std::string_view name, int64_t rank) {
-    return InRange(name, Int(name), 0, rank - 1);
-  }
+  bool Dimension(IntsKey name, int64_t rank) { return InRange(name, Int(name), 0, rank - 1); }
   // The entries of all these attributes together are different dimensions below `rank`.
-  bool Dimensions(std::initializer_list<std::string_view> names, int64_t rank);
-  bool Ascends(std::string_view name);
+  bool Dimensions(std::initializer_list<IntsKey> names, int64_t rank);
+  bool Ascends(IntsKey name);
   // List "" first to allow its absence.
-  bool OneOf(std::string_view name, std::initializer_list<std::string_view> words);
+  bool OneOf(TextKey name, std::initializer_list<std::string_view> words);
 
  private:
   const Tables& tables_;

@@ -11,7 +11,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
@@ -44,7 +46,7 @@ absl::Status CheckSignature(const OpView& op) {
                         absl::StrCat("`", OpName(op), "` has no result but gives ", results.size()),
                         "give it that many");
   }
-  const Attribute* value = op.attributes().Find("value");
+  const Attribute* value = op.attributes().Find(attr::kValue);
   if (op.kind() == OpKind::kConstant && value->kind == AttributeKind::kLiteral) {
     RETURN_IF_ERROR(CheckLiteral(value->text, op.result_type()));
   }
@@ -302,7 +304,7 @@ class Validator {
   }
 
   absl::Status CheckGroup(const OpView& op, const Scope& scope) {
-    const int64_t group = op.attributes().Int("group_id");
+    const int64_t group = op.attributes().Int(attr::kGroupId);
     const GroupMember first = groups_.try_emplace(group, scope.id, op.operand(0)).first->second;
     if (first.scope != scope.id) {
       return InvalidInput(

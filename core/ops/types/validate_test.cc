@@ -8,7 +8,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/limits.h"
 #include "core/formats/read.h"
+#include "core/ir/attribute_keys.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -143,8 +145,8 @@ TEST(InferResultTypes, InfersWhatItCan) {
         program, {.kind = kind, .operands = {x}, .attributes = tables.Intern(attributes)});
     return types.ok() ? FormatType(tables[types->back()]) : std::string(types.status().message());
   };
-  EXPECT_EQ(infer(OpKind::kTranspose, Attributes().SetInts("permutation", {1, 0})), "?x4xf32");
-  EXPECT_EQ(infer(OpKind::kTopK, Attributes().SetInt("k", 2)), "4x2xi32");
+  EXPECT_EQ(infer(OpKind::kTranspose, Attributes().SetInts(attr::kPermutation, {1, 0})), "?x4xf32");
+  EXPECT_EQ(infer(OpKind::kTopK, Attributes().SetInt(attr::kK, 2)), "4x2xi32");
   EXPECT_THAT(infer(OpKind::kReshape, {}), HasSubstr("give the result's type"));
 }
 

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/scalar.h"
 #include "core/ops/work/config.h"
 #include "core/ops/work/flops.h"
@@ -184,7 +185,7 @@ std::optional<FlopsEstimate> CudnnAttention(const OpView& op) {
       heads == op.operand_type(0).dims[2] && length == op.operand_type(1).dims[1];
   const std::optional<Shape> shape = ShapeOf(op, sequence_first ? kSequenceFirst : kHeadsFirst);
   if (!shape.has_value()) return std::nullopt;
-  const bool backward = absl::StrContains(op.attributes().Text("call_target_name"), "Backward");
+  const bool backward = absl::StrContains(op.attributes().Text(attr::kCallTargetName), "Backward");
   const Pass pass = backward ? kBackward : kForward;
   const std::string_view mask = LeadingWord(FieldOf(op, "mask_type"));
   if (mask.empty()) return WithUnknownMask(*shape, pass);

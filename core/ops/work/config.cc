@@ -6,6 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/charconv.h"
 #include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ir/inlined_calls.h"
 
 namespace shardc {
 namespace {
@@ -44,7 +46,8 @@ std::string_view FieldOf(std::string_view config, std::string_view name) {
 }
 
 std::string_view FieldOf(const OpView& op, std::string_view name) {
-  for (const char* config : {"backend_config", "mhlo.backend_config", "mhlo.frontend_attributes"}) {
+  for (const TextKey config :
+       {attr::kBackendConfig, attr::kMhloBackendConfig, kFrontendAttributes}) {
     const std::string_view value = FieldOf(op.attributes().Text(config), name);
     if (!value.empty()) return value;
   }

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/scalar.h"
 #include "core/ops/work/flops.h"
 #include "core/ops/work/sources.h"
@@ -33,15 +34,15 @@ FlopsEstimate RaggedDot(const OpView& op) {
   const Type& rhs = op.operand_type(1);
   Figure flops = Figure{2} * ElementsOf(op.operand_type(0));
   for (int64_t d = 0; d < rhs.rank(); ++d) {
-    const auto lists = [&](const char* name) {
+    const auto lists = [&](IntsKey name) {
       return absl::c_linear_search(op.attributes().Ints(name), d);
     };
-    if (!lists("rhs_batching_dimensions") && !lists("rhs_contracting_dimensions") &&
-        !lists("rhs_group_dimensions")) {
+    if (!lists(attr::kRhsBatchingDimensions) && !lists(attr::kRhsContractingDimensions) &&
+        !lists(attr::kRhsGroupDimensions)) {
       flops = flops * SizeOf(rhs.dims[d]);
     }
   }
-  const int64_t rows = op.operand_type(0).dims[op.attributes().Int("lhs_ragged_dimensions")];
+  const int64_t rows = op.operand_type(0).dims[op.attributes().Int(attr::kLhsRaggedDimensions)];
   return OnFilledRows(op, 0, rows, flops);
 }
 

@@ -12,6 +12,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
 #include "core/ops/work/attention.h"
@@ -41,11 +42,6 @@ constexpr auto kKernels = std::to_array<Kernel>({
 });
 
 // An attribute's text, whether a request gave it as a string or MLIR did: "2*a0" or 128 : i64.
-std::string_view Unquoted(std::string_view text) {
-  if (!absl::ConsumePrefix(&text, "\"")) return text.substr(0, text.find(" : "));
-  return text.substr(0, text.find('"'));
-}
-
 // What a Pallas call says of itself, on TPUs and on GPUs.
 std::optional<Figure> CostEstimate(const OpView& op) {
   for (const char* field : {"cost_estimate", "cost_estimate_json"}) {
@@ -133,7 +129,8 @@ Attributes AttributesOfPart(const OpView& op, int64_t parts) {
 
 std::string_view KernelName(const OpView& op) {
   if (op.kind() != OpKind::kCustomCall) return {};
-  if (op.attributes().Has("kernel_name")) return Unquoted(op.attributes().Text("kernel_name"));
+  if (op.attributes().Has(attr::kKernelName))
+    return Unquoted(op.attributes().Text(attr::kKernelName));
   if (Has(op, Trait::kPartitionedByCallback)) return WrappedCudnnName(op);
   if (Info(op).flops != KernelFlops) return {};
   const std::string_view name = FieldOf(op, "kernel_name");
@@ -143,7 +140,7 @@ std::string_view KernelName(const OpView& op) {
 std::string_view KernelSelector(const OpView& op) {
   if (op.kind() != OpKind::kCustomCall) return OpName(op);
   const std::string_view name = KernelName(op);
-  return name.empty() ? op.attributes().Text(kCallTarget) : name;
+  return name.empty() ? op.attributes().Text(attr::kCallTargetName) : name;
 }
 
 std::string_view FlopsAssumption(const OpView& op) {

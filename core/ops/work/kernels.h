@@ -21,9 +21,9 @@ struct FlopsEstimate {
 };
 
 // The attribute that holds what the user states: see ParseFlops().
-inline constexpr std::string_view kStatedFlops = "shardc.flops";
+inline constexpr IntsKey kStatedFlops("shardc.flops");
 // Marks a written rule as the user's word on how the op runs, and not only on how it propagates.
-inline constexpr std::string_view kStatedRule = "shardc.stated_rule";
+inline constexpr IntsKey kStatedRule("shardc.stated_rule");
 
 // The value on this op of a product of numbers and dimensions, such as "2*a0*a1*b1", where b1 is
 // dimension 1 of the second operand. A "/" divides.

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "core/ir/attribute_keys.h"
 #include "core/ops/work/flops.h"
 
 namespace shardc {
@@ -47,7 +48,7 @@ Figure FftFlops(const OpView& op) {
   const bool real = input.element != output.element;
   const Type& points = ClassOf(output.element) == ElementClass::kComplex ? input : output;
   double stages = 0;
-  for (const int64_t length : op.attributes().Ints("fft_length")) {
+  for (const int64_t length : op.attributes().Ints(attr::kFftLength)) {
     stages += std::log2(std::max(1.0, Length(length)));
   }
   return Rounded((real ? 2.5 : 5) * static_cast<double>(points.ElementCount()) * stages,
@@ -58,7 +59,7 @@ Figure FftFlops(const OpView& op) {
 Figure SortFlops(const OpView& op) {
   const Type& keys = op.operand_type(0);
   if (keys.rank() == 0) return {};
-  const int64_t dimension = op.attributes().Int("dimension", -1);
+  const int64_t dimension = op.attributes().Int(attr::kDimension, -1);
   const double length = Length(keys.dims[dimension < 0 ? dimension + keys.rank() : dimension]);
   return Rounded(
       static_cast<double>(keys.ElementCount()) * std::ceil(std::log2(std::max(1.0, length))),

@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ops/table.h"
 
@@ -56,7 +57,7 @@ bool OnlyMovesElements(const OpView& op) {
 }
 
 std::optional<double> NonZeroShare(const OpView& constant) {
-  const std::string_view literal = constant.attributes().Text("value");
+  const std::string_view literal = constant.attributes().Text(attr::kValue);
   if (constant.result_type().ElementCount() > kLargestMask || literal.size() > kLongestMaskText)
     return std::nullopt;
   const absl::StatusOr<std::vector<Scalar>> entries =

@@ -25,25 +25,8 @@ bool AsksForAnything(const OpView& op) {
 }
 
 bool IsIdentity(const OpView& op) {
-  const Program& program = op.program();
-  const auto keeps_type = [&] {
-    return program.value(op.operand(0)).type == program.value(op.result()).type &&
-           !AsksForAnything(op);
-  };
-  switch (op.kind()) {
-    case OpKind::kShardingConstraint:
-    case OpKind::kReshard:
-    case OpKind::kPropagationBarrier:
-    case OpKind::kConvert:
-    case OpKind::kReshape:
-      return keeps_type();
-    case OpKind::kSlice:
-      return keeps_type() && op.result_type().IsStatic();
-    case OpKind::kBroadcastInDim:
-      return keeps_type() && absl::c_is_sorted(op.attributes().Ints("broadcast_dimensions"));
-    default:
-      return false;
-  }
+  OpPredicate* is_identity = Info(op).is_identity;
+  return is_identity != nullptr && is_identity(op) && !AsksForAnything(op);
 }
 
 // A union-find over values. Ops are visited in order of id, so a loop comes after its body.

@@ -10,11 +10,12 @@
 #include "absl/algorithm/container.h"
 #include "core/base/status_macros.h"
 #include "core/cost/trip_count.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
 #include "core/ops/builder.h"
+#include "core/ops/rewrites.h"
 #include "core/ops/table.h"
 #include "core/plan/simplify/analysis.h"
-#include "core/plan/simplify/rewrites.h"
 
 namespace shardc {
 namespace {
@@ -147,7 +148,7 @@ class Simplifier {
     while (!copies_[root].valid()) {
       const OpView broadcast = from_.op(from_.value(root).op);
       Dims composed;
-      for (const int64_t d : broadcast.attributes().Ints("broadcast_dimensions"))
+      for (const int64_t d : broadcast.attributes().Ints(attr::kBroadcastDimensions))
         composed.push_back(dims[d]);
       dims = std::move(composed);
       root = analysis_.Original(broadcast.operand(0));
@@ -156,7 +157,7 @@ class Simplifier {
     const AttributesId attributes =
         single ? last.attributes_id()
                : to_->tables().Intern(
-                     Attributes(last.attributes()).SetInts("broadcast_dimensions", dims));
+                     Attributes(last.attributes()).SetInts(attr::kBroadcastDimensions, dims));
     const OpId copy = to_->AddOp(b_.region(), {OpKind::kBroadcastInDim,
                                                {copies_[root]},
                                                {from_.value(value).type},
@@ -269,8 +270,12 @@ class Simplifier {
     const auto shard = [&](ValueId copy, const Sharding& sharding) {
       return Shard(copy, to_->tables().Intern(sharding));
     };
+    const auto original = [&](ValueId value) { return analysis_.Original(value); };
+    const auto sharding_of = [&](ValueId value) -> const Sharding& {
+      return to_->tables()[propagation_.values[value]];
+    };
     const OpId first_new(to_->op_ids().size());
-    const std::optional<ValueId> result = Rewrite({analysis_, propagation_, b_, use, shard}, op);
+    const std::optional<ValueId> result = Rewrite({original, sharding_of, b_, use, shard}, op);
     if (result) copies_[op.result()] = Describe(*result, op.result());
     InheritFrontendAttributes(op, *to_, first_new);
     rewrote_ |= result.has_value();

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/ir/user_collectives.h"
+#include "core/ops/user_collectives.h"
 
 namespace shardc {
 namespace {

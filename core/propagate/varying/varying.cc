@@ -12,8 +12,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
-#include "core/ir/user_collectives.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/table.h"
+#include "core/ops/user_collectives.h"
 #include "core/propagate/varying/device_numbers.h"
 #include "core/propagate/varying/group_shape.h"
 
@@ -45,7 +46,7 @@ AxisList ListOf(MeshSpan meshes, int mesh, AxisBits bits) {
   return axes;
 }
 
-int MeshOf(const OpView& manual) { return static_cast<int>(manual.attributes().Int("mesh")); }
+int MeshOf(const OpView& manual) { return static_cast<int>(manual.attributes().Int(attr::kMesh)); }
 
 // What varies in one value also varies in another.
 struct Flow {

@@ -9,15 +9,15 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/ops/builder.h"
-#include "core/plan/simplify/analysis.h"
-#include "core/propagate/propagate.h"
+#include "core/ops/table.h"
 
 namespace shardc {
 
 // The program being read, and the one being written.
 struct RewriteSite {
-  const Analysis& analysis;
-  const Propagation& propagation;
+  // Of a value of the old program: the first that is certain to equal it, and its sharding.
+  absl::FunctionRef<ValueId(ValueId)> original;
+  absl::FunctionRef<const Sharding&(ValueId)> sharding_of;
   Builder& b;
   // The new program's value for one of the old.
   absl::FunctionRef<ValueId(ValueId)> use;
@@ -27,5 +27,10 @@ struct RewriteSite {
 
 // The new result of an op with one result, or nothing if it is best left as it is.
 std::optional<ValueId> Rewrite(const RewriteSite& site, const OpView& op);
+
+// What rows name. The predicates say whether an op gives its operand unchanged.
+RewriteFunction RewriteConcatenate, RewriteInnerProduct, RewriteDynamicSlice, RewriteUpdate,
+    RewriteFft, RewriteScatter;
+OpPredicate KeepsType, TakesAll, KeepsOrder;
 
 }  // namespace shardc

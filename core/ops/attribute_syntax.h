@@ -1,12 +1,12 @@
-// How StableHLO spells the attributes of each op. The reader and the exporter both work from it.
+// How StableHLO spells an attribute. An op's row lists its attributes in this form, and the readers
+// and the exporter all work from that list.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "absl/types/span.h"
-#include "core/ir/op_kind.h"
+#include "core/ir/attribute_keys.h"
 
 namespace shardc {
 
@@ -24,7 +24,7 @@ enum class AttributeForm : uint8_t {
   kEnumList,      // [#stablehlo<TAG WORD>, ...], held as indices into `words`.
   kString,        // "text"
   kLiteral,       // dense<...> : TYPE
-  kFields,        // #TAG<WORD = [1, 2], ...>, each of `words` being an attribute by itself.
+  kFields,        // #TAG<FIELD = [1, 2], ...>, each of `fields` being an attribute by itself.
   kLayouts,       // #stablehlo.conv<[b, 0, f]x[0, i, o]->[b, 0, f]>
   kChannel,       // #stablehlo.channel_handle<handle = 1, type = 1>
 };
@@ -37,44 +37,46 @@ struct AttributeDefault {
 };
 
 struct AttributeSyntax {
-  std::vector<OpKind> ops;
-  std::string_view name;  // In the generic form, and in Attributes.
+  // `form` says which of the two it is.
+  constexpr IntsKey ints_key() const { return IntsKey(name); }
+  constexpr TextKey text_key() const { return TextKey(name); }
+
+  AttributeKey name;  // In the generic form, and in Attributes.
   AttributeForm form = AttributeForm::kI64;
   AttributeDefault absent;
   std::string_view keyword;  // In the pretty form, as in `dims = [0]`. Empty if it has none.
   std::string_view tag;
-  std::vector<std::string_view> words;
+  absl::Span<const std::string_view> words;
+  absl::Span<const IntsKey> fields;
 };
-
-// The attributes of an op that are decoded. All others are kept as AttributeKind::kRaw.
-absl::Span<const AttributeSyntax* const> AttributeSyntaxOf(OpKind kind);
-
-// The one field of dimension numbers that is a number and not a list.
-inline constexpr std::string_view kIndexVectorDim = "index_vector_dim";
 
 // One of the three bracketed lists of a convolution's dimension numbers.
 struct ConvolutionLayout {
-  std::string_view letters;   // Such as "bf".
-  std::string_view names[2];  // The attribute that holds the position of each letter.
-  std::string_view spatial;
+  std::string_view letters;  // Such as "bf".
+  IntsKey names[2];          // The attribute that holds the position of each letter.
+  IntsKey spatial;
 };
 inline constexpr ConvolutionLayout kConvolutionLayouts[] = {
-    {"bf", {"input_batch_dimension", "input_feature_dimension"}, "input_spatial_dimensions"},
+    {"bf",
+     {attr::kInputBatchDimension, attr::kInputFeatureDimension},
+     attr::kInputSpatialDimensions},
     {"io",
-     {"kernel_input_feature_dimension", "kernel_output_feature_dimension"},
-     "kernel_spatial_dimensions"},
-    {"bf", {"output_batch_dimension", "output_feature_dimension"}, "output_spatial_dimensions"},
+     {attr::kKernelInputFeatureDimension, attr::kKernelOutputFeatureDimension},
+     attr::kKernelSpatialDimensions},
+    {"bf",
+     {attr::kOutputBatchDimension, attr::kOutputFeatureDimension},
+     attr::kOutputSpatialDimensions},
 };
 
 // A custom call or an unknown op that takes or gives tuples says how its flat values nest, in
 // these strings. A dot stands for a value: ".(.(..))" is a tensor and then a tuple of two items.
-inline constexpr std::string_view kOperandNesting = "operand_nesting";
-inline constexpr std::string_view kResultNesting = "result_nesting";
+inline constexpr TextKey kOperandNesting("operand_nesting");
+inline constexpr TextKey kResultNesting("result_nesting");
 
 // Set on a custom call or an unknown op that takes or gives a `memref`.
-inline constexpr std::string_view kTakesBuffers = "shardc.takes_buffers";
+inline constexpr IntsKey kTakesBuffers("shardc.takes_buffers");
 
 // An op with no results that is sharded on a maximal mesh has the id of its device in this one.
-inline constexpr std::string_view kOnlyDevice = "only_device";
+inline constexpr IntsKey kOnlyDevice("only_device");
 
 }  // namespace shardc

@@ -1,4 +1,4 @@
-#include "core/ir/user_collectives.h"
+#include "core/ops/user_collectives.h"
 
 #include <algorithm>
 #include <array>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/ir/attribute_keys.h"
 
 namespace shardc {
 namespace {
@@ -30,10 +31,10 @@ constexpr auto kKinds = std::to_array<KindRow>({
 });
 
 IdScope WrittenScope(TransferKind kind, const Attributes& attributes) {
-  if (kind == TransferKind::kUnknown || attributes.Flag("use_global_device_ids")) {
+  if (kind == TransferKind::kUnknown || attributes.Flag(attr::kUseGlobalDeviceIds)) {
     return IdScope::kDevices;
   }
-  if (attributes.Int("channel_id") <= 0) return IdScope::kReplicas;
+  if (attributes.Int(attr::kChannelId) <= 0) return IdScope::kReplicas;
   const bool names_replicas = kind == TransferKind::kAllGather ||
                               kind == TransferKind::kAllReduce ||
                               kind == TransferKind::kReduceScatter;
@@ -80,7 +81,7 @@ bool SamePayload(const OpView& send, const OpView& receive) {
 std::optional<TransferKind> UserTransferKind(const OpView& op) {
   const OpKind kind = op.kind();
   if (kind == OpKind::kSend || kind == OpKind::kRecv) {
-    if (op.attributes().Flag("is_host_transfer")) return std::nullopt;
+    if (op.attributes().Flag(attr::kIsHostTransfer)) return std::nullopt;
     return TransferKind::kSendReceive;
   }
   if (kind == OpKind::kCustomCall || kind == OpKind::kUnknown) {
@@ -96,14 +97,14 @@ ListedIds::ListedIds(TransferKind kind, const Attributes& attributes)
   const bool opaque = kind == TransferKind::kUnknown;
   // A send that names no pairs may go to any device.
   pairs = kind == TransferKind::kPermute ||
-          (kind == TransferKind::kSendReceive && attributes.Has(kPairs)) ||
+          (kind == TransferKind::kSendReceive && attributes.Has(attr::kSourceTargetPairs)) ||
           (opaque && attributes.Has(kOpaquePairs));
   if (pairs) {
-    ids = attributes.Ints(opaque ? kOpaquePairs : kPairs);
+    ids = attributes.Ints(opaque ? kOpaquePairs : attr::kSourceTargetPairs);
     row_size = 2;
   } else if (kind != TransferKind::kSendReceive) {
-    ids = attributes.Ints(opaque ? kOpaqueGroups : kReplicaGroups);
-    row_size = attributes.Int(opaque ? kOpaqueGroupSize : kGroupSize);
+    ids = attributes.Ints(opaque ? kOpaqueGroups : attr::kReplicaGroups);
+    row_size = attributes.Int(opaque ? kOpaqueGroupSize : attr::kReplicaGroupSize);
   }
 }
 
@@ -193,7 +194,8 @@ IdVector<OpId, OpId> MatchSends(const Program& program) {
   for (const OpId id : program.op_ids()) {
     const OpView op = program.op(id);
     if (UserTransferKind(op) != TransferKind::kSendReceive) continue;
-    Channel& channel = channels[{op.attributes().Int("channel_id"), op.attributes().Ints(kPairs)}];
+    Channel& channel = channels[{op.attributes().Int(attr::kChannelId),
+                                 op.attributes().Ints(attr::kSourceTargetPairs)}];
     (op.kind() == OpKind::kSend ? channel.sends : channel.receives).push_back(id);
   }
   IdVector<OpId, OpId> senders(channels.empty() ? 0 : program.op_ids().size());

@@ -1,4 +1,4 @@
-#include "core/plan/simplify/rewrites.h"
+#include "core/ops/rewrites.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/eval/fold.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/rules/rules.h"
@@ -16,10 +17,6 @@
 
 namespace shardc {
 namespace {
-
-const Sharding& ShardingOf(const RewriteSite& site, ValueId value) {
-  return site.b.tables()[site.propagation.values[value]];
-}
 
 bool SplitsWhatDiffers(const Sharding& sharding, DimSpan whole, DimSpan part) {
   for (int d = 0; d < sharding.rank(); ++d) {
@@ -31,7 +28,7 @@ bool SplitsWhatDiffers(const Sharding& sharding, DimSpan whole, DimSpan part) {
 // The op of this kind that defines `value`, unless the user gave its result a sharding.
 std::optional<OpView> DefinedBy(const RewriteSite& site, const Program& program, ValueId value,
                                 OpKind kind) {
-  const Value& original = program.value(site.analysis.Original(value));
+  const Value& original = program.value(site.original(value));
   if (!original.op.valid() || original.annotation.valid()) return std::nullopt;
   const OpView op = program.op(original.op);
   return op.kind() == kind && op.operand_type(0).IsStatic() ? std::optional(op) : std::nullopt;
@@ -56,9 +53,9 @@ ValueId SliceAt(const RewriteSite& site, ValueId x, DimSpan starts, DimSpan size
   for (size_t d = 0; d < starts.size(); ++d) limits.push_back(starts[d] + sizes[d]);
   return site.shard(site.b.Add(OpKind::kSlice, {x}, site.b.type(x).WithDims(sizes),
                                Attributes()
-                                   .SetInts("start_indices", starts)
-                                   .SetInts("limit_indices", limits)
-                                   .SetInts("strides", Dims(starts.size(), 1))),
+                                   .SetInts(attr::kStartIndices, starts)
+                                   .SetInts(attr::kLimitIndices, limits)
+                                   .SetInts(attr::kStrides, Dims(starts.size(), 1))),
                     sharding);
 }
 
@@ -78,30 +75,10 @@ ValueId UpdateAt(const RewriteSite& site, ValueId old, ValueId update, DimSpan s
   }
   const ValueId padded = b.Add(OpKind::kPad, {update, b.Zero(whole.element)}, whole,
                                Attributes()
-                                   .SetInts("edge_padding_low", starts)
-                                   .SetInts("edge_padding_high", after)
-                                   .SetInts("interior_padding", Dims(whole.rank(), 0)));
+                                   .SetInts(attr::kEdgePaddingLow, starts)
+                                   .SetInts(attr::kEdgePaddingHigh, after)
+                                   .SetInts(attr::kInteriorPadding, Dims(whole.rank(), 0)));
   return b.Select(inside, site.shard(padded, sharding), old);
-}
-
-std::optional<ValueId> RewriteDynamicSlice(const RewriteSite& site, const OpView& op) {
-  const Dims& sizes = op.result_type().dims;
-  if (!SplitsWhatDiffers(ShardingOf(site, op.operand(0)), op.operand_type(0).dims, sizes)) {
-    return std::nullopt;
-  }
-  const std::optional<Dims> starts = ConstantStarts(op, 1, sizes);
-  if (!starts) return std::nullopt;
-  return SliceAt(site, site.use(op.operand(0)), *starts, sizes, ShardingOf(site, op.result()));
-}
-
-std::optional<ValueId> RewriteUpdate(const RewriteSite& site, const OpView& op) {
-  const Sharding& sharding = ShardingOf(site, op.result());
-  const Dims& sizes = op.operand_type(1).dims;
-  if (!SplitsWhatDiffers(sharding, op.result_type().dims, sizes)) return std::nullopt;
-  const std::optional<Dims> starts = ConstantStarts(op, 2, sizes);
-  if (!starts) return std::nullopt;
-  const ValueId old = site.use(op.operand(0));
-  return UpdateAt(site, old, site.use(op.operand(1)), *starts, sharding);
 }
 
 // The one window that a scatter writes, if its index is a constant that keeps it inside.
@@ -131,11 +108,79 @@ std::optional<Box> ConstantBox(const OpView& op) {
   return box;
 }
 
+// Where `part` starts in the value that it is a plain range of along `dim`, and that value.
+std::pair<ValueId, int64_t> RangeOf(const RewriteSite& site, const Program& program, ValueId part,
+                                    int64_t dim) {
+  for (const OpKind kind : {OpKind::kSlice, OpKind::kPad}) {
+    const std::optional<OpView> op = DefinedBy(site, program, part, kind);
+    if (!op) continue;
+    const int rank = op->result_type().rank();
+    const auto ints = [&](IntsKey name, int64_t fallback) {
+      return op->attributes().IntsOr(name, rank, fallback);
+    };
+    const bool slice = kind == OpKind::kSlice;
+    Dims shape = op->operand_type(0).dims;
+    shape[dim] = op->result_type().dims[dim];
+    Dims starts = ints(slice ? attr::kStartIndices : attr::kEdgePaddingLow, 0);
+    const int64_t start = (slice ? 1 : -1) * std::exchange(starts[dim], 0);
+    const bool dense = slice ? ints(attr::kStrides, 1) == Dims(rank, 1)
+                             : ints(attr::kInteriorPadding, 0) == Dims(rank, 0);
+    if (dense && shape == op->result_type().dims && starts == Dims(rank, 0) && start >= 0 &&
+        start + shape[dim] <= op->operand_type(0).dims[dim]) {
+      return {op->operand(0), start};
+    }
+  }
+  return {part, 0};
+}
+
+// An FFT acts on the last dimension, so `dim` is swapped with it and back.
+ValueId FftAlong(const RewriteSite& site, ValueId x, int64_t dim, std::string_view kind,
+                 int64_t length, const Type& result, const Sharding& sharding) {
+  const int64_t last = result.rank() - 1;
+  Dims swap(result.rank());
+  std::iota(swap.begin(), swap.end(), 0);
+  std::swap(swap[dim], swap[last]);
+  Type type = result;
+  std::swap(type.dims[dim], type.dims[last]);
+  const Sharding swapped =
+      sharding.WithDim(dim, sharding.dim(last)).WithDim(last, sharding.dim(dim));
+  if (dim != last) x = site.shard(site.b.Transpose(x, swap), swapped);
+  x = site.b.Add(OpKind::kFft, {x}, type,
+                 Attributes()
+                     .SetText(attr::kFftType, AttributeKind::kWord, kind)
+                     .SetInt(attr::kFftLength, length));
+  return site.shard(site.b.Transpose(site.shard(x, swapped), swap), sharding);
+}
+
+bool IsPlain(const Type& type) { return type.IsStatic() && type.quantization.empty(); }
+
+}  // namespace
+
+std::optional<ValueId> RewriteDynamicSlice(const RewriteSite& site, const OpView& op) {
+  const Dims& sizes = op.result_type().dims;
+  if (!SplitsWhatDiffers(site.sharding_of(op.operand(0)), op.operand_type(0).dims, sizes)) {
+    return std::nullopt;
+  }
+  const std::optional<Dims> starts = ConstantStarts(op, 1, sizes);
+  if (!starts) return std::nullopt;
+  return SliceAt(site, site.use(op.operand(0)), *starts, sizes, site.sharding_of(op.result()));
+}
+
+std::optional<ValueId> RewriteUpdate(const RewriteSite& site, const OpView& op) {
+  const Sharding& sharding = site.sharding_of(op.result());
+  const Dims& sizes = op.operand_type(1).dims;
+  if (!SplitsWhatDiffers(sharding, op.result_type().dims, sizes)) return std::nullopt;
+  const std::optional<Dims> starts = ConstantStarts(op, 2, sizes);
+  if (!starts) return std::nullopt;
+  const ValueId old = site.use(op.operand(0));
+  return UpdateAt(site, old, site.use(op.operand(1)), *starts, sharding);
+}
+
 std::optional<ValueId> RewriteScatter(const RewriteSite& site, const OpView& op) {
-  const Sharding& sharding = ShardingOf(site, op.result());
+  const Sharding& sharding = site.sharding_of(op.result());
   const Region& region = op.region();
   const std::optional<Combiner> combiner = RegionCombiner(op.program(), region);
-  const bool replaces = site.analysis.Original(region.results[0]) == region.arguments[1];
+  const bool replaces = site.original(region.results[0]) == region.arguments[1];
   if (sharding.IsReplicated() || op.operand_type(0) != op.result_type() ||
       (!combiner && !replaces)) {
     return std::nullopt;
@@ -158,34 +203,9 @@ std::optional<ValueId> RewriteScatter(const RewriteSite& site, const OpView& op)
   return UpdateAt(site, old, update, box->starts, sharding);
 }
 
-// Where `part` starts in the value that it is a plain range of along `dim`, and that value.
-std::pair<ValueId, int64_t> RangeOf(const RewriteSite& site, const Program& program, ValueId part,
-                                    int64_t dim) {
-  for (const OpKind kind : {OpKind::kSlice, OpKind::kPad}) {
-    const std::optional<OpView> op = DefinedBy(site, program, part, kind);
-    if (!op) continue;
-    const int rank = op->result_type().rank();
-    const auto ints = [&](std::string_view name, int64_t fallback) {
-      return op->attributes().IntsOr(name, rank, fallback);
-    };
-    const bool slice = kind == OpKind::kSlice;
-    Dims shape = op->operand_type(0).dims;
-    shape[dim] = op->result_type().dims[dim];
-    Dims starts = ints(slice ? "start_indices" : "edge_padding_low", 0);
-    const int64_t start = (slice ? 1 : -1) * std::exchange(starts[dim], 0);
-    const bool dense =
-        slice ? ints("strides", 1) == Dims(rank, 1) : ints("interior_padding", 0) == Dims(rank, 0);
-    if (dense && shape == op->result_type().dims && starts == Dims(rank, 0) && start >= 0 &&
-        start + shape[dim] <= op->operand_type(0).dims[dim]) {
-      return {op->operand(0), start};
-    }
-  }
-  return {part, 0};
-}
-
 std::optional<ValueId> RewriteConcatenate(const RewriteSite& site, const OpView& op) {
-  const int64_t dim = op.attributes().Int("dimension");
-  if (ShardingOf(site, op.result()).dim(dim).empty()) return std::nullopt;
+  const int64_t dim = op.attributes().Int(attr::kDimension);
+  if (site.sharding_of(op.result()).dim(dim).empty()) return std::nullopt;
   Values sources;
   Dims starts;
   Dims sizes;
@@ -199,33 +219,17 @@ std::optional<ValueId> RewriteConcatenate(const RewriteSite& site, const OpView&
   }
   if (ValueSpan(sources) == op.operands()) return std::nullopt;
   for (ValueId& source : sources) source = site.use(source);
-  return site.b.Add(
-      OpKind::kSplice, sources, op.result_type(),
-      Attributes().SetInt("dimension", dim).SetInts("starts", starts).SetInts("sizes", sizes));
-}
-
-// An FFT acts on the last dimension, so `dim` is swapped with it and back.
-ValueId FftAlong(const RewriteSite& site, ValueId x, int64_t dim, std::string_view kind,
-                 int64_t length, const Type& result, const Sharding& sharding) {
-  const int64_t last = result.rank() - 1;
-  Dims swap(result.rank());
-  std::iota(swap.begin(), swap.end(), 0);
-  std::swap(swap[dim], swap[last]);
-  Type type = result;
-  std::swap(type.dims[dim], type.dims[last]);
-  const Sharding swapped =
-      sharding.WithDim(dim, sharding.dim(last)).WithDim(last, sharding.dim(dim));
-  if (dim != last) x = site.shard(site.b.Transpose(x, swap), swapped);
-  x = site.b.Add(
-      OpKind::kFft, {x}, type,
-      Attributes().SetText("fft_type", AttributeKind::kWord, kind).SetInt("fft_length", length));
-  return site.shard(site.b.Transpose(site.shard(x, swapped), swap), sharding);
+  return site.b.Add(OpKind::kSplice, sources, op.result_type(),
+                    Attributes()
+                        .SetInt(attr::kDimension, dim)
+                        .SetInts(attr::kStarts, starts)
+                        .SetInts(attr::kSizes, sizes));
 }
 
 // A real transform takes the last dimension first, and its inverse takes it last.
 std::optional<ValueId> RewriteFft(const RewriteSite& site, const OpView& op) {
-  const DimSpan lengths = op.attributes().Ints("fft_length");
-  const Sharding& sharding = ShardingOf(site, op.operand(0));
+  const DimSpan lengths = op.attributes().Ints(attr::kFftLength);
+  const Sharding& sharding = site.sharding_of(op.operand(0));
   const int64_t last = sharding.rank() - 1;
   const int64_t first = sharding.rank() - std::ssize(lengths);
   const auto split = [](const AxisList& axes) { return !axes.empty(); };
@@ -233,7 +237,7 @@ std::optional<ValueId> RewriteFft(const RewriteSite& site, const OpView& op) {
       std::none_of(sharding.dims().begin() + first, sharding.dims().end(), split)) {
     return std::nullopt;
   }
-  const std::string_view kind = op.attributes().Text("fft_type");
+  const std::string_view kind = op.attributes().Text(attr::kFftType);
   ValueId x = site.use(op.operand(0));
   const auto along_last = [&] {
     x = FftAlong(site, x, last, kind, lengths.back(), op.result_type(), sharding.Reduced());
@@ -256,29 +260,19 @@ std::optional<ValueId> RewriteInnerProduct(const RewriteSite& site, const OpView
   return site.b.Add(OpKind::kDotGeneral, {site.use(lhs->operand(0)), site.use(rhs->operand(0))},
                     op.result_type(),
                     Attributes(op.attributes())
-                        .SetInts("lhs_contracting_dimensions", all)
-                        .SetInts("rhs_contracting_dimensions", all));
+                        .SetInts(attr::kLhsContractingDimensions, all)
+                        .SetInts(attr::kRhsContractingDimensions, all));
 }
 
-using RewriteFunction = std::optional<ValueId>(const RewriteSite&, const OpView&);
-
-RewriteFunction* RewriteFor(OpKind kind) {
-  // clang-format off
-  switch (kind) {
-    case OpKind::kConcatenate: return RewriteConcatenate;
-    case OpKind::kDotGeneral: return RewriteInnerProduct;
-    case OpKind::kDynamicSlice: return RewriteDynamicSlice;
-    case OpKind::kDynamicUpdateSlice: return RewriteUpdate;
-    case OpKind::kFft: return RewriteFft;
-    case OpKind::kScatter: return RewriteScatter;
-    default: return nullptr;
-  }
-  // clang-format on
+bool KeepsType(const OpView& op) {
+  return op.program().value(op.operand(0)).type == op.program().value(op.result()).type;
 }
 
-bool IsPlain(const Type& type) { return type.IsStatic() && type.quantization.empty(); }
+bool TakesAll(const OpView& op) { return KeepsType(op) && op.result_type().IsStatic(); }
 
-}  // namespace
+bool KeepsOrder(const OpView& op) {
+  return KeepsType(op) && absl::c_is_sorted(op.attributes().Ints(attr::kBroadcastDimensions));
+}
 
 std::optional<ValueId> Rewrite(const RewriteSite& site, const OpView& op) {
   const Type& type = op.result_type();
@@ -286,7 +280,7 @@ std::optional<ValueId> Rewrite(const RewriteSite& site, const OpView& op) {
       op.kind() != OpKind::kBroadcastInDim) {
     return site.b.Broadcast(site.b.Zero(type.element), type.dims);
   }
-  RewriteFunction* rewrite = RewriteFor(op.kind());
+  RewriteFunction* rewrite = Info(op).rewrite;
   const auto plain = [&](ValueId value) { return IsPlain(op.program().type(value)); };
   if (rewrite == nullptr || !IsPlain(type) || !absl::c_all_of(op.operands(), plain))
     return std::nullopt;

@@ -26,19 +26,15 @@ enum class TransferKind : uint8_t {
   kUnknown,
 };
 
-inline constexpr std::string_view kReplicaGroups = "replica_groups";
-inline constexpr std::string_view kGroupSize = "replica_group_size";
-inline constexpr std::string_view kPairs = "source_target_pairs";
-inline constexpr std::string_view kDynamicRoot = "has_dynamic_root";
 // JAX and the exported plan write an OpKind::kRaggedAllToAll as a custom call to this.
 inline constexpr std::string_view kRaggedAllToAllTarget = "ragged_all_to_all";
 
 // A custom call or an unknown op that is taken to communicate has the first of these. It has the
 // others if its groups or pairs could be read. They are never exported.
-inline constexpr std::string_view kOpaqueExchange = "shardc.communicates";
-inline constexpr std::string_view kOpaqueGroups = "shardc.replica_groups";
-inline constexpr std::string_view kOpaqueGroupSize = "shardc.replica_group_size";
-inline constexpr std::string_view kOpaquePairs = "shardc.source_target_pairs";
+inline constexpr IntsKey kOpaqueExchange("shardc.communicates");
+inline constexpr IntsKey kOpaqueGroups("shardc.replica_groups");
+inline constexpr IntsKey kOpaqueGroupSize("shardc.replica_group_size");
+inline constexpr IntsKey kOpaquePairs("shardc.source_target_pairs");
 
 // Nothing if the op exchanges nothing with other devices, or is an OpKind::kCollective.
 std::optional<TransferKind> UserTransferKind(const OpView& op);
