@@ -90,7 +90,7 @@ class Checker {
     bool open() const { return enter != nullptr && leave == nullptr; }
   };
   using Key = absl::InlinedVector<int32_t, 8>;
-  // What a key stands for, where it does not begin with an op's signature.
+  // The first entry of a key is an op's signature, or else one of these.
   static constexpr int32_t kTileKey = -1;
   static constexpr int32_t kReshardKey = -2;
 
@@ -288,7 +288,8 @@ class Checker {
           "it holds a collective that its layouts do not call for"));
     }
     const OpId maker = step.results.empty() ? OpId() : local_.value(tile(step.results[0]).local).op;
-    // Anything else is the op's own way to say the same, such as an iota with an offset.
+    // A result that another kind of op makes comes from a local form, such as an iota plus an
+    // offset. Those are trusted.
     if (step.ops.empty() || !maker.valid() || maker < step.ops[0] ||
         local_.op(maker).kind() != op.kind()) {
       return absl::OkStatus();

@@ -56,7 +56,7 @@ class FactorAxes {
  private:
   absl::Status Assign(int32_t factor, const AxisList& axes) {
     if (rule_.factors[factor].kind == FactorKind::kWindowed) {
-      // A local form may take or give some tensors whole along it.
+      // A local form may take or give some tensors whole along a windowed factor.
       if (axes.empty()) return absl::OkStatus();
       AddToSet(windowed_, axes);
     }

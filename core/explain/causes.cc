@@ -26,7 +26,8 @@ namespace {
 // Below this ratio, an estimate of the other way says too little to be quoted.
 constexpr double kClearlyDearer = 1.1;
 
-// All that the text of a cause speaks of, but for which member of a family and which line of MLIR.
+// Transfers with equal keys share one cause. The key holds all that the cause's text mentions,
+// except the line of MLIR and which member of a family (see sites.h) an annotation is.
 std::string FoldingKey(const PlanFacts& facts, const Transfer& transfer, const Finding& finding) {
   std::string key;
   const auto add = [&](auto... numbers) { (absl::StrAppend(&key, int64_t{numbers}, " "), ...); };
@@ -117,7 +118,7 @@ class CauseText {
     }
   }
 
-  // A cause that adds nothing to the totals is not free for that.
+  // Says why a cause that does move data adds no bytes to the totals.
   void WriteIfUncounted() {
     const auto counted = [&](int32_t i) { return facts_.schedule().transfers[i].counted; };
     if (absl::c_none_of(cause_.transfers, counted))
@@ -183,7 +184,7 @@ class CauseText {
     }
   }
 
-  // What the planner departed from.
+  // The clause that names the propagated sharding, if the planner chose another for the tile.
   std::string InPlaceOf(TileId tile) const {
     const Sharding& propagated = facts_.tables()[facts_.Propagated(facts_.tile(tile).global)];
     if (propagated == facts_.ShardingOf(tile).Reduced()) return "";

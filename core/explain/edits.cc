@@ -232,7 +232,8 @@ class EditCandidates {
   void Add(const Site& site, const Annotation& annotation, double score) {
     const std::vector<TensorRef>& all = sites_.members(sites_.FamilyOf(site.members[0]));
     Add(all, tables_.Intern(annotation), score);
-    // Arguments that have no names are of one family by mere chance, too.
+    // Unnamed arguments may be in one family only because their types are equal, so the site's own
+    // members are tried alone too.
     if (site.members.size() < all.size() && site.kind != SiteKind::kConstraint)
       Add(site.members, tables_.Intern(annotation), score * kPartOfFamily);
   }
@@ -319,7 +320,7 @@ TileId ConstrainableResult(const PlanFacts& facts, const Step& step) {
   return partial ? facts.step(use.step).operands[use.index] : made;
 }
 
-// The planned layout of a tile, and the same with only the axes that annotations are behind.
+// The planned layout of a tile, and the same without the axes that the planner added by itself.
 std::vector<Sharding> LayoutsToAskFor(const PlanFacts& facts, TileId tile) {
   const Sharding planned = facts.ShardingOf(tile).Reduced();
   AxisList chosen;

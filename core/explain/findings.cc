@@ -260,15 +260,16 @@ class FindingBuilder {
     return true;
   }
 
-  // On another mesh, the tile's own major axis stands for `sought`.
+  // The split of `dim` by `sought`, or by its major axis if the tile is on another mesh.
   Split SplitOf(TileId tile, int32_t dim, AxisRef sought) const {
     const AxisRef major = facts_.ShardingOf(tile).dim(dim)[0];
     const AxisRef axis = major.mesh == sought.mesh ? sought : major;
     return {axis, dim, facts_.AnnotationBehind(tile, axis), tile};
   }
 
-  // Looks for a displaced axis in `tile`, or else for another axis in its place. It keeps the first
-  // that it finds, unless a later one has an annotation behind it.
+  // With `elsewhere`, looks in `tile` for an axis that the reshard removes. Without, looks for
+  // another axis on the dimension that it was removed from. The first find is kept, unless only a
+  // later one comes from an annotation.
   void FindRequiredSplitIn(TileId tile, int32_t tensor, bool elsewhere) {
     const Sharding& sharding = facts_.ShardingOf(tile);
     const Sharding& from = facts_.ShardingOf(finding_.from);
@@ -377,7 +378,7 @@ class FindingBuilder {
   Finding finding_;
 };
 
-// The layout in which the op takes `from` as it lies, and keeps what else it can.
+// The op's layout if it took `from` without a reshard, and otherwise kept to the plan.
 OpLayout LayoutAround(const PlanFacts& facts, const Finding& finding, const LayoutSpace& space) {
   const Step& user = facts.step(finding.use.step);
   OpLayout layout = space.Project(finding.use.index, facts.ShardingOf(finding.from));

@@ -32,7 +32,7 @@ absl::StatusOr<std::unique_ptr<PlanFacts>> PlanFacts::Create(const Program& prog
   if (simplified.originals.size() != device.source->value_ids().size()) {
     return Bug("the plan is not one of the program that is explained");
   }
-  simplified.program.reset();  // The plan has its equal.
+  simplified.program.reset();  // The plan holds an equal program, as its source.
   auto facts = std::make_unique<PlanFacts>(program, device, schedule, std::move(provenance),
                                            std::move(simplified));
   RETURN_IF_ERROR(context.Poll(device.tiles.size()));
@@ -73,7 +73,7 @@ void PlanFacts::AddTileAxes(TileId id) {
   for (int32_t d = 0; d < sharding.rank(); ++d) {
     for (const AxisRef axis : sharding.dim(d)) {
       TileAxis tile_axis{.axis = axis, .dim = d, .parent = TileAxisId(tile_axes_.size())};
-      // An axis behind other axes than the propagated ones cuts other tiles.
+      // The axis comes from propagation only if the axes before it are the propagated ones too.
       if (Conflict(CommonPrefix(sharding.dim(d), propagated.dim(d)), {axis}))
         tile_axis.own = ByPropagation(RefOf(tile(id).global), tile_axis);
       tile_axes_.Add(tile_axis);
@@ -102,7 +102,7 @@ void PlanFacts::Connect(StepId id, absl::Span<const TileId> inputs,
   absl::InlinedVector<TileAxisId, 8> seen;
   for (const absl::Span<const TileId> side : {inputs, outputs}) {
     for (const TileId member : side) {
-      // Each user of such a value could have its own copy, so it ties none to another.
+      // A recomputed value is made in each user's layout, so it passes no axis between users.
       if (Recomputed(tile(member).global)) continue;
       for (const TileAxisId tile_axis : axes_of_tiles_[member]) {
         const TileAxis& ours = tile_axes_[tile_axis];

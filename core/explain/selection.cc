@@ -178,7 +178,7 @@ class Selector {
         nearest = number;
     }
     if (values.empty()) return NoSuchLine(line, nearest);
-    // A line of Python also makes small constants and indices.
+    // The largest first, as a line of Python also makes small constants and indices.
     SortBy(values, [&](TensorRef ref) { return -program_.type(ref.value).ElementCount(); });
     return WithTransfers(std::move(values), line);
   }

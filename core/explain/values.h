@@ -1,4 +1,4 @@
-// Why one value lies as it does.
+// Why a value has its sharding.
 #pragma once
 
 #include <cstdint>

@@ -319,7 +319,8 @@ class Lowerer {
       Compute(op, plan_.choice(op.id()));
       return absl::OkStatus();
     }
-    // It waits for its users, which may be in a loop. Its scalars are finished here, once.
+    // A recomputed op is emitted later, for each user. Those may be in a loop, so any pending
+    // reduction of its scalar operands is finished here, once.
     for (const ValueId operand : op.operands()) {
       if (simplified_.recomputed[operand] == 0) Get(operand, tables_.Replicated(0), op.id());
     }

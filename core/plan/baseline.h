@@ -12,8 +12,8 @@
 namespace shardc {
 
 // An op computes in its result's layout, and keeps the axes that its operands share on a factor
-// that it reduces. Where the two clash, the one that moves less wins. A product also keeps the
-// other axes of its operands, if that moves less.
+// that it reduces. If both need the same axis, it goes where fewer bytes then move. A product also
+// keeps the other axes of its operands, if that moves less.
 class Baseline {
  public:
   Baseline(Tables& tables, Choices& choices, Resharder& resharder)

@@ -26,7 +26,8 @@ class Choices::Collector {
     return id;
   }
 
-  // Adds `layout` with `axes` on each factor that can take them, other than those of `fixed`.
+  // Adds a choice for each factor that can take `axes` beside what `layout` gives it. The factors
+  // of the operand or result `fixed` stay as they are.
   void AddWith(const OpLayout& layout, AxisSpan axes, int fixed = -1) {
     const AxisList free = Without(Without(axes, layout.SplitAxes()), layout.carried);
     if (free.empty()) return;
@@ -104,7 +105,8 @@ ChoiceId Choices::Make(SpaceId space_id, OpLayout layout) {
   return known->second;
 }
 
-// Emits the local form into a program of its own, so that a quoted cost is that of the real thing.
+// Finds the bytes and flops of a choice by emitting its local form into a scratch program, so that
+// they are those of the code that lowering will emit.
 void Choices::Measure(const Space& space, Choice& choice) const {
   Tables& tables = program_.tables();
   const OpView& op = *space.layouts.op();
@@ -218,7 +220,7 @@ void Choices::AddAdopting(ChoiceId from, int tensor, const Sharding& wanted, Col
   add(layout);
 }
 
-ChoiceList Choices::Unwindowed(ChoiceId from) {
+ChoiceList Choices::WithoutOwnExchange(ChoiceId from) {
   Collector found(*this, from);
   const OpLayout& old = (*this)[from].layout;
   for (size_t f = 0; f < old.factors.size(); ++f) {

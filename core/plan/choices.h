@@ -15,7 +15,8 @@
 
 namespace shardc {
 
-// A LayoutSpace with the types of its tensors.
+// The layouts that one op may take, with the types of its operands and results. Ops with the same
+// kind, attributes and types (the same *signature*) share one.
 using SpaceId = Id<LayoutSpace>;
 
 // One legal layout of a space. Its figures are for one device and one execution.
@@ -48,16 +49,19 @@ class Choices {
 
   int64_t size() const { return std::ssize(choices_); }
 
-  // The choice nearest to `layout`, whose factors must not conflict.
+  // The choice for `layout`, less any split that the op cannot do. No axis may be on two factors.
   ChoiceId Make(SpaceId space, OpLayout layout);
-  // The choice that splits only the factors of the first result, as far as it can like `sharding`.
+  // The choice whose first result is split as nearly like `sharding` as the op allows, and that
+  // splits no other factor.
   ChoiceId Giving(SpaceId space, ShardingId sharding);
 
-  // Choices that differ little from `from`, and bring `tensor` nearer to the sharding `wanted`.
-  // Axes that have to make way for it are dropped in one, and moved to other factors in the rest.
+  // Choices that differ little from `from`, and bring the operand or result `tensor` nearer to the
+  // sharding `wanted`. That may take an axis off its factor: one choice then leaves the axis idle,
+  // and the others each put it on another factor.
   ChoiceList Adopting(ChoiceId from, int tensor, ShardingId wanted);
-  // Choices that may need less exchange than `from`, for no tensor's sake.
-  ChoiceList Unwindowed(ChoiceId from);
+  // Choices that avoid the op's own exchanges, such as halos. Each either takes the axes off a
+  // windowed factor of `from`, or has the operands or the results whole along such factors.
+  ChoiceList WithoutOwnExchange(ChoiceId from);
   // Choices that also split a factor by `axis`.
   ChoiceList Adding(ChoiceId from, AxisRef axis);
 

@@ -20,7 +20,7 @@ constexpr double kPerCollective = 1.0 / 64;
 
 }  // namespace
 
-Costs::Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_gathers,
+Costs::Costs(LayoutGraph& graph, Choices& choices, Resharder& resharder, bool share_gathers,
              TimePrices* times)
     : graph_(graph),
       choices_(choices),
@@ -28,13 +28,13 @@ Costs::Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_ga
       share_gathers_(share_gathers),
       times_(times),
       quick_peak_(*graph.program),
-      operand_uses_(graph.slots.size(), -1),
+      operand_uses_(graph.occurrences.size(), -1),
       values_(graph.definitions.size()) {
-  for (int32_t use = 0; use < std::ssize(graph.operand_slots); ++use) {
-    if (graph.operand_slots[use].valid()) operand_uses_[graph.operand_slots[use]] = use;
+  for (int32_t use = 0; use < std::ssize(graph.operand_occurrences); ++use) {
+    if (graph.operand_occurrences[use].valid()) operand_uses_[graph.operand_occurrences[use]] = use;
   }
-  for (const Slot& slot : graph.slots) {
-    if (!slot.defines && !slot.free) AddDemand(slot);
+  for (const Occurrence& occurrence : graph.occurrences) {
+    if (!occurrence.defines && !occurrence.free) AddUse(occurrence);
   }
   for (const Node& node : graph.nodes) {
     baseline_.Add(node.choice);
@@ -71,30 +71,33 @@ double Costs::TileBytes(ValueId value, ShardingId sharding) const {
   return bytes;
 }
 
-void Costs::AddDemand(const Slot& slot) {
-  auto& demands = values_[slot.value].demands;
+void Costs::AddUse(const Occurrence& occurrence) {
+  auto& wanted_layouts = values_[occurrence.value].wanted_layouts;
   const auto order = [&](RegionId site, ShardingId sharding) {
     return std::tuple(site, Pieces(sharding), sharding);
   };
-  const auto key = order(slot.site, slot.sharding);
-  Demand* place =
-      absl::c_find_if(demands, [&](const Demand& d) { return order(d.site, d.sharding) >= key; });
-  if (place == demands.end() || place->site != slot.site || place->sharding != slot.sharding) {
-    place = demands.insert(place, {.site = slot.site, .sharding = slot.sharding});
+  const auto key = order(occurrence.site, occurrence.sharding);
+  WantedLayout* place = absl::c_find_if(
+      wanted_layouts, [&](const WantedLayout& d) { return order(d.site, d.sharding) >= key; });
+  if (place == wanted_layouts.end() || place->site != occurrence.site ||
+      place->sharding != occurrence.sharding) {
+    place =
+        wanted_layouts.insert(place, {.site = occurrence.site, .sharding = occurrence.sharding});
   }
   ++place->uses;
 }
 
-void Costs::RemoveDemand(const Slot& slot) {
-  auto& demands = values_[slot.value].demands;
-  Demand* demand = absl::c_find_if(
-      demands, [&](const Demand& d) { return d.site == slot.site && d.sharding == slot.sharding; });
-  if (--demand->uses == 0) demands.erase(demand);
+void Costs::RemoveUse(const Occurrence& occurrence) {
+  auto& wanted_layouts = values_[occurrence.value].wanted_layouts;
+  WantedLayout* wanted = absl::c_find_if(wanted_layouts, [&](const WantedLayout& d) {
+    return d.site == occurrence.site && d.sharding == occurrence.sharding;
+  });
+  if (--wanted->uses == 0) wanted_layouts.erase(wanted);
 }
 
 double Costs::OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const {
   if (from == to) return 0;
-  const Graph::Scope& scope = graph_.scopes[site];
+  const LayoutGraph::Scope& scope = graph_.scopes[site];
   const TypeId type = graph_.program->value(value).type;
   double once = timed()
                     ? times_->OfReshard(type, from, to, scope.manual)
@@ -114,18 +117,18 @@ double Costs::Update(ValueId value) {
   if (!graph_.definitions[value].valid()) return 0;
   const ShardingId own = produced(value);
   double cost = OfHolding(value, own);
-  for (int64_t i = 0; i < std::ssize(state.demands); ++i) {
-    Demand& demand = state.demands[i];
-    demand.source = own;
-    double best = OfReshard(value, demand.site, own, demand.sharding);
+  for (int64_t i = 0; i < std::ssize(state.wanted_layouts); ++i) {
+    WantedLayout& wanted = state.wanted_layouts[i];
+    wanted.source = own;
+    double best = OfReshard(value, wanted.site, own, wanted.sharding);
     for (int64_t j = std::max<int64_t>(i - kSourcesTried, 0); j < i && best > 0; ++j) {
-      const Demand& other = state.demands[j];
-      if (other.site != demand.site || !Shared(own, other.sharding)) continue;
-      const double through = OfReshard(value, demand.site, other.sharding, demand.sharding);
-      if (through < best) demand.source = other.sharding;
+      const WantedLayout& other = state.wanted_layouts[j];
+      if (other.site != wanted.site || !Shared(own, other.sharding)) continue;
+      const double through = OfReshard(value, wanted.site, other.sharding, wanted.sharding);
+      if (through < best) wanted.source = other.sharding;
       best = std::min(best, through);
     }
-    cost += Shared(own, demand.sharding) ? best : best * demand.uses;
+    cost += Shared(own, wanted.sharding) ? best : best * wanted.uses;
   }
   return cost - std::exchange(state.cost, cost);
 }
@@ -153,7 +156,8 @@ double Costs::OfNode(NodeId id, ChoiceId choice_id) const {
          OfExtraWork(id, choice_id);
 }
 
-// Only by time is it worth moving data to share out a product that devices repeat.
+// A product that devices repeat counts only in the search for time. The search for bytes never
+// moves data to save work.
 double Costs::Avoidable(NodeId id) const {
   const Node& node = graph_.nodes[id];
   if (!node.choice.valid()) return 0;
@@ -173,14 +177,14 @@ double Costs::Switch(NodeId id, ChoiceId choice_id) {
   flops_ += node.weight * (after.flops - before.flops);
   elements_ += node.weight * (after.elements - before.elements);
   node.choice = choice_id;
-  for (int32_t i = 0; i < node.slots.size(); ++i) {
-    Slot& slot = graph_.slots[node.slots[i]];
-    if (slot.sharding == after.shardings[i]) continue;
-    const bool demands = !slot.defines && !slot.free;
-    if (demands) RemoveDemand(slot);
-    slot.sharding = after.shardings[i];
-    if (demands) AddDemand(slot);
-    if (!slot.free) rise += Update(slot.value);
+  for (int32_t i = 0; i < node.occurrences.size(); ++i) {
+    Occurrence& occurrence = graph_.occurrences[node.occurrences[i]];
+    if (occurrence.sharding == after.shardings[i]) continue;
+    const bool is_use = !occurrence.defines && !occurrence.free;
+    if (is_use) RemoveUse(occurrence);
+    occurrence.sharding = after.shardings[i];
+    if (is_use) AddUse(occurrence);
+    if (!occurrence.free) rise += Update(occurrence.value);
   }
   return rise;
 }
@@ -198,30 +202,30 @@ double Costs::Total() const {
 void Costs::AddTiles(ValueId value, timeline::QuickPeak::Sum& sum) const {
   using Span = timeline::QuickPeak::Span;
   // A loop needs what it reads from outside until it ends, and a hoisted copy from its start.
-  const auto needed = [&](SlotId id) {
-    const Slot& use = graph_.slots[id];
+  const auto needed = [&](OccurrenceId id) {
+    const Occurrence& use = graph_.occurrences[id];
     if (use.loop >= 0) {
-      const Graph::Span loop = graph_.loops[use.loop];
+      const LayoutGraph::Span loop = graph_.loops[use.loop];
       return Span{use.hoisted_from.valid() ? loop.begin : use.time, loop.end};
     }
     const int32_t operand = operand_uses_[id];
     return Span{use.time, operand < 0 ? use.time : sum.LastRead(operand, use.time)};
   };
-  const Slot& definition = graph_.slots[graph_.definitions[value]];
+  const Occurrence& definition = graph_.occurrences[graph_.definitions[value]];
   Span own{definition.time, definition.time};
   bool resharded = false;
-  for (const Demand& demand : demands(value)) {
-    const bool is_copy = demand.sharding != definition.sharding;
-    const bool shared = Shared(definition.sharding, demand.sharding);
+  for (const WantedLayout& wanted : wanted_layouts(value)) {
+    const bool is_copy = wanted.sharding != definition.sharding;
+    const bool shared = Shared(definition.sharding, wanted.sharding);
     Span all{graph_.end_time, 0};
-    for (const SlotId id : graph_.uses(value)) {
-      const Slot& use = graph_.slots[id];
-      if (use.sharding != demand.sharding || use.site != demand.site) continue;
+    for (const OccurrenceId id : graph_.uses(value)) {
+      const Occurrence& use = graph_.occurrences[id];
+      if (use.sharding != wanted.sharding || use.site != wanted.site) continue;
       const Span span = needed(id);
       all = {std::min(all.begin, span.begin), std::max(all.end, span.end)};
       if (!shared) sum.AddCopy(TileBytes(value, use.sharding), {use.time, use.time});
     }
-    if (is_copy && shared) sum.AddCopy(TileBytes(value, demand.sharding), all);
+    if (is_copy && shared) sum.AddCopy(TileBytes(value, wanted.sharding), all);
     own.end = std::max(own.end, is_copy && shared ? all.begin : all.end);
     resharded |= is_copy;
   }

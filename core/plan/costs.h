@@ -21,8 +21,8 @@ struct Prices {
   double memory_byte = 0;
 };
 
-// A layout that some uses want of a value.
-struct Demand {
+// A layout in which some uses want a value. Unless the value is defined in it, it takes a copy.
+struct WantedLayout {
   RegionId site;
   ShardingId sharding;
   int32_t uses = 0;
@@ -39,10 +39,10 @@ class Costs {
   // Unless `share_gathers`, each use of a gathered value gathers it again. With `times`, which may
   // be null, collectives and all work cost their time, and the prices of flops and elements are
   // unused.
-  Costs(Graph& graph, Choices& choices, Resharder& resharder, bool share_gathers,
+  Costs(LayoutGraph& graph, Choices& choices, Resharder& resharder, bool share_gathers,
         TimePrices* times);
 
-  const Graph& graph() const { return graph_; }
+  const LayoutGraph& graph() const { return graph_; }
   Choices& choices() const { return choices_; }
   bool timed() const { return times_ != nullptr; }
   const Prices& prices() const { return prices_; }
@@ -58,12 +58,12 @@ class Costs {
   double PeakMemory() const;
 
   double OfNode(NodeId node, ChoiceId choice) const;
-  // The part of that which pays for work beyond the baseline.
+  // The part of OfNode() that pays for work beyond the baseline's.
   double OfExtraWork(NodeId node, ChoiceId choice) const;
-  // The part of that which a move that starts at the node could save.
+  // The part of the node's present cost that another choice could save.
   double Avoidable(NodeId node) const;
   double OfValue(ValueId value) const { return values_[value].cost; }
-  // The part of that which pays for the memory of one copy.
+  // The part of OfValue() that pays for the memory of one copy.
   double OfHolding(ValueId value, ShardingId sharding) const {
     if (prices_.memory_byte == 0 || quick_peak_.OnHost(value)) return 0;
     return prices_.memory_byte * TileBytes(value, sharding);
@@ -71,34 +71,37 @@ class Costs {
   double OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const;
 
   ShardingId produced(ValueId value) const {
-    return graph_.slots[graph_.definitions[value]].sharding;
+    return graph_.occurrences[graph_.definitions[value]].sharding;
   }
-  absl::Span<const Demand> demands(ValueId value) const { return values_[value].demands; }
+  absl::Span<const WantedLayout> wanted_layouts(ValueId value) const {
+    return values_[value].wanted_layouts;
+  }
+  // Whether all uses that want `to` share one copy.
   bool Shared(ShardingId from, ShardingId to) const {
     return share_gathers_ || Pieces(to) >= Pieces(from);
   }
 
  private:
   struct ValueState {
-    absl::InlinedVector<Demand, 1> demands;  // By site, then from the largest tile.
+    absl::InlinedVector<WantedLayout, 1> wanted_layouts;  // By site, then from the largest tile.
     double cost = 0;
   };
 
-  void AddDemand(const Slot& slot);
-  void RemoveDemand(const Slot& slot);
+  void AddUse(const Occurrence& occurrence);
+  void RemoveUse(const Occurrence& occurrence);
   // Returns how much the value's cost rose.
   double Update(ValueId value);
   void AddTiles(ValueId value, timeline::QuickPeak::Sum& sum) const;
   int64_t Pieces(ShardingId sharding) const;
   double TileBytes(ValueId value, ShardingId sharding) const;
 
-  Graph& graph_;
+  LayoutGraph& graph_;
   Choices& choices_;
   Resharder& resharder_;
   const bool share_gathers_;
   TimePrices* const times_;
   const timeline::QuickPeak quick_peak_;
-  IdVector<SlotId, int32_t> operand_uses_;  // As in OpView::use(). -1 for other slots.
+  IdVector<OccurrenceId, int32_t> operand_uses_;  // As in OpView::use(). -1 for other occurrences.
   Prices prices_;
   IdVector<ValueId, ValueState> values_;
   IdVector<NodeId, ChoiceId> baseline_;

@@ -35,7 +35,7 @@ Figures Compare(const std::string& text, const std::optional<hardware::Hardware>
   Choices choices(*simplified.program);
   Resharder resharder(program.tables(), context);
   Baseline baseline(program.tables(), choices, resharder);
-  Graph graph = BuildGraph(simplified, choices, baseline, /*hoist=*/true);
+  LayoutGraph graph = BuildLayoutGraph(simplified, choices, baseline, /*hoist=*/true);
   const timeline::Timeline& timeline = plan.estimate.timeline;
   if (!hardware.has_value()) {
     return {Costs(graph, choices, resharder, true, nullptr).PeakMemory(),

@@ -41,9 +41,9 @@ Boundary BoundaryOf(const Sharding& written, const Sharding& propagated, const T
           Sharding(inner, Without(written.unreduced(), manual), written.combiner())};
 }
 
-class GraphBuilder {
+class LayoutGraphBuilder {
  public:
-  GraphBuilder(const Simplified& simplified, Choices& choices, Baseline& baseline, bool hoist)
+  LayoutGraphBuilder(const Simplified& simplified, Choices& choices, Baseline& baseline, bool hoist)
       : simplified_(simplified),
         program_(*simplified.program),
         tables_(program_.tables()),
@@ -53,15 +53,15 @@ class GraphBuilder {
         placement_(program_),
         nesting_(program_.region_ids().size()) {}
 
-  Graph Build() && {
+  LayoutGraph Build() && {
     graph_.program = &program_;
     graph_.nodes.reserve(program_.op_ids().size());
-    graph_.slots.reserve(program_.use_count() + program_.value_ids().size());
+    graph_.occurrences.reserve(program_.use_count() + program_.value_ids().size());
     graph_.scopes.resize(program_.region_ids().size());
     graph_.definitions.resize(program_.value_ids().size());
     graph_.op_nodes.resize(program_.op_ids().size());
-    graph_.operand_slots.resize(program_.use_count());
-    graph_.result_slots.resize(program_.region_ids().size());
+    graph_.operand_occurrences.resize(program_.use_count());
+    graph_.result_occurrences.resize(program_.region_ids().size());
 
     const RegionId main = program_.interface().main;
     for (const ValueId argument : program_.main().arguments) Define(argument, Hint(argument), 0);
@@ -86,60 +86,63 @@ class GraphBuilder {
   ShardingId Hint(ValueId value) const { return simplified_.shardings.values[value]; }
   ShardingId Whole(ValueId value) const { return tables_.Replicated(program_.type(value).rank()); }
 
-  // Slots are added first, and Close() makes a node of them.
-  SlotId Use(ValueId value, RegionId region, ShardingId sharding, int32_t time) {
-    Slot slot{.value = value,
-              .sharding = sharding,
-              .free = simplified_.recomputed[value] != 0,
-              .site = region,
-              .time = time};
+  // Occurrences are added first, and Close() makes a node of them.
+  OccurrenceId Use(ValueId value, RegionId region, ShardingId sharding, int32_t time) {
+    Occurrence occurrence{.value = value,
+                          .sharding = sharding,
+                          .free = simplified_.recomputed[value] != 0,
+                          .site = region,
+                          .time = time};
     // A copy made before the loop would hold on the chip what the program offloads.
     bool hoisting = hoist_ && !placement_.OnHost(value);
     for (; region != program_.value(value).region; region = nesting_[region].parent) {
       const bool loop = nesting_[region].loop >= 0;
-      if (loop) slot.loop = nesting_[region].loop;
+      if (loop) occurrence.loop = nesting_[region].loop;
       hoisting = hoisting && loop;
       if (!hoisting) continue;
-      slot.site = nesting_[region].parent;
-      slot.hoisted_from = program_.region(region).parent;
+      occurrence.site = nesting_[region].parent;
+      occurrence.hoisted_from = program_.region(region).parent;
     }
-    return graph_.slots.Add(slot);
+    return graph_.occurrences.Add(occurrence);
   }
 
   void UseOperand(const OpView& op, int64_t i, ShardingId sharding, int32_t time) {
-    graph_.operand_slots[op.use(i)] = Use(op.operand(i), op.parent(), sharding, time);
+    graph_.operand_occurrences[op.use(i)] = Use(op.operand(i), op.parent(), sharding, time);
   }
 
   void Yield(RegionId region, size_t i, ShardingId sharding) {
-    graph_.result_slots[region].push_back(
+    graph_.result_occurrences[region].push_back(
         Use(program_.region(region).results[i], region, sharding, nesting_[region].end_time));
   }
 
   void Define(ValueId value, ShardingId sharding, int32_t time) {
-    graph_.definitions[value] = graph_.slots.Add({.value = value,
-                                                  .sharding = sharding,
-                                                  .defines = true,
-                                                  .site = program_.value(value).region,
-                                                  .time = time});
+    graph_.definitions[value] = graph_.occurrences.Add({.value = value,
+                                                        .sharding = sharding,
+                                                        .defines = true,
+                                                        .site = program_.value(value).region,
+                                                        .time = time});
   }
 
-  // With a space, the slots' shardings are only what propagation found.
+  // If `space` is valid, the node gets its baseline choice, which replaces the propagated shardings
+  // of its occurrences. Otherwise those shardings are fixed.
   NodeId Close(RegionId region, SpaceId space) {
-    const Graph::Scope& scope = graph_.scopes[region];
-    Node node{.slots = {SlotId(closed_), graph_.slots.size() - closed_}, .weight = scope.weight};
-    closed_ = graph_.slots.size();
+    const LayoutGraph::Scope& scope = graph_.scopes[region];
+    Node node{.occurrences = {OccurrenceId(closed_), graph_.occurrences.size() - closed_},
+              .weight = scope.weight};
+    closed_ = graph_.occurrences.size();
     if (space.valid()) {
       absl::InlinedVector<ShardingId, 4> hints;
-      for (const SlotId id : node.slots) {
-        hints.push_back(graph_.slots[id].free ? ShardingId() : graph_.slots[id].sharding);
+      for (const OccurrenceId id : node.occurrences) {
+        hints.push_back(graph_.occurrences[id].free ? ShardingId()
+                                                    : graph_.occurrences[id].sharding);
       }
       node.choice = baseline_.Choose(space, hints, scope.manual);
     }
     const NodeId id = graph_.nodes.Add(node);
-    for (int32_t i = 0; i < node.slots.size(); ++i) {
-      Slot& slot = graph_.slots[node.slots[i]];
-      slot.node = id;
-      if (space.valid()) slot.sharding = choices_[node.choice].shardings[i];
+    for (int32_t i = 0; i < node.occurrences.size(); ++i) {
+      Occurrence& occurrence = graph_.occurrences[node.occurrences[i]];
+      occurrence.node = id;
+      if (space.valid()) occurrence.sharding = choices_[node.choice].shardings[i];
     }
     return id;
   }
@@ -163,7 +166,7 @@ class GraphBuilder {
 
   void AddRegion(const OpView& op, RegionId region, double trips = 1, int32_t loop = -1) {
     nesting_[region] = {.parent = op.parent(), .loop = loop};
-    Graph::Scope& scope = graph_.scopes[region] = graph_.scopes[op.parent()];
+    LayoutGraph::Scope& scope = graph_.scopes[region] = graph_.scopes[op.parent()];
     scope.weight = std::min(scope.weight * trips, kMaxWeight);
     if (op.kind() == OpKind::kManualComputation)
       scope.manual = AsSet(Joined(scope.manual, ManualAxes(op)));
@@ -191,7 +194,7 @@ class GraphBuilder {
     for (const ValueId result : op.results()) Define(result, sharding(result), time_);
     graph_.op_nodes[op.id()] = Close(op.parent(), space);
     if (const int64_t flops = Flops(op).value; flops > 0) {
-      const Graph::Scope& scope = graph_.scopes[op.parent()];
+      const LayoutGraph::Scope& scope = graph_.scopes[op.parent()];
       const int64_t sharing = DeviceCount(program_.meshes()) / GroupSize(scope.manual);
       graph_.least_flops +=
           scope.weight * static_cast<double>(flops) / static_cast<double>(sharing);
@@ -279,17 +282,20 @@ class GraphBuilder {
     Close(op.parent(), SpaceId());
   }
 
-  // A counting sort of the slots by value.
+  // A counting sort of the occurrences by value.
   void ListUses() {
     IdVector<ValueId, int32_t>& first = graph_.first_use;
     first.resize(program_.value_ids().size() + 1);
-    const auto counts = [](const Slot& slot) { return !slot.defines && !slot.free; };
-    for (const Slot& slot : graph_.slots) first[slot.value] += counts(slot) ? 1 : 0;
+    const auto counts = [](const Occurrence& occurrence) {
+      return !occurrence.defines && !occurrence.free;
+    };
+    for (const Occurrence& occurrence : graph_.occurrences)
+      first[occurrence.value] += counts(occurrence) ? 1 : 0;
     std::partial_sum(first.begin(), first.end(), first.begin());
     graph_.use_list.resize(*(first.end() - 1));
-    for (int32_t i = graph_.slots.size(); i-- > 0;) {
-      const Slot& slot = graph_.slots[SlotId(i)];
-      if (counts(slot)) graph_.use_list[--first[slot.value]] = SlotId(i);
+    for (int32_t i = graph_.occurrences.size(); i-- > 0;) {
+      const Occurrence& occurrence = graph_.occurrences[OccurrenceId(i)];
+      if (counts(occurrence)) graph_.use_list[--first[occurrence.value]] = OccurrenceId(i);
     }
   }
 
@@ -300,16 +306,17 @@ class GraphBuilder {
   Baseline& baseline_;
   const bool hoist_;
   const HostPlacement placement_;
-  Graph graph_;
+  LayoutGraph graph_;
   IdVector<RegionId, Nesting> nesting_;
-  int32_t closed_ = 0;  // Slots that belong to a node.
+  int32_t closed_ = 0;  // Occurrences that belong to a node.
   int32_t time_ = 0;
 };
 
 }  // namespace
 
-Graph BuildGraph(const Simplified& simplified, Choices& choices, Baseline& baseline, bool hoist) {
-  return GraphBuilder(simplified, choices, baseline, hoist).Build();
+LayoutGraph BuildLayoutGraph(const Simplified& simplified, Choices& choices, Baseline& baseline,
+                             bool hoist) {
+  return LayoutGraphBuilder(simplified, choices, baseline, hoist).Build();
 }
 
 }  // namespace shardc

@@ -1,4 +1,6 @@
-// A program as the planner sees it: nodes that choose layouts, joined by values.
+// A program as the planner sees it. Each op is a node that chooses a layout, and each value joins
+// the node that defines it to those that use it. Where the two want different shardings, the plan
+// has a reshard.
 #pragma once
 
 #include <cstdint>
@@ -12,63 +14,68 @@
 namespace shardc {
 
 using NodeId = Id<struct Node>;
-using SlotId = Id<struct Slot>;
+using OccurrenceId = Id<struct Occurrence>;
 
-// An op, one lane of a loop, branch or barrier, or a place where the sharding is fixed.
+// An op, a place where the sharding is fixed, or one *lane* of a loop, a branch or a barrier: that
+// is one of its results, with the operands and region values that are handed on to that result.
 struct Node {
-  ChoiceId choice;        // Invalid if it is fixed.
-  IdRange<SlotId> slots;  // What it uses, then what it defines.
-  double weight = 1;      // How often it runs.
+  ChoiceId choice;                    // Invalid if it is fixed.
+  IdRange<OccurrenceId> occurrences;  // What it uses, then what it defines.
+  double weight = 1;                  // How often it runs.
 };
 
-// Where a node uses or defines a value.
-struct Slot {
+// One use of a value, or its definition, with the sharding that the node has chosen for it.
+struct Occurrence {
   NodeId node;
   ValueId value;
   ShardingId sharding;
   bool defines = false;
   bool free = false;  // The value is recomputed, so no layout of it costs anything.
-  // Where a reshard for it goes: out of every loop that does not change the value.
+  // The region where a reshard for this use goes: outside every loop that does not change the
+  // value.
   RegionId site;
   OpId hoisted_from;  // The outermost of those loops.
   int32_t time = 0;   // In the order of execution.
-  int32_t loop = -1;  // The outermost loop that holds the slot but not the value's definition.
+  int32_t loop =
+      -1;  // The outermost loop that holds the occurrence but not the value's definition.
 };
 
-struct Graph {
+struct LayoutGraph {
   struct Scope {
-    double weight = 1;
-    AxisList manual;  // The axes of the manual regions around it.
+    double weight = 1;  // How often the region runs.
+    AxisList manual;    // The axes of the manual regions around it.
   };
+  // From the time at which a loop starts to that at which it ends.
   struct Span {
     int32_t begin = 0;
     int32_t end = 0;
   };
 
-  absl::Span<const SlotId> uses(ValueId value) const {
+  absl::Span<const OccurrenceId> uses(ValueId value) const {
     return absl::MakeConstSpan(use_list).subspan(
         first_use[value], first_use[ValueId(value.index() + 1)] - first_use[value]);
   }
 
   const Program* program = nullptr;
   IdVector<NodeId, Node> nodes;
-  IdVector<SlotId, Slot> slots;
+  IdVector<OccurrenceId, Occurrence> occurrences;
   IdVector<RegionId, Scope> scopes;
   std::vector<Span> loops;
   int32_t end_time = 0;
   double least_flops = 0;  // Of one device, if no work were repeated on another.
 
   // Each is invalid for what has none: recomputed ops and values, and what scalar regions hold.
-  IdVector<ValueId, SlotId> definitions;
+  IdVector<ValueId, OccurrenceId> definitions;
   IdVector<OpId, NodeId> op_nodes;
-  std::vector<SlotId> operand_slots;  // By OpView::use().
-  IdVector<RegionId, std::vector<SlotId>> result_slots;
+  std::vector<OccurrenceId> operand_occurrences;  // By OpView::use().
+  IdVector<RegionId, std::vector<OccurrenceId>> result_occurrences;
 
   IdVector<ValueId, int32_t> first_use;
-  std::vector<SlotId> use_list;  // Without free slots.
+  std::vector<OccurrenceId> use_list;  // Without free occurrences.
 };
 
 // Nodes that have a choice get it from the propagated shardings: see baseline.h.
-Graph BuildGraph(const Simplified& simplified, Choices& choices, Baseline& baseline, bool hoist);
+LayoutGraph BuildLayoutGraph(const Simplified& simplified, Choices& choices, Baseline& baseline,
+                             bool hoist);
 
 }  // namespace shardc

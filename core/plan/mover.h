@@ -11,7 +11,8 @@
 
 namespace shardc {
 
-struct Change {
+// One node goes from one choice to another.
+struct ChoiceChange {
   NodeId node;
   ChoiceId before;
   ChoiceId after;
@@ -27,23 +28,25 @@ class Mover {
 
   // Proposes changes that start with `node` taking `choice`, and touch at most `reach` nodes. If
   // `value` is valid, its other users follow `node` too. The graph is left as it was.
-  std::vector<Change> Propose(NodeId node, ChoiceId choice, ValueId value, int32_t reach);
+  std::vector<ChoiceChange> Propose(NodeId node, ChoiceId choice, ValueId value, int32_t reach);
 
   // How much work it has done, in nodes and uses looked at.
   int64_t steps() const { return steps_; }
 
  private:
-  struct Front {
+  // A value that the changes so far have made dearer by `rise`.
+  struct FrontierEntry {
     double rise;
     ValueId value;
     ShardingId sharding;  // The layout to follow.
 
-    friend bool operator<(const Front& a, const Front& b) {
+    friend bool operator<(const FrontierEntry& a, const FrontierEntry& b) {
       return std::tie(a.rise, b.value, b.sharding) < std::tie(b.rise, a.value, a.sharding);
     }
   };
-  // The changes that would start or stop asking for one demand.
-  struct Wish {
+  // Who wants a value in one layout: the uses that no change touches, and the changes that would
+  // start or stop wanting it, as indices into `changes_`.
+  struct LayoutUsers {
     RegionId site;
     ShardingId sharding;
     int32_t other_uses = 0;
@@ -52,24 +55,25 @@ class Mover {
   };
 
   void Take(NodeId node, ChoiceId choice);
-  void Follow(SlotId slot, ShardingId sharding);
-  void Spread(const Front& front);
+  void Follow(OccurrenceId occurrence, ShardingId sharding);
+  void Spread(const FrontierEntry& entry);
   void Cut();
-  std::vector<Wish> WishesFor(ValueId value);
+  std::vector<LayoutUsers> UsersByLayout(ValueId value);
   void AddCutTerms(ValueId value);
+  // A variable of the cut that is yes if any, or all, of these changes are kept.
   int32_t AnyYes(absl::Span<const int32_t> changes);
   int32_t AllYes(absl::Span<const int32_t> changes);
 
   Costs& costs_;
-  const Graph& graph_;
+  const LayoutGraph& graph_;
   int32_t reach_ = 0;
   double least_rise_ = 0;
   int64_t steps_ = 0;
-  std::vector<Change> changes_;
+  std::vector<ChoiceChange> changes_;
   IdVector<NodeId, int32_t> change_of_;  // In `changes_`, or -1.
   std::vector<ValueId> touched_;
   IdVector<ValueId, double> cost_before_;  // Negative if not touched.
-  std::priority_queue<Front> fronts_;
+  std::priority_queue<FrontierEntry> frontier_;
   MinCut cut_;
 };
 

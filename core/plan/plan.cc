@@ -25,21 +25,21 @@ absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& o
   Baseline baseline(simplified.program->tables(), choices, resharder);
   Plan plan;
   plan.share_gathers_ = options.share_gathers;
-  plan.graph_ = BuildGraph(simplified, choices, baseline, options.share_gathers);
+  plan.graph_ = BuildLayoutGraph(simplified, choices, baseline, options.share_gathers);
   RETURN_IF_ERROR(context.Poll(plan.graph_.nodes.size()));
   Costs costs(plan.graph_, choices, resharder, options.share_gathers, options.times);
-  const Graph* start = options.start == nullptr ? nullptr : &options.start->graph_;
+  const LayoutGraph* start = options.start == nullptr ? nullptr : &options.start->graph_;
   if (options.search) RETURN_IF_ERROR(Search(costs, options.memory_price, start, context));
 
   for (const ValueId value : simplified.program->value_ids()) {
-    for (const Demand& demand : costs.demands(value)) {
-      if (demand.source != plan.produced(value))
-        plan.sources_[{value, demand.site, demand.sharding}] = demand.source;
+    for (const WantedLayout& wanted : costs.wanted_layouts(value)) {
+      if (wanted.source != plan.produced(value))
+        plan.sources_[{value, wanted.site, wanted.sharding}] = wanted.source;
     }
   }
-  for (const Slot& slot : plan.graph_.slots) {
-    if (slot.hoisted_from.valid() && !slot.free)
-      plan.hoisted_[slot.hoisted_from].emplace_back(slot.value, slot.sharding);
+  for (const Occurrence& occurrence : plan.graph_.occurrences) {
+    if (occurrence.hoisted_from.valid() && !occurrence.free)
+      plan.hoisted_[occurrence.hoisted_from].emplace_back(occurrence.value, occurrence.sharding);
   }
   return plan;
 }

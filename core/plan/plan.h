@@ -35,13 +35,13 @@ class Plan {
   ChoiceId choice(OpId op) const { return graph_.nodes[graph_.op_nodes[op]].choice; }
   // The layouts in which a value is made, an op takes an operand, and a region gives a result.
   ShardingId produced(ValueId value) const {
-    return graph_.slots[graph_.definitions[value]].sharding;
+    return graph_.occurrences[graph_.definitions[value]].sharding;
   }
   ShardingId wanted(const OpView& op, int operand) const {
-    return graph_.slots[graph_.operand_slots[op.use(operand)]].sharding;
+    return graph_.occurrences[graph_.operand_occurrences[op.use(operand)]].sharding;
   }
   ShardingId yielded(RegionId region, size_t result) const {
-    return graph_.slots[graph_.result_slots[region][result]].sharding;
+    return graph_.occurrences[graph_.result_occurrences[region][result]].sharding;
   }
   // The copy of `value` that the one in the layout `wanted` is to be made from.
   ShardingId source(ValueId value, RegionId site, ShardingId wanted) const;
@@ -55,7 +55,7 @@ class Plan {
   friend absl::StatusOr<Plan> MakePlan(const Simplified&, const PlanOptions&, Choices&, Resharder&,
                                        Context&);
 
-  Graph graph_;
+  LayoutGraph graph_;
   bool share_gathers_ = true;
   absl::flat_hash_map<std::tuple<ValueId, RegionId, ShardingId>, ShardingId> sources_;
   absl::flat_hash_map<OpId, std::vector<std::pair<ValueId, ShardingId>>> hoisted_;

@@ -16,13 +16,15 @@
 namespace shardc {
 namespace {
 
-// Each pass tries every seed. The first has short moves, which find most of the gain cheaply.
+// A move's *reach* is how many nodes it may change. Each pass tries a move from every seed, and the
+// first pass has a short reach, which finds most of the gain cheaply.
 constexpr int32_t kShortReach = 8;
 constexpr int32_t kLongReach = 192;
 constexpr int kMostPasses = 6;
 // A seed with less than this share of the cost gets only short moves.
 constexpr double kSmallShare = 1.0 / 256;
-// The share of the cost that it takes to pay for a whole allowance of extra work.
+// Extra work is priced so that using up an allowance (see allowances.h) costs this share of the
+// plan's total.
 constexpr double kWorkPrice = 0.02;
 
 constexpr int64_t kBaseSteps = 400'000;
@@ -30,7 +32,7 @@ constexpr int64_t kStepsPerNode = 100;
 // A layout that is new has to be measured, and so have the reshards to and from it.
 constexpr int64_t kStepsPerChoice = 40;
 
-// The start of a move.
+// Where a move starts: a value that is resharded, or a node with a cost of its own.
 struct Seed {
   double cost;  // Of what it is meant to save.
   NodeId node;
@@ -39,19 +41,20 @@ struct Seed {
 };
 
 // A hash of each node's surroundings, which is equal in the layers of a model.
-IdVector<NodeId, uint64_t> Surroundings(const Graph& graph) {
+IdVector<NodeId, uint64_t> Surroundings(const LayoutGraph& graph) {
   constexpr int kRadius = 6;
   IdVector<NodeId, uint64_t> hashes;
   for (const Node& node : graph.nodes) hashes.Add(Fingerprint(node.choice.index()));
   for (int round = 0; round < kRadius; ++round) {
     IdVector<NodeId, uint64_t> next = hashes;
-    for (const SlotId id : graph.use_list) {
-      const Slot& use = graph.slots[id];
-      const Slot& definition = graph.slots[graph.definitions[use.value]];
+    for (const OccurrenceId id : graph.use_list) {
+      const Occurrence& use = graph.occurrences[id];
+      const Occurrence& definition = graph.occurrences[graph.definitions[use.value]];
       const NodeId producer = definition.node;
       // A fixed node may span all layers, as the one for the arguments does.
-      const auto hash = [&](const Slot& slot) {
-        return graph.nodes[slot.node].choice.valid() ? hashes[slot.node] : slot.sharding.index();
+      const auto hash = [&](const Occurrence& occurrence) {
+        return graph.nodes[occurrence.node].choice.valid() ? hashes[occurrence.node]
+                                                           : occurrence.sharding.index();
       };
       next[use.node] += Fingerprint(hash(definition), 0);
       next[producer] += Fingerprint(hash(use), 1);
@@ -77,10 +80,10 @@ class Searcher {
         most_memory_((1 + (costs.timed() ? kMemoryAllowanceForTime : kMemoryAllowance)) *
                      costs.PeakMemory()),
         most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size() +
-                    // Those that a search by bytes has made are paid for.
+                    // Choices that the search for bytes has made do not count against this one.
                     (costs.timed() ? kStepsPerChoice * costs.choices().size() : 0)) {}
 
-  void StartFrom(const Graph& start) {
+  void StartFrom(const LayoutGraph& start) {
     for (const NodeId id : graph_.nodes.ids()) {
       if (start.nodes[id].choice != graph_.nodes[id].choice)
         costs_.Switch(id, start.nodes[id].choice);
@@ -135,38 +138,40 @@ class Searcher {
   }
 
   absl::Status TryNode(NodeId node) {
-    TryEach(node, costs_.choices().Unwindowed(graph_.nodes[node].choice), ValueId());
-    if (costs_.timed()) TrySplittingFurther(LastSlot(node), ValueId());
+    TryEach(node, costs_.choices().WithoutOwnExchange(graph_.nodes[node].choice), ValueId());
+    if (costs_.timed()) TrySplittingFurther(LastOccurrence(node), ValueId());
     return Poll();
   }
 
-  // For each copy: the producer makes it, or its users take the value as it is or as another copy.
+  // Tries to save each reshard of the value: by having its producer give that layout, or else by
+  // having the users take the producer's layout or that of another copy.
   absl::Status TryValue(ValueId value) {
-    const SlotId definition = graph_.definitions[value];
-    const absl::Span<const Demand> present = costs_.demands(value).subspan(0, kSourcesTried);
-    const std::vector<Demand> demands(present.begin(), present.end());
-    for (const Demand& demand : demands) {
-      if (costs_.OfReshard(value, demand.site, costs_.produced(value), demand.sharding) == 0)
+    const OccurrenceId definition = graph_.definitions[value];
+    const absl::Span<const WantedLayout> present =
+        costs_.wanted_layouts(value).subspan(0, kSourcesTried);
+    const std::vector<WantedLayout> wanted_layouts(present.begin(), present.end());
+    for (const WantedLayout& wanted : wanted_layouts) {
+      if (costs_.OfReshard(value, wanted.site, costs_.produced(value), wanted.sharding) == 0)
         continue;
-      bool moved = TryAdopting(definition, demand.sharding);
-      const SlotId use = FirstUse(value, demand);
+      bool moved = TryAdopting(definition, wanted.sharding);
+      const OccurrenceId use = FirstUse(value, wanted);
       moved = moved || !use.valid() || TryAdopting(use, costs_.produced(value));
-      for (const Demand& other : demands) {
+      for (const WantedLayout& other : wanted_layouts) {
         if (other.sharding != costs_.produced(value))
           moved = moved || TryAdopting(use, other.sharding);
       }
       RETURN_IF_ERROR(Poll());
     }
-    if (memory_price_ > 0) TrySplittingFurther(graph_.slots[definition], value);
+    if (memory_price_ > 0) TrySplittingFurther(graph_.occurrences[definition], value);
     return Poll();
   }
 
-  const Slot& LastSlot(NodeId node) const {
-    const IdRange<SlotId> slots = graph_.nodes[node].slots;
-    return graph_.slots[slots[slots.size() - 1]];
+  const Occurrence& LastOccurrence(NodeId node) const {
+    const IdRange<OccurrenceId> occurrences = graph_.nodes[node].occurrences;
+    return graph_.occurrences[occurrences[occurrences.size() - 1]];
   }
 
-  void TrySplittingFurther(const Slot& definition, ValueId value) {
+  void TrySplittingFurther(const Occurrence& definition, ValueId value) {
     const MeshSpan meshes = graph_.program->meshes();
     if (!graph_.nodes[definition.node].choice.valid() || meshes.empty()) return;
     const int mesh = graph_.program->tables()[definition.sharding].mesh().value_or(0);
@@ -177,38 +182,39 @@ class Searcher {
     }
   }
 
-  SlotId FirstUse(ValueId value, const Demand& demand) const {
-    for (const SlotId id : graph_.uses(value)) {
-      if (graph_.slots[id].sharding == demand.sharding && graph_.slots[id].site == demand.site)
+  OccurrenceId FirstUse(ValueId value, const WantedLayout& wanted) const {
+    for (const OccurrenceId id : graph_.uses(value)) {
+      if (graph_.occurrences[id].sharding == wanted.sharding &&
+          graph_.occurrences[id].site == wanted.site)
         return id;
     }
     return {};
   }
 
-  bool TryAdopting(SlotId id, ShardingId sharding) {
-    const Slot& slot = graph_.slots[id];
-    const Node& node = graph_.nodes[slot.node];
-    if (!node.choice.valid() || slot.sharding == sharding) return false;
+  bool TryAdopting(OccurrenceId id, ShardingId sharding) {
+    const Occurrence& occurrence = graph_.occurrences[id];
+    const Node& node = graph_.nodes[occurrence.node];
+    if (!node.choice.valid() || occurrence.sharding == sharding) return false;
     return TryEach(
-        slot.node,
-        costs_.choices().Adopting(node.choice, id.index() - node.slots[0].index(), sharding),
-        slot.value);
+        occurrence.node,
+        costs_.choices().Adopting(node.choice, id.index() - node.occurrences[0].index(), sharding),
+        occurrence.value);
   }
 
   // Makes the best of the moves that start with one of these choices, if it is a gain.
   bool TryEach(NodeId node, const ChoiceList& choices, ValueId value) {
     // A move that failed in a few layers is not tried in the rest.
     constexpr int kTries = 2;
-    std::vector<Change> best;
+    std::vector<ChoiceChange> best;
     uint64_t best_key = 0;
     double least = -kLeastGain;
     for (const ChoiceId choice : choices) {
       const uint64_t key = KeyOf(node, choice);
       if (failures_[key] >= kTries) continue;
       ++failures_[key];
-      std::vector<Change> changes = mover_.Propose(node, choice, value, reach_);
+      std::vector<ChoiceChange> changes = mover_.Propose(node, choice, value, reach_);
       double rise = 0;
-      for (const Change& change : changes) rise += costs_.Switch(change.node, change.after);
+      for (const ChoiceChange& change : changes) rise += costs_.Switch(change.node, change.after);
       const bool allowed = costs_.flops() <= most_flops_ &&
                            costs_.elements() <= (1 + kElementAllowance) * baseline_elements_;
       Undo(changes);
@@ -219,7 +225,7 @@ class Searcher {
     }
     if (best.empty()) return false;
     --failures_[best_key];
-    for (const Change& change : best) costs_.Switch(change.node, change.after);
+    for (const ChoiceChange& change : best) costs_.Switch(change.node, change.after);
     unchecked_.push_back({best_key, std::move(best)});
     if (std::ssize(unchecked_) > MostUncheckedMoves()) CheckMemory();
     return true;
@@ -235,15 +241,16 @@ class Searcher {
   uint64_t KeyOf(NodeId node, ChoiceId choice) const {
     uint64_t key =
         Fingerprint(reach_, surroundings_[node], graph_.nodes[node].choice.index(), choice.index());
-    for (const SlotId id : graph_.nodes[node].slots) {
-      const Slot& slot = graph_.slots[id];
-      if (!slot.free) key = Fingerprint(key, std::bit_cast<uint64_t>(costs_.OfValue(slot.value)));
+    for (const OccurrenceId id : graph_.nodes[node].occurrences) {
+      const Occurrence& occurrence = graph_.occurrences[id];
+      if (!occurrence.free)
+        key = Fingerprint(key, std::bit_cast<uint64_t>(costs_.OfValue(occurrence.value)));
     }
     return key;
   }
 
-  void Undo(const std::vector<Change>& changes) {
-    for (const Change& change : changes) costs_.Switch(change.node, change.before);
+  void Undo(const std::vector<ChoiceChange>& changes) {
+    for (const ChoiceChange& change : changes) costs_.Switch(change.node, change.before);
   }
 
   // Takes back the moves since the last check if they need too much memory.
@@ -267,7 +274,7 @@ class Searcher {
   static constexpr double kLeastGain = 1.0 / 128;
 
   Costs& costs_;
-  const Graph& graph_;
+  const LayoutGraph& graph_;
   Context& context_;
   Mover mover_;
   const double memory_price_;
@@ -283,12 +290,12 @@ class Searcher {
   int32_t reach_ = 0;
   double worth_ = MinCut::kForbidden;
   absl::flat_hash_map<uint64_t, int> failures_;
-  std::vector<std::pair<uint64_t, std::vector<Change>>> unchecked_;
+  std::vector<std::pair<uint64_t, std::vector<ChoiceChange>>> unchecked_;
 };
 
 }  // namespace
 
-absl::Status Search(Costs& costs, double memory_price, const Graph* start, Context& context) {
+absl::Status Search(Costs& costs, double memory_price, const LayoutGraph* start, Context& context) {
   if (memory_price == 0 && costs.Total() == 0) return absl::OkStatus();
   Searcher searcher(costs, memory_price, context);
   if (start != nullptr) searcher.StartFrom(*start);

@@ -7,10 +7,11 @@
 
 namespace shardc {
 
-// Takes the baseline, and never raises its cost. The result exceeds its flops, elements and peak
-// memory by at most the allowances. With a `memory_price`, each byte of each tile costs that much.
+// Starts from the baseline, and never raises the cost. The result exceeds the baseline's flops,
+// elements and peak memory by at most the allowances. With a `memory_price`, each byte of each tile
+// costs that much.
 //
 // If `start` is not null, the search goes on from the choices that an earlier one left in it.
-absl::Status Search(Costs& costs, double memory_price, const Graph* start, Context& context);
+absl::Status Search(Costs& costs, double memory_price, const LayoutGraph* start, Context& context);
 
 }  // namespace shardc

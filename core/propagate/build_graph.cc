@@ -60,7 +60,7 @@ class GraphBuilder {
         context_(context),
         sharing_(program.value_ids().size(), Sharing::kShared) {}
 
-  absl::StatusOr<Graph> Build() && {
+  absl::StatusOr<PropagationGraph> Build() && {
     AddValues();
     RETURN_IF_ERROR(AddRegion(program_.main()));
     AddResults();
@@ -88,7 +88,7 @@ class GraphBuilder {
   void AddValues() {
     graph_.tensors.reserve(program_.value_ids().size() + program_.use_count() / 4);
     graph_.links.reserve(program_.op_ids().size());
-    graph_.slots.reserve(program_.value_ids().size() + program_.use_count());
+    graph_.endpoints.reserve(program_.value_ids().size() + program_.use_count());
     for (const ValueId id : program_.value_ids()) {
       const Value& value = program_.value(id);
       graph_.AddTensor(value.type, id, InitialState(value.annotation, value.type));
@@ -101,18 +101,18 @@ class GraphBuilder {
 
   // The tensor that stands for `value` in one more use.
   TensorId Use(ValueId value) {
-    const Tensor& tensor = graph_.tensors[Graph::Of(value)];
+    const Tensor& tensor = graph_.tensors[PropagationGraph::Of(value)];
     const bool copied = sharing_[value] >= Sharing::kPrivate && tables_[tensor.type].rank() > 0;
     if (copied && std::exchange(taken_[value], 1) != 0) {
       return graph_.AddTensor(tensor.type, value, tensor.state);
     }
-    return Graph::Of(value);
+    return PropagationGraph::Of(value);
   }
 
   // Recurses as deep as regions nest, which readers bound.
   absl::Status AddRegion(const Region& region) {
     for (const ValueId argument : region.arguments) {
-      Tensor& tensor = graph_.tensors[Graph::Of(argument)];
+      Tensor& tensor = graph_.tensors[PropagationGraph::Of(argument)];
       if (!tensor.definition.valid()) tensor.position = graph_.NextGap();
     }
     for (const OpId id : region.ops) {
@@ -159,7 +159,8 @@ class GraphBuilder {
   void AddPlainOp(const OpView& op) {
     if (const Sharing sharing = SharingOfResult(op); sharing != Sharing::kShared) {
       sharing_[op.result()] = sharing;
-      // Keeps whatever computes a broadcast scalar alive.
+      // A link that passes nothing on counts as a use, so the op that computes the scalar is not
+      // dead.
       if (op.operand_count() == 1 && sharing_[op.operand(0)] != Sharing::kConstant) {
         graph_.AddLink({.op = op.id()}, {Use(op.operand(0))}, {});
       }
@@ -168,15 +169,16 @@ class GraphBuilder {
     operands_.clear();
     results_.clear();
     for (const ValueId operand : op.operands()) operands_.push_back(Use(operand));
-    for (const ValueId result : op.results()) results_.push_back(Graph::Of(result));
+    for (const ValueId result : op.results()) results_.push_back(PropagationGraph::Of(result));
     graph_.AddLink({.kind = KindOf(op), .removable = IsRemovable(op), .op = op.id()}, operands_,
                    results_);
   }
 
   void AddEdge(const OpView& op, absl::Span<const TensorId> sources, ValueId target,
                LinkKind kind = LinkKind::kEdge, State frame = {}) {
-    graph_.AddLink({.kind = kind, .op = op.id(), .frame = frame}, sources, {Graph::Of(target)});
-    graph_.tensors[Graph::Of(target)].via_edge = true;
+    graph_.AddLink({.kind = kind, .op = op.id(), .frame = frame}, sources,
+                   {PropagationGraph::Of(target)});
+    graph_.tensors[PropagationGraph::Of(target)].via_edge = true;
   }
 
   absl::Status AddWhile(const OpView& op) {
@@ -187,11 +189,11 @@ class GraphBuilder {
     RETURN_IF_ERROR(AddRegion(body));
     for (int i = 0; i < op.result_count(); ++i) {
       AddEdge(op, {Use(op.operand(i)), Use(body.results[i])}, op.result(i));
-      const TensorId tested = Graph::Of(condition.arguments[i]);
-      const TensorId carried = Graph::Of(body.arguments[i]);
+      const TensorId tested = PropagationGraph::Of(condition.arguments[i]);
+      const TensorId carried = PropagationGraph::Of(body.arguments[i]);
       graph_.tensors[tested].via_edge = graph_.tensors[carried].via_edge = true;
-      graph_.state(tested) = graph_.state(Graph::Of(op.result(i)));
-      graph_.Unite({tested, carried, Graph::Of(op.result(i))});
+      graph_.state(tested) = graph_.state(PropagationGraph::Of(op.result(i)));
+      graph_.Unite({tested, carried, PropagationGraph::Of(op.result(i))});
     }
     return absl::OkStatus();
   }
@@ -212,7 +214,7 @@ class GraphBuilder {
   // Links a value at the border of a manual region, which holds an in or an out sharding.
   void AddManualEdge(const OpView& op, LinkKind kind, ValueId source, ValueId target) {
     const TensorId from = Use(source);
-    State& state = graph_.state(Graph::Of(target));
+    State& state = graph_.state(PropagationGraph::Of(target));
     const Annotation whole =
         state.valid() ? tables_[state] : Canonical({}, program_.type(target).rank());
     const Annotation frame = FrameOf(whole, ManualAxes(op));
@@ -246,7 +248,7 @@ class GraphBuilder {
   const Program& program_;
   Tables& tables_;
   Context& context_;
-  Graph graph_;
+  PropagationGraph graph_;
   IdVector<ValueId, Sharing> sharing_;
   IdVector<ValueId, char> taken_{program_.value_ids().size()};  // Whether a user has the original.
   IdVector<AnnotationId, State> canonical_;
@@ -256,7 +258,7 @@ class GraphBuilder {
 
 }  // namespace
 
-absl::StatusOr<Graph> BuildGraph(const Program& program, Context& context) {
+absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, Context& context) {
   return GraphBuilder(program, context).Build();
 }
 

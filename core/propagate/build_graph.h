@@ -12,6 +12,6 @@ namespace shardc::propagate {
 //
 // Each use of a constant, or of a broadcast scalar, gets a tensor of its own, so that users which
 // share nothing else do not influence each other.
-absl::StatusOr<Graph> BuildGraph(const Program& program, Context& context);
+absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, Context& context);
 
 }  // namespace shardc::propagate

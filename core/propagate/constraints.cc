@@ -20,23 +20,24 @@ bool Constrains(const Link& link) {
 }
 
 // What a link that constrains its operand asks of it.
-State Demand(const Graph& graph, const Link& link, Tables& tables) {
+State RequiredState(const PropagationGraph& graph, const Link& link, Tables& tables) {
   const State state = graph.state(graph.last_tensor(link));
   if (link.kind == LinkKind::kConstraint) return state;
   return tables.Intern(WholeOf(tables[state], tables[link.frame]));
 }
 
 template <typename Predicate>
-bool AnyConstraintOn(const Graph& graph, TensorId tensor, Predicate holds) {
-  for (SlotId use = graph.tensors[tensor].first_use; use.valid(); use = graph.slots[use].next_use) {
-    const LinkId user = graph.slots[use].link;
+bool AnyConstraintOn(const PropagationGraph& graph, TensorId tensor, Predicate holds) {
+  for (EndpointId use = graph.tensors[tensor].first_use; use.valid();
+       use = graph.endpoints[use].next_use) {
+    const LinkId user = graph.endpoints[use].link;
     if (Constrains(graph.links[user]) && holds(user)) return true;
   }
   return false;
 }
 
 // Puts `constraint` between its operand and all the other users of that.
-void Interpose(Graph& graph, LinkId constraint) {
+void Interpose(PropagationGraph& graph, LinkId constraint) {
   Link& link = graph.links[constraint];
   const TensorId operand = graph.tensor(link, 0);
   link.position = graph.tensors[graph.last_tensor(link)].position = graph.tensors[operand].position;
@@ -44,7 +45,7 @@ void Interpose(Graph& graph, LinkId constraint) {
 }
 
 // The same with a new constraint, whose result it returns.
-TensorId InterposeNew(Graph& graph, TensorId operand, State state) {
+TensorId InterposeNew(PropagationGraph& graph, TensorId operand, State state) {
   const TensorId result =
       graph.AddTensor(graph.tensors[operand].type, graph.tensors[operand].value, state);
   Interpose(graph, graph.AddLink({.kind = LinkKind::kConstraint}, {operand}, {result}));
@@ -52,18 +53,18 @@ TensorId InterposeNew(Graph& graph, TensorId operand, State state) {
 }
 
 // The last of the constraints that follow `first`, each as the only user of the one before.
-LinkId EndOfChain(const Graph& graph, LinkId first) {
+LinkId EndOfChain(const PropagationGraph& graph, LinkId first) {
   for (LinkId last = first;;) {
     const Tensor& result = graph.tensors[graph.last_tensor(graph.links[last])];
     if (result.use_count != 1) return last;
-    const LinkId user = graph.slots[result.first_use].link;
+    const LinkId user = graph.endpoints[result.first_use].link;
     if (graph.links[user].kind != LinkKind::kConstraint) return last;
     last = user;
   }
 }
 
 // After a chain of constraints on a value, later ops of the same region see the end of the chain.
-void FollowChain(const Program& program, Graph& graph, LinkId first) {
+void FollowChain(const Program& program, PropagationGraph& graph, LinkId first) {
   const LinkId last = EndOfChain(graph, first);
   const Link& end = graph.links[last];
   const TensorId operand = graph.tensor(graph.links[first], 0);
@@ -78,24 +79,25 @@ void FollowChain(const Program& program, Graph& graph, LinkId first) {
   });
 }
 
-void BindOperand(Graph& graph, LinkId id, Tables& tables) {
+void BindOperand(PropagationGraph& graph, LinkId id, Tables& tables) {
   const Link link = graph.links[id];
   const TensorId operand = graph.tensor(link, 0);
-  const State demand = Demand(graph, link, tables);
-  if (!demand.valid() || !tables[demand].IsClosed() ||
+  const State required = RequiredState(graph, link, tables);
+  if (!required.valid() || !tables[required].IsClosed() ||
       AnyConstraintOn(graph, operand, [&](LinkId user) {
-        return Demand(graph, graph.links[user], tables) != demand;
+        return RequiredState(graph, graph.links[user], tables) != required;
       })) {
     return;
   }
-  // Binding one face of a loop carry would bind the others, so there only the users are bound.
+  // A loop carry has one sharding as an argument of both regions and as a result. Constraining one
+  // of these must not fix the others, so only its users are constrained.
   if (!graph.tensors[operand].via_edge) {
-    graph.state(operand) = demand;
+    graph.state(operand) = required;
     graph.tensors[operand].bound_by = graph.last_tensor(link);
   } else if (link.kind == LinkKind::kConstraint) {
     Interpose(graph, id);
   } else {
-    const TensorId copy = InterposeNew(graph, operand, demand);
+    const TensorId copy = InterposeNew(graph, operand, required);
     graph.tensors[copy].bound_by = graph.last_tensor(link);
   }
 }
@@ -115,7 +117,7 @@ OpId EnclosingManualRegion(const Program& program, OpId op) {
   return op;
 }
 
-std::vector<Membership> FindMemberships(const Program& program, const Graph& graph) {
+std::vector<Membership> FindMemberships(const Program& program, const PropagationGraph& graph) {
   std::vector<Membership> memberships;
   for (const Link& link : graph.links) {
     if (link.kind != LinkKind::kInert) continue;
@@ -134,7 +136,7 @@ std::vector<Membership> FindMemberships(const Program& program, const Graph& gra
 // Tensors that already share a state start in one set.
 class DisjointSets {
  public:
-  explicit DisjointSets(const Graph& graph) {
+  explicit DisjointSets(const PropagationGraph& graph) {
     for (const Tensor& tensor : graph.tensors) parents_.Add(tensor.owner);
   }
   TensorId Find(TensorId tensor) {
@@ -150,7 +152,7 @@ class DisjointSets {
   IdVector<TensorId, TensorId> parents_;
 };
 
-void UniteGroup(Graph& graph, std::vector<TensorId> members, Tables& tables) {
+void UniteGroup(PropagationGraph& graph, std::vector<TensorId> members, Tables& tables) {
   State common;
   bool disagree = false;
   for (const TensorId member : members) {
@@ -185,7 +187,7 @@ absl::Status ShapesDiffer(const Program& program, const Membership& a, const Mem
 
 }  // namespace
 
-void ApplyConstraints(const Program& program, Graph& graph) {
+void ApplyConstraints(const Program& program, PropagationGraph& graph) {
   // If the first constraint on a tensor does not bind it, no later one can.
   IdVector<TensorId, char> seen(graph.tensors.size());
   for (const LinkId id : graph.links.ids()) {
@@ -197,7 +199,7 @@ void ApplyConstraints(const Program& program, Graph& graph) {
   }
 }
 
-absl::Status ApplyShardingGroups(const Program& program, Graph& graph) {
+absl::Status ApplyShardingGroups(const Program& program, PropagationGraph& graph) {
   const std::vector<Membership> memberships = FindMemberships(program, graph);
   if (memberships.empty()) return absl::OkStatus();
 

@@ -9,10 +9,10 @@ namespace shardc::propagate {
 
 // A closed constraint, or in_sharding, also binds its operand if that has no annotation and no
 // other constraint disagrees. Links may change their position.
-void ApplyConstraints(const Program& program, Graph& graph);
+void ApplyConstraints(const Program& program, PropagationGraph& graph);
 
 // Gives the members of each sharding group one state. If their states disagree, each keeps its
 // own, and their users see a copy that the group shares. Links may change their position.
-absl::Status ApplyShardingGroups(const Program& program, Graph& graph);
+absl::Status ApplyShardingGroups(const Program& program, PropagationGraph& graph);
 
 }  // namespace shardc::propagate

@@ -13,7 +13,7 @@ namespace shardc::propagate {
 
 using TensorId = Id<struct Tensor>;
 using LinkId = Id<struct Link>;
-using SlotId = Id<struct Slot>;
+using EndpointId = Id<struct Endpoint>;
 
 // What is known of a sharding so far: an annotation in canonical form, whose open dimensions may
 // still grow. It is invalid while nothing is known.
@@ -25,14 +25,15 @@ struct Tensor {
   TypeId type;
   ValueId value;      // What it is, or is a copy of. Invalid for a result of main.
   TensorId bound_by;  // The constraint whose annotation it took, if any.
-  // Tensors that must have one sharding, such as the three faces of a loop carry, form a list.
+  // Tensors that must have one sharding, such as a loop's result and its regions' arguments, form a
+  // list.
   // Its head is their `owner`, and only the owner's `state` counts.
   TensorId owner;
   TensorId next_member;
   State state;
 
   LinkId definition;
-  SlotId first_use;
+  EndpointId first_use;
   int32_t use_count = 0;
   int32_t position = -1;  // Where a link that comes right after the definition would stand.
   bool via_edge = false;  // Whether an edge delivers it, and not an op of its own.
@@ -45,31 +46,33 @@ struct Link {
   OpId op;
   // Of a manual edge: the manual axes, in the dimensions that they split or else as replicated.
   State frame;
-  // Filled in by Graph::AddLink().
+  // Filled in by PropagationGraph::AddLink().
   int32_t position = 0;
   int32_t operand_count = 0;
-  IdRange<SlotId> slots;  // Operands, then results.
+  IdRange<EndpointId> endpoints;  // Operands, then results.
 };
 
 // An operand or a result of a link.
-struct Slot {
+struct Endpoint {
   TensorId tensor;
   LinkId link;
-  SlotId next_use;
+  EndpointId next_use;
 };
 
 // Where two shardings compete, the one that arrives first wins. So the order of the links, and of
 // each tensor's uses, is part of the answer: both follow Shardy. A new use goes to the front.
-struct Graph {
+struct PropagationGraph {
   IdVector<TensorId, Tensor> tensors;
   IdVector<LinkId, Link> links;
-  IdVector<SlotId, Slot> slots;
+  IdVector<EndpointId, Endpoint> endpoints;
 
   static TensorId Of(ValueId value) { return TensorId(value.index()); }
   State& state(TensorId tensor) { return tensors[tensors[tensor].owner].state; }
   State state(TensorId tensor) const { return tensors[tensors[tensor].owner].state; }
-  TensorId tensor(const Link& link, int32_t slot) const { return slots[link.slots[slot]].tensor; }
-  TensorId last_tensor(const Link& link) const { return tensor(link, link.slots.size() - 1); }
+  TensorId tensor(const Link& link, int32_t endpoint) const {
+    return endpoints[link.endpoints[endpoint]].tensor;
+  }
+  TensorId last_tensor(const Link& link) const { return tensor(link, link.endpoints.size() - 1); }
 
   TensorId AddTensor(TypeId type, ValueId value, State state);
   LinkId AddLink(Link link, absl::Span<const TensorId> operands,
@@ -83,14 +86,14 @@ struct Graph {
   // Hands each use of `from` whose link `moves` accepts to `to`. This reverses their order.
   template <typename Predicate>
   void MoveUses(TensorId from, TensorId to, Predicate moves) {
-    for (SlotId* use = &tensors[from].first_use; use->valid();) {
-      const SlotId slot = *use;
-      if (moves(slots[slot].link)) {
-        *use = slots[slot].next_use;
+    for (EndpointId* use = &tensors[from].first_use; use->valid();) {
+      const EndpointId endpoint = *use;
+      if (moves(endpoints[endpoint].link)) {
+        *use = endpoints[endpoint].next_use;
         --tensors[from].use_count;
-        AddUse(slot, to);
+        AddUse(endpoint, to);
       } else {
-        use = &slots[slot].next_use;
+        use = &endpoints[endpoint].next_use;
       }
     }
   }
@@ -100,7 +103,7 @@ struct Graph {
   void SortLinks();
 
  private:
-  void AddUse(SlotId slot, TensorId tensor);
+  void AddUse(EndpointId endpoint, TensorId tensor);
 };
 
 }  // namespace shardc::propagate

@@ -9,7 +9,8 @@
 namespace shardc::propagate {
 namespace {
 
-// Keeps a step linear in its slots. Only an op with this many split factors could tell.
+// Keeps the time to record a step linear in the link's endpoints. Only an op with more pairs of a
+// factor and an axis than this loses any record.
 constexpr size_t kMostOffers = 256;
 
 Way WayBetween(const Link& link, int32_t from, int32_t to) {
@@ -21,7 +22,7 @@ Way WayBetween(const Link& link, int32_t from, int32_t to) {
 }  // namespace
 
 TensorId Journal::TensorOf(TensorRef ref) const {
-  if (ref.value.valid()) return Graph::Of(ref.value);
+  if (ref.value.valid()) return PropagationGraph::Of(ref.value);
   const auto first = graph_.links.size() - std::ssize(program_.main().results);
   return graph_.last_tensor(graph_.links[LinkId(first + ref.result)]);
 }
@@ -57,11 +58,11 @@ bool Journal::PassesNothing(const Link& link) const {
          (link.kind <= LinkKind::kGeneral && RuleOf(link) == nullptr);
 }
 
-DimFactors Journal::FactorsOf(const Link& link, int32_t slot, int32_t dim) const {
+DimFactors Journal::FactorsOf(const Link& link, int32_t endpoint, int32_t dim) const {
   const FactorRule* rule = RuleOf(link);
   if (rule == nullptr) return {dim};
-  return slot < link.operand_count ? rule->operands[slot][dim]
-                                   : rule->results[slot - link.operand_count][dim];
+  return endpoint < link.operand_count ? rule->operands[endpoint][dim]
+                                       : rule->results[endpoint - link.operand_count][dim];
 }
 
 ArrivalId Journal::Find(TensorId tensor, int32_t dim, AxisRef axis) const {
@@ -99,7 +100,8 @@ void Journal::RecordAnnotations() {
   }
 }
 
-// Of equal offers it keeps the one that was there first.
+// Lists the axes that the link's tensors have on each factor. If several tensors have the same one,
+// it keeps the tensor that got it first.
 void Journal::CollectOffers(const Link& link) {
   offers_.clear();
   const auto add = [&](const Offer& offer) {
@@ -112,22 +114,23 @@ void Journal::CollectOffers(const Link& link) {
       *same = offer;
     }
   };
-  for (int32_t slot = 0; slot < link.slots.size(); ++slot) {
-    const TensorId tensor = graph_.tensor(link, slot);
+  for (int32_t endpoint = 0; endpoint < link.endpoints.size(); ++endpoint) {
+    const TensorId tensor = graph_.tensor(link, endpoint);
     if (!graph_.state(tensor).valid()) continue;
     const Annotation& state = program_.tables()[graph_.state(tensor)];
     for (int32_t d = 0; d < std::ssize(state.dims); ++d) {
       for (const AxisRef axis : state.dims[d].axes) {
         const ArrivalId arrival = Find(tensor, d, axis);
         if (!arrival.valid()) continue;
-        for (const int32_t factor : FactorsOf(link, slot, d)) add({factor, axis, slot, arrival});
+        for (const int32_t factor : FactorsOf(link, endpoint, d))
+          add({factor, axis, endpoint, arrival});
       }
     }
   }
 }
 
-Journal::Offer Journal::SourceOf(const Link& link, int32_t slot, int32_t dim, AxisRef axis) {
-  const DimFactors factors = FactorsOf(link, slot, dim);
+Journal::Offer Journal::SourceOf(const Link& link, int32_t endpoint, int32_t dim, AxisRef axis) {
+  const DimFactors factors = FactorsOf(link, endpoint, dim);
   const Offer* nearly = nullptr;
   for (const Offer& offer : offers_) {
     if (!Conflict(offer.axis, axis)) continue;
@@ -136,25 +139,25 @@ Journal::Offer Journal::SourceOf(const Link& link, int32_t slot, int32_t dim, Ax
   }
   if (nearly != nullptr) return *nearly;
   // A manual axis is in no state: it comes from the sharding at the region's border.
-  return {.slot = link.slots.size() - 1,
+  return {.endpoint = link.endpoints.size() - 1,
           .arrival = AddRoot(RefOf(graph_.last_tensor(link)), dim, axis, 0)};
 }
 
-void Journal::AddArrival(LinkId id, int32_t slot, int32_t dim, AxisRef axis) {
+void Journal::AddArrival(LinkId id, int32_t endpoint, int32_t dim, AxisRef axis) {
   const Link& link = graph_.links[id];
-  const Offer source = SourceOf(link, slot, dim, axis);
+  const Offer source = SourceOf(link, endpoint, dim, axis);
   const Arrival from = entries_[source.arrival].arrival;
-  const TensorId tensor = graph_.tensor(link, slot);
+  const TensorId tensor = graph_.tensor(link, endpoint);
   Attach(tensor, entries_.Add({.arrival = {.ref = RefOf(tensor),
                                            .axis = axis,
                                            .dim = dim,
                                            .from = source.arrival,
                                            .root = from.root,
                                            .op = link.op,
-                                           .way = WayBetween(link, source.slot, slot),
+                                           .way = WayBetween(link, source.endpoint, endpoint),
                                            .priority = from.priority},
                                .link = id,
-                               .source = graph_.tensor(link, source.slot),
+                               .source = graph_.tensor(link, source.endpoint),
                                .step = step_}));
 }
 
@@ -164,13 +167,13 @@ void Journal::RecordStep(LinkId id, absl::Span<const State> edits) {
   const Tables& tables = program_.tables();
   const Link& link = graph_.links[id];
   CollectOffers(link);
-  for (int32_t slot = 0; slot < std::ssize(edits); ++slot) {
-    if (!edits[slot].valid()) continue;
-    const State before = graph_.state(graph_.tensor(link, slot));
-    const Annotation& after = tables[edits[slot]];
+  for (int32_t endpoint = 0; endpoint < std::ssize(edits); ++endpoint) {
+    if (!edits[endpoint].valid()) continue;
+    const State before = graph_.state(graph_.tensor(link, endpoint));
+    const Annotation& after = tables[edits[endpoint]];
     for (int32_t d = 0; d < std::ssize(after.dims); ++d) {
       const AxisSpan had = before.valid() ? AxisSpan(tables[before].dims[d].axes) : AxisSpan();
-      for (const AxisRef axis : Without(after.dims[d].axes, had)) AddArrival(id, slot, d, axis);
+      for (const AxisRef axis : Without(after.dims[d].axes, had)) AddArrival(id, endpoint, d, axis);
     }
   }
 }

@@ -15,10 +15,10 @@
 
 namespace shardc::propagate {
 
-// It only listens: nothing that it holds reaches the solver.
+// The solver writes to it and never reads it, so keeping one cannot change the shardings.
 class Journal {
  public:
-  // What a journal knows of an arrival beyond what it tells.
+  // An arrival, with the details that only core/propagate needs.
   struct Entry {
     Arrival arrival;
     LinkId link;
@@ -31,8 +31,8 @@ class Journal {
       : program_(program), rules_(program, RuleSet::Purpose::kPropagation) {}
 
   // The graph to solve. The journal keeps it, because questions are about a tensor's neighbours.
-  Graph& graph() { return graph_; }
-  const Graph& graph() const { return graph_; }
+  PropagationGraph& graph() { return graph_; }
+  const PropagationGraph& graph() const { return graph_; }
   // Call once, when the graph is ready to be solved.
   void RecordAnnotations();
   // Call before the changes of a step are applied.
@@ -49,28 +49,28 @@ class Journal {
   // Null if the link passes nothing, or relates each dimension to the same one.
   const FactorRule* RuleOf(const Link& link) const;
   bool PassesNothing(const Link& link) const;
-  // Dimensions of a link's slots belong together if they share one of these.
-  DimFactors FactorsOf(const Link& link, int32_t slot, int32_t dim) const;
+  // Dimensions of a link's endpoints belong together if they share one of these.
+  DimFactors FactorsOf(const Link& link, int32_t endpoint, int32_t dim) const;
 
  private:
-  // An axis that a slot has along a factor.
+  // An axis that an endpoint has along a factor.
   struct Offer {
     int32_t factor = 0;
     AxisRef axis;
-    int32_t slot = 0;
+    int32_t endpoint = 0;
     ArrivalId arrival;
   };
 
   ArrivalId AddRoot(TensorRef ref, int32_t dim, AxisRef axis, int64_t priority);
   void Attach(TensorId tensor, ArrivalId id);
   void CollectOffers(const Link& link);
-  Offer SourceOf(const Link& link, int32_t slot, int32_t dim, AxisRef axis);
-  void AddArrival(LinkId id, int32_t slot, int32_t dim, AxisRef axis);
+  Offer SourceOf(const Link& link, int32_t endpoint, int32_t dim, AxisRef axis);
+  void AddArrival(LinkId id, int32_t endpoint, int32_t dim, AxisRef axis);
   bool IsAnnotated(TensorRef ref) const;
 
   const Program& program_;
   const RuleSet rules_;
-  Graph graph_;
+  PropagationGraph graph_;
   IdVector<ArrivalId, Entry> entries_;
   IdVector<TensorId, ArrivalId> newest_;  // By owner.
   std::vector<Offer> offers_;
@@ -78,7 +78,7 @@ class Journal {
 };
 
 // Propagates over an empty `graph`, which must be the journal's if there is one.
-absl::StatusOr<Propagation> Run(const Program& program, Graph& graph, Journal* journal,
+absl::StatusOr<Propagation> Run(const Program& program, PropagationGraph& graph, Journal* journal,
                                 Context& context);
 
 }  // namespace shardc::propagate

@@ -19,10 +19,11 @@ bool IsElementwise(const Link& link) {
 
 // The mesh of all states that have one, unless they differ or it is a single device. A mesh
 // without axes or devices is a placeholder for any.
-std::optional<int> CommonMesh(const Graph& graph, const Link& link, const Tables& tables) {
+std::optional<int> CommonMesh(const PropagationGraph& graph, const Link& link,
+                              const Tables& tables) {
   std::optional<int> common;
-  for (const SlotId slot : link.slots) {
-    const State state = graph.state(graph.slots[slot].tensor);
+  for (const EndpointId endpoint : link.endpoints) {
+    const State state = graph.state(graph.endpoints[endpoint].tensor);
     if (!state.valid() || tables.meshes().empty()) continue;
     const int index = tables[state].mesh;
     const Mesh& mesh = tables.meshes()[index];
@@ -34,7 +35,8 @@ std::optional<int> CommonMesh(const Graph& graph, const Link& link, const Tables
   return common;
 }
 
-// Across a manual edge, the result is seen as its operand would be.
+// On a link into or out of a manual region, adds the manual axes to the result's state or takes
+// them away, so that it can be compared with the operand's.
 Annotation Viewed(const Link& link, const Annotation& result, const Tables& tables) {
   if (link.kind == LinkKind::kEnterManual) return WholeOf(result, tables[link.frame]);
   if (link.kind == LinkKind::kLeaveManual) return TileOf(result, tables[link.frame]);
@@ -60,8 +62,8 @@ absl::Span<const State> LinkStepper::Changes(const Link& link, Direction paralle
                                              Direction other) {
   key_.clear();
   bool informed = false;
-  for (const SlotId slot : link.slots) {
-    const State state = graph_.state(graph_.slots[slot].tensor);
+  for (const EndpointId endpoint : link.endpoints) {
+    const State state = graph_.state(graph_.endpoints[endpoint].tensor);
     informed |= state.valid();
     key_.push_back(state.index());
   }
@@ -80,8 +82,8 @@ std::vector<State> LinkStepper::Compute(const Link& link, const StepOptions& opt
   const std::optional<int> mesh = CommonMesh(graph_, link, tables_);
   if (!mesh.has_value()) return {};
   std::vector<Annotation> before;
-  for (const SlotId slot : link.slots) {
-    const TensorId tensor = graph_.slots[slot].tensor;
+  for (const EndpointId endpoint : link.endpoints) {
+    const TensorId tensor = graph_.endpoints[endpoint].tensor;
     const State state = graph_.state(tensor);
     Annotation& known = before.emplace_back(state.valid() ? tables_[state] : Annotation());
     known.dims.resize(tables_[graph_.tensors[tensor].type].rank(), {.open = true});

@@ -30,7 +30,7 @@ AxisList Nameable(MeshSpan meshes, const DimAnnotation& dim, int64_t size) {
 
 // The tiles of a manual region lie end to end, so padding inside them has no place in the whole.
 // What propagation added to an in or an out sharding therefore stays only as far as it divides.
-void TrimManualBorders(const Program& program, Graph& graph) {
+void TrimManualBorders(const Program& program, PropagationGraph& graph) {
   Tables& tables = program.tables();
   for (const Link& link : graph.links) {
     if (!link.frame.valid()) continue;
@@ -53,7 +53,7 @@ void TrimManualBorders(const Program& program, Graph& graph) {
 // Turns the states of a solved graph into shardings.
 class Collector {
  public:
-  Collector(const Program& program, const Graph& graph)
+  Collector(const Program& program, const PropagationGraph& graph)
       : program_(program), tables_(program.tables()), graph_(graph) {}
 
   Propagation Collect() {
@@ -62,7 +62,7 @@ class Collector {
     for (const ValueId value : program_.value_ids()) propagation.values.Add(OfValue(value));
     for (const ValueId argument : program_.main().arguments) {
       propagation.values[argument] =
-          AtBoundary(Graph::Of(argument), program_.value(argument).annotation);
+          AtBoundary(PropagationGraph::Of(argument), program_.value(argument).annotation);
     }
     const size_t count = program_.main().results.size();
     for (size_t i = 0; i < count; ++i) {
@@ -79,20 +79,20 @@ class Collector {
     return annotation.valid() && !tables_[annotation].unreduced.empty();
   }
 
-  // That of a loop is on its results, and holds for its regions' arguments too.
+  // A loop's annotations are on its results, and hold for its regions' arguments too.
   AnnotationId AnnotationOf(ValueId value) const {
     const OpId parent = program_.region(program_.value(value).region).parent;
     if (program_.value(value).op.valid() || !parent.valid() ||
         program_.op(parent).kind() != OpKind::kWhile) {
       return program_.value(value).annotation;
     }
-    TensorId face = Graph::Of(value);
+    TensorId face = PropagationGraph::Of(value);
     while (!graph_.tensors[face].definition.valid()) face = graph_.tensors[face].next_member;
     return program_.value(ValueId(face.index())).annotation;
   }
 
   ShardingId OfValue(ValueId value) {
-    const State state = graph_.state(Graph::Of(value));
+    const State state = graph_.state(PropagationGraph::Of(value));
     const int rank = program_.type(value).rank();
     if (!state.valid()) return tables_.Replicated(rank);
     if (IsUnreduced(state) && IsUnreduced(AnnotationOf(value))) {
@@ -130,7 +130,7 @@ class Collector {
 
   const Program& program_;
   Tables& tables_;
-  const Graph& graph_;
+  const PropagationGraph& graph_;
   IdVector<State, ShardingId> reduced_;
 };
 
@@ -164,7 +164,7 @@ void WarnOfTrimmedPorts(const Program& program, const Propagation& propagation, 
 
 }  // namespace
 
-absl::StatusOr<Propagation> Run(const Program& program, Graph& graph, Journal* journal,
+absl::StatusOr<Propagation> Run(const Program& program, PropagationGraph& graph, Journal* journal,
                                 Context& context) {
   ASSIGN_OR_RETURN(graph, BuildGraph(program, context));
   ApplyConstraints(program, graph);
@@ -179,7 +179,7 @@ absl::StatusOr<Propagation> Run(const Program& program, Graph& graph, Journal* j
 }  // namespace propagate
 
 absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) {
-  propagate::Graph graph;
+  propagate::PropagationGraph graph;
   ASSIGN_OR_RETURN(Propagation propagation, propagate::Run(program, graph, nullptr, context));
   propagate::WarnOfTrimmedPorts(program, propagation, context);
   return propagation;

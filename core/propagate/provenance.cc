@@ -18,10 +18,11 @@ namespace {
 
 // Bounds on what one question looks at.
 constexpr size_t kMostLinks = 32;
-constexpr int32_t kMostSlots = 32;
+constexpr int32_t kMostEndpoints = 32;
 constexpr size_t kMostDims = 256;
 
-// A dimension that a link makes one with `own_dim` of the tensor that was asked about.
+// A dimension of another tensor that shares a factor, across `link`, with dimension `own_dim` of
+// the tensor that was asked about.
 struct Neighbour {
   LinkId link;
   TensorId tensor;
@@ -44,22 +45,22 @@ DimAnnotation DimOf(const Journal& journal, TensorId tensor, int32_t dim) {
   return state.valid() ? journal.program().tables()[state].dims[dim] : DimAnnotation{.open = true};
 }
 
-std::vector<SlotId> SlotsOf(const Graph& graph, TensorId tensor) {
-  std::vector<SlotId> slots;
-  for (TensorId id = graph.tensors[tensor].owner; id.valid() && slots.size() < kMostLinks;
+std::vector<EndpointId> EndpointsOf(const PropagationGraph& graph, TensorId tensor) {
+  std::vector<EndpointId> endpoints;
+  for (TensorId id = graph.tensors[tensor].owner; id.valid() && endpoints.size() < kMostLinks;
        id = graph.tensors[id].next_member) {
     if (const LinkId definition = graph.tensors[id].definition; definition.valid()) {
       const Link& link = graph.links[definition];
       // The results of an op are consecutive tensors.
       const int32_t from_end = graph.last_tensor(link).index() - id.index();
-      slots.push_back(link.slots[link.slots.size() - 1 - from_end]);
+      endpoints.push_back(link.endpoints[link.endpoints.size() - 1 - from_end]);
     }
-    for (SlotId use = graph.tensors[id].first_use; use.valid() && slots.size() < kMostLinks;
-         use = graph.slots[use].next_use) {
-      slots.push_back(use);
+    for (EndpointId use = graph.tensors[id].first_use; use.valid() && endpoints.size() < kMostLinks;
+         use = graph.endpoints[use].next_use) {
+      endpoints.push_back(use);
     }
   }
-  return slots;
+  return endpoints;
 }
 
 void AddNeighbours(const Journal& journal, LinkId id, int32_t own, int32_t other,
@@ -79,22 +80,22 @@ void AddNeighbours(const Journal& journal, LinkId id, int32_t own, int32_t other
 }
 
 std::vector<Neighbour> NeighboursOf(const Journal& journal, TensorId tensor) {
-  const Graph& graph = journal.graph();
+  const PropagationGraph& graph = journal.graph();
   std::vector<Neighbour> found;
-  for (const SlotId slot : SlotsOf(graph, tensor)) {
-    const LinkId id = graph.slots[slot].link;
+  for (const EndpointId endpoint : EndpointsOf(graph, tensor)) {
+    const LinkId id = graph.endpoints[endpoint].link;
     const Link& link = graph.links[id];
     if (journal.PassesNothing(link)) continue;
-    const int32_t own = slot.index() - link.slots[0].index();
-    for (int32_t other = std::max(0, link.slots.size() - kMostSlots); other < link.slots.size();
-         ++other) {
+    const int32_t own = endpoint.index() - link.endpoints[0].index();
+    for (int32_t other = std::max(0, link.endpoints.size() - kMostEndpoints);
+         other < link.endpoints.size(); ++other) {
       if (other != own) AddNeighbours(journal, id, own, other, found);
     }
   }
   return found;
 }
 
-// Lower ranks are heard in earlier phases.
+// Links of a lower rank propagate in earlier phases.
 int PhaseRank(const Link& link) {
   if (link.kind == LinkKind::kBroadcast) return 2;
   return link.kind == LinkKind::kGeneral ? 1 : 0;
@@ -122,7 +123,7 @@ Victory VictoryOf(const Journal& journal, ArrivalId winner, ArrivalId loser,
                                                       : Victory::kEarlierOperand;
 }
 
-// The axis of a neighbour that `won` stands in the way of, at `tensor`.
+// The axis of a neighbour that `tensor` could not take because it has the axis of `won`.
 std::optional<AxisRef> DisplacedAxis(const Journal& journal, TensorId tensor, const Arrival& won,
                                      const Neighbour& neighbour) {
   const AxisList ours = DimOf(journal, tensor, neighbour.own_dim).axes;
@@ -171,7 +172,7 @@ Obstacle WhyRefused(const Journal& journal, TensorId tensor, absl::Span<const Ne
 
 // Goes outwards from an open dimension without axes, over others like it.
 Obstacle NearestObstacle(const Journal& journal, TensorId start, int32_t start_dim) {
-  const Graph& graph = journal.graph();
+  const PropagationGraph& graph = journal.graph();
   std::vector<std::pair<TensorId, int32_t>> queue = {{graph.tensors[start].owner, start_dim}};
   Obstacle fallback;
   for (size_t next = 0; next < queue.size(); ++next) {

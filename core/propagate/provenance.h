@@ -52,7 +52,7 @@ enum class Victory : uint8_t {
   kLargerTensor,
   kMoreDevices,
   kEarlierOperand,
-  kEarlierPhase,  // The winner crossed a kind of op that is heard sooner.
+  kEarlierPhase,  // The winner crossed a kind of op that propagates earlier.
   kEarlier,
 };
 

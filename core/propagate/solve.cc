@@ -27,8 +27,8 @@ enum class Phase : uint8_t {
 constexpr Phase kPhases[] = {Phase::kSoleUsers, Phase::kPassThrough, Phase::kParallelFactors,
                              Phase::kAllFactors, Phase::kForwardBroadcasts};
 
-// A link with more slots waits until the others are done. Otherwise it could be visited once for
-// each of its operands, which is quadratic.
+// A link with more endpoints waits until the others are done. Otherwise it could be visited once
+// for each of its operands, which is quadratic.
 constexpr int32_t kWideLink = 256;
 
 Direction BarrierDirection(const OpView& op) {
@@ -49,7 +49,7 @@ struct Deferred {
 
 class Solver {
  public:
-  Solver(const Program& program, Graph& graph, Journal* journal, Context& context)
+  Solver(const Program& program, PropagationGraph& graph, Journal* journal, Context& context)
       : program_(program),
         tables_(program.tables()),
         graph_(graph),
@@ -113,7 +113,7 @@ class Solver {
     return absl::OkStatus();
   }
 
-  // What this changes waits for the next phase.
+  // Visits the links to main's results. Links that this wakes are visited in the next phase.
   absl::Status VisitResults() {
     cursor_ = LinkId();
     for (LinkId id = unsettled_.After(LinkId(first_result_.index() - 1)); id != unsettled_.end();
@@ -140,7 +140,7 @@ class Solver {
     if (dead_[id] != 0) return;
     unsettled_.Insert(id);
     if (id > cursor_ || std::exchange(queued_[id], 1) != 0) return;
-    (graph_.links[id].slots.size() > kWideLink ? wide_ : stack_).push_back(id);
+    (graph_.links[id].endpoints.size() > kWideLink ? wide_ : stack_).push_back(id);
   }
 
   // Wakes all links around the tensor but `cause`.
@@ -150,8 +150,8 @@ class Solver {
          id = graph_.tensors[id].next_member) {
       const Tensor& member = graph_.tensors[id];
       if (member.definition.valid() && member.definition != cause) Wake(member.definition);
-      for (SlotId use = member.first_use; use.valid(); use = graph_.slots[use].next_use) {
-        if (graph_.slots[use].link != cause) Wake(graph_.slots[use].link);
+      for (EndpointId use = member.first_use; use.valid(); use = graph_.endpoints[use].next_use) {
+        if (graph_.endpoints[use].link != cause) Wake(graph_.endpoints[use].link);
       }
     }
   }
@@ -174,7 +174,7 @@ class Solver {
       const TensorId tensor = graph_.tensor(link, i);
       if (changes[i].valid() && changes[i] != graph_.state(tensor)) Set(tensor, changes[i], id);
     }
-    return context_.Poll(1 + link.slots.size() / 8);
+    return context_.Poll(1 + link.endpoints.size() / 8);
   }
 
   // Along parallel factors, and along the others.
@@ -217,7 +217,7 @@ class Solver {
   }
 
   bool IsUnused(const Link& link) const {
-    for (int32_t i = link.operand_count; i < link.slots.size(); ++i) {
+    for (int32_t i = link.operand_count; i < link.endpoints.size(); ++i) {
       if (graph_.tensors[graph_.tensor(link, i)].use_count > 0) return false;
     }
     return link.removable;
@@ -233,7 +233,8 @@ class Solver {
     }
   }
 
-  // A dead op has no say, but should it run all the same, it had best follow its operands.
+  // Dead ops take no part in propagation. Their results then follow their operands, which is
+  // cheapest if such an op does run.
   void FillInDeadValues() {
     for (const LinkId id : graph_.links.ids()) {
       const Link& link = graph_.links[id];
@@ -248,7 +249,7 @@ class Solver {
 
   const Program& program_;
   Tables& tables_;
-  Graph& graph_;
+  PropagationGraph& graph_;
   Journal* journal_;
   Context& context_;
   LinkStepper stepper_;
@@ -260,14 +261,15 @@ class Solver {
   LinkId cursor_;
   std::vector<LinkId> stack_;
   std::vector<LinkId> wide_;
-  LinkSet unsettled_;  // The others would change nothing in any phase, until a neighbour changes.
+  LinkSet unsettled_;  // The links that may still change a state in some phase.
   IdVector<LinkId, char> queued_;
   IdVector<LinkId, char> dead_;
 };
 
 }  // namespace
 
-absl::Status Solve(const Program& program, Graph& graph, Journal* journal, Context& context) {
+absl::Status Solve(const Program& program, PropagationGraph& graph, Journal* journal,
+                   Context& context) {
   return Solver(program, graph, journal, context).Run();
 }
 

@@ -10,7 +10,8 @@ namespace shardc::propagate {
 
 // Steps through the sorted links of `graph` until no state grows. It does so once for each user
 // priority, and within that once for each phase, so that the ops which say most about a layout
-// are heard first. `journal` may be null.
-absl::Status Solve(const Program& program, Graph& graph, Journal* journal, Context& context);
+// go first. `journal` may be null.
+absl::Status Solve(const Program& program, PropagationGraph& graph, Journal* journal,
+                   Context& context);
 
 }  // namespace shardc::propagate

@@ -89,8 +89,9 @@ class Stepper {
     }
   }
 
-  // The longest list that extends or begins that of each tensor. Tensors downstream may only cut
-  // it short.
+  // The longest list of axes that agrees with each tensor's on this factor: one of the two is a
+  // prefix of the other. Tensors at the receiving end of `direction` may shorten it, but not extend
+  // it.
   AxisList CompatibleAxes(int32_t factor, Direction direction) const {
     AxisList axes;
     bool may_grow = true;

@@ -47,7 +47,7 @@ absl::StatusOr<std::vector<Lanes>> Simulator::Run(const std::vector<Lanes>& argu
                    budget_);
 }
 
-// A claim on the value, if all its claims agree on where its padding lies.
+// A tile that the value is said to be, if all such tiles agree on where its padding lies.
 const Tile* Simulator::PaddedTile(ValueId value) const {
   if (claims_[value].empty() || made_earlier_[value] != 0) return nullptr;
   const Tile& first = plan_.tiles[claims_[value][0]];

@@ -36,7 +36,8 @@ class Simulator {
   const Devices& devices_;
   Budget& budget_;
   IdVector<ValueId, TileList> claims_;
-  // Whether an earlier step made the value for its own ends, and may need all of it.
+  // Whether the value was made inside an earlier step than the one that claims it as a tile. That
+  // step may read all of it, so none of it is poisoned as padding.
   IdVector<ValueId, char> made_earlier_;
 };
 

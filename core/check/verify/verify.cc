@@ -282,7 +282,8 @@ class Verifier {
       const int64_t run = runs[value]++;
       for (const TileId id : simulator_.claims(value)) {
         const ValueId global = plan_.tiles[id].global;
-        // Runs line up if both values stand in the same loops and branches, or there is only one.
+        // The nth run of the local value matches the nth of the global one if both stand in the
+        // same loops and branches. Otherwise they are compared only if the global one ran once.
         const int64_t count = std::ssize(history[global]);
         const bool aligned = ControlDepth(plan_.program, value) == ControlDepth(source, global);
         if (wrong.has_value() || (aligned ? run >= count : count != 1)) continue;
@@ -295,7 +296,7 @@ class Verifier {
     return wrong;
   }
 
-  // Values on the way may be all noise, so they are allowed some whatever their size.
+  // An intermediate value may be nothing but rounding noise, so a small absolute error is allowed.
   absl::StatusOr<std::optional<WrongTile>> CheckClaim(TileId id, const Lanes& wholes,
                                                       const Lanes& tiles, const DeviceSet& active) {
     constexpr double kLeastAllowed = 1e-12;

@@ -193,7 +193,8 @@ void UnevenAnnotations(const Program& program, const Propagation& propagation, C
   }
 }
 
-// A constraint whose result nothing uses speaks only of its operand, and may lose there.
+// A constraint with an unused result only suggests a sharding for its operand, which another
+// annotation may override.
 void IgnoredConstraints(const Program& program, const Propagation& propagation, Context& context) {
   IdVector<ValueId, char> used(program.value_ids().size());
   for (const OpId id : program.op_ids()) {

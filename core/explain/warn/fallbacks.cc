@@ -55,7 +55,7 @@ class Warner {
         DeviceCount(program_.meshes()) > GroupSize(plan_.manual(op.parent()));
     const bool opaque = Has(op, Trait::kOpaque);
     const auto is_tensor = [&](ValueId value) { return program_.type(value).ElementCount() > 1; };
-    // What the user cannot look into might be split, even if propagation stopped at it.
+    // Propagation stops at an opaque op, so whole operands do not show that nothing is lost.
     const bool loses =
         absl::c_any_of(op.operands(), split) || absl::c_any_of(op.results(), split) ||
         ((opaque || HasEffects(op)) &&

@@ -51,7 +51,7 @@ class Groups {
   }
   void Add(uint64_t key, int32_t index, double amount) { Add(key, {amount, 1, index, amount}); }
 
-  // Those that amount to something, and to at least `least`. The largest comes first.
+  // The groups whose amount is not zero and is at least `least`. The largest comes first.
   std::vector<Group> AtLeast(double least) const {
     std::vector<Group> found = groups_;
     std::erase_if(found, [&](const Group& g) { return g.amount == 0 || g.amount < least; });
@@ -74,7 +74,7 @@ std::string Percent(double part, double whole) {
   return absl::StrFormat("%.0f%%", 100 * part / whole);
 }
 
-// Follows a share of `whole`.
+// The words to put after a percentage of `whole`, if that is inexact.
 std::string_view Caveat(const Figure& whole) {
   return whole.exact ? "" : " if unknown sizes and trip counts are 1";
 }

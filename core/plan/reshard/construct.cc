@@ -63,7 +63,7 @@ void Reduce(const Problem& problem, Layout scattered, Route& route) {
   route.Add(kAllReduce, {.dims = route.end().dims});
 }
 
-// Takes no axis that the target does not have in that place.
+// Finishes the reductions, and meanwhile splits the tensor only as the target does.
 Route ReduceAlongTarget(const Problem& problem, Route route) {
   const AxisList not_pending = Without(problem.usable(), route.end().pending);
   Reduce(problem, AlongTarget(problem, route.end(), not_pending), route);
@@ -141,7 +141,7 @@ Dims ExchangedCounts(const Dims& from, const Dims& target) {
   return counts;
 }
 
-// Appends axes from `pool` until each count is a multiple of the one given, or the pool is dry.
+// Appends axes from `pool` until each count is a multiple of the one given, or `pool` is empty.
 Layout Grown(Layout layout, const Dims& counts, AxisList pool) {
   for (size_t d = 0; d < counts.size(); ++d) {
     Pour(pool, counts[d] / std::gcd(counts[d], GroupSize(layout.dims[d])), layout.dims[d]);
@@ -174,7 +174,7 @@ Layout ReadyToExchange(const Problem& problem, const Dims& before, const Dims& a
   return Grown(layout, before, problem.FreeAxes(layout));
 }
 
-// Gets the counts right, with no regard for which axis is where, and lets a permute settle that.
+// Reaches the target's tile shape with whatever axes are at hand. A permute puts them in place.
 // The all-to-alls are made backward from the target as far as they can be, and the rest forward.
 Route ByPermute(const Problem& problem, Route route) {
   const Layout& target = problem.target();

@@ -169,7 +169,8 @@ Cost Problem::LowerBound(const Layout& layout) const {
   const double elements = least_elements_ * static_cast<double>(GroupSize(layout.pending) - 1) +
                           static_cast<double>(target_elements_) -
                           std::min(least_elements_, static_cast<double>(held));
-  // The quarter makes up for rounding in thirds and fifths.
+  // Adding a quarter keeps a count that floating point left just under a whole number from being
+  // rounded down.
   const double bytes = std::min(elements * static_cast<double>(element_bits_) / 8 + 0.25, 0x1p62);
   return {false, static_cast<int64_t>(bytes), slices_suffice ? 1 : 2};
 }

@@ -42,8 +42,8 @@ struct Cost {
   friend auto operator<=>(const Cost&, const Cost&) = default;
 };
 
-// Moves up to `amount` ways of splitting from `pool` to the end of `list`, cutting axes where it
-// must. Returns how many it moved, which divides `amount`.
+// Moves axes or sub-axes from `pool` to the end of `list`, so that `list` splits up to `amount`
+// times as many ways. Returns the product of the sizes that it moved, which divides `amount`.
 int64_t Pour(AxisList& pool, int64_t amount, AxisList& list);
 
 class Problem {

@@ -58,7 +58,8 @@ Collective Permute(const AxisList& from, AxisSpan from_span, const AxisList& to,
           .source_axes = Joined(from, Without(from_span, from))};
 }
 
-// Spans no axis that keeps its place.
+// The permute between two shardings with one tile shape. Its groups leave out the axes that split
+// the same way in both.
 Collective PermuteWithinMesh(MeshSpan meshes, const Sharding& from, const Sharding& to) {
   AxisList fixed = from.unreduced();
   AxisList leaving;
@@ -71,7 +72,8 @@ Collective PermuteWithinMesh(MeshSpan meshes, const Sharding& from, const Shardi
   }
   AxisList span = AsSet(Joined(leaving, Without(arriving, leaving)));
   if (span != AsSet(Joined(arriving, Without(leaving, arriving)))) {
-    // The two cut an axis in ways that do not fit together, so all that is free of it takes part.
+    // The two shardings cut an axis into incompatible sub-axes, so the permute spans that whole
+    // axis, less any part that stays in place.
     AxisList whole;
     for (const AxisRef axis : Joined(leaving, arriving)) {
       Append(whole, Without({WholeAxis(meshes, axis.mesh, axis.axis)}, whole));
@@ -150,7 +152,7 @@ class Resharder::Impl {
 
   static bool HasData(const Type& type) { return type.Bytes() > 0; }
 
-  // Nothing where the constructed route says too little about the plan.
+  // The bytes of the route that needs no search, or nothing if those may be far from the plan's.
   std::optional<int64_t> ConstructedBytes(TypeId global, ShardingId from, ShardingId to,
                                           AxisSpan manual) const {
     const Type& type = tables_[global];

@@ -112,7 +112,7 @@ class Search {
   };
   // A node's bound, and its negated index: of equally promising nodes the latest comes first.
   using Entry = std::pair<Cost, int32_t>;
-  // Hears of a layout, and of the axes that are still to be dealt.
+  // Is called with a layout, and with the axes that have not yet been given to a dimension.
   using Visitor = absl::FunctionRef<void(const Layout&, AxisSpan)>;
   // Says whether a dimension of the layout takes this axis.
   using Taker = absl::FunctionRef<bool(const Layout&, int, AxisRef)>;
@@ -254,8 +254,8 @@ class Search {
 
   void Permute() {
     const Dims counts = here().Counts();
-    // Layouts with equal counts have the same permutes, so only the cheapest of them tries any. A
-    // layout that cannot be a real one stands for them all.
+    // Layouts with the same tile shape reach the same layouts by a permute, so only the cheapest of
+    // them tries any. Their common key is a layout with made-up axes, on no mesh.
     Layout shape = {.pending = here().pending};
     shape.dims.resize(problem_.rank());
     Layout layout = shape;

@@ -130,7 +130,8 @@ class Simplifier {
     return copy;
   }
 
-  // A broadcast has no copy of its own. This gives the first value before it that has one.
+  // A broadcast is not copied until a user needs it. This follows such broadcasts back to the
+  // nearest value that has been copied.
   ValueId Root(ValueId value) const {
     value = analysis_.Original(value);
     while (!copies_[value].valid())
@@ -304,7 +305,8 @@ class Simplifier {
     return absl::OkStatus();
   }
 
-  // Whatever op had the annotation, a constraint after it now does.
+  // Moves a result's annotation to a constraint after the op, so that the planner need look for
+  // annotations only on constraints and manual regions.
   void KeepAnnotation(const OpView& op, ValueId result) {
     const AnnotationId annotation = from_.value(result).annotation;
     ValueId& copy = copies_[result];

@@ -247,8 +247,8 @@ class Analysis {
     return -1;
   }
 
-  // It may make its results agree over the axes that it crosses, or differ. Warnings assume the
-  // first, so that none is false, and the analysis then takes the second.
+  // An unknown exchange may make its results equal or different along the axes that it crosses.
+  // Warnings assume equal, so that none is false. The reported varying axes then assume different.
   void AddUnknownExchange(const OpView& op, AxisBits crossed) {
     if (op.result_count() == 0) return;
     for (const ValueId operand : op.operands()) flows_.push_back({operand, op.result(), ~crossed});
