@@ -31,6 +31,11 @@ from tests.tools.verdict import RefusedError
 DEVICES = 8
 # XLA's partitioner gets these wrong or fails on them: see tests/hard_cases/README.md.
 _BEYOND_XLA = ("update_at_clamped_start", "shift_rows_then_fill", "rotate_by_negative_pads")
+# They take most of the time to compile, and nothing that is compared runs for long.
+_WITHOUT_LLVM_PASSES = {
+    "xla_backend_optimization_level": 0,
+    "xla_llvm_disable_expensive_passes": True,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,15 +65,18 @@ class Case:
 
     def arguments(self) -> Tree:
         """New arrays each time, as a call may be given them to keep."""
-        args, tree = jax.tree.flatten(self.program.args)
-        return tree.unflatten(
-            x if arg.spec is None else jax.device_put(x.copy(), NamedSharding(self.mesh, arg.spec))
-            for arg, x in zip(args, self.inputs, strict=True)
-        )
+        inputs = iter(self.inputs)
+
+        def place(arg: Arg) -> Any:
+            x = next(inputs).copy()
+            return x if arg.spec is None else jax.device_put(x, NamedSharding(self.mesh, arg.spec))
+
+        return jax.tree.map(place, self.program.args)
 
     def results(self, jit: Callable[..., Any]) -> list[jax.Array]:
         with jax.set_mesh(self.mesh):
-            return jax.block_until_ready(jax.tree.leaves(self.jitted(jit)(*self.arguments())))
+            jitted = self.jitted(functools.partial(jit, compiler_options=_WITHOUT_LLVM_PASSES))
+            return jax.block_until_ready(jax.tree.leaves(jitted(*self.arguments())))
 
 
 def set_up() -> None:
@@ -146,6 +154,7 @@ def differences(program: Program) -> list[str]:
     """Where shardc.jit's results, or their types and shardings, are not jax.jit's."""
     case = case_of(program)
     ours = case.results(planned_jit())
+    shardings: list[jax.sharding.Sharding]
     if program.name in _BEYOND_XLA:
         theirs = Case.of(case.program, dict.fromkeys(case.mesh.shape, 1)).results(jax.jit)
         shardings = [NamedSharding(case.mesh, _spec(dims)) for dims in program.reference["results"]]

@@ -53,7 +53,7 @@ def read_export(text: str, original: Any) -> Any:
         except ir.MLIRError as error:
             raise refusal(f"JAX cannot read it: {error}") from error
         _check_calling_convention(_main(module), _main(original))
-        attributes = module.operation.attributes
+        attributes: Any = module.operation.attributes
         for name, value in _as_dict(original.operation.attributes).items():
             if name != "sym_name" and name in attributes and attributes[name] != value:
                 raise refusal(f"its {name} is {attributes[name]}, where the program's is {value}")

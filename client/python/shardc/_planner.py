@@ -94,7 +94,7 @@ def _check_setup() -> None:
 
 
 def _check_version(version: str) -> None:
-    """An older server exports plans that are wrong to run, and passes over options it lacks."""
+    """An older server exports some plans that are wrong to run, such as those with callbacks."""
 
     def numbers(text: str) -> list[int]:
         return [int(number) for number in re.findall(r"\d+", text)[:3]]

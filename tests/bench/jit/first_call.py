@@ -1,5 +1,6 @@
 """What shardc.jit adds to the first call of a new process, the private server's start included."""
 
+import compileall
 import json
 import resource
 import statistics
@@ -12,9 +13,9 @@ import jax
 
 from tests.bench.report import print_table
 from tests.jit import corpus
-from tests.tools import programs
+from tests.tools import programs, python_package
 
-_PROGRAMS = ("seed_matmul_contracting", "sci_heat_stencil", "llm_train_fsdp_tp")
+_PROGRAMS = ("seed_matmul_contracting", "sci_heat_stencil", "llm_train_megatron")
 _PAIRS = 3
 _MOST_SECONDS = 0.2
 _MOST_SHARE = 0.05
@@ -55,6 +56,7 @@ def _measure(name: str) -> dict[str, Any]:
 
 
 def main() -> int:
+    compileall.compile_dir(python_package.SOURCE / "shardc", quiet=1)  # As pip does.
     rows = [_measure(name) for name in _PROGRAMS]
     print_table(rows)
     allowed = (max(_MOST_SECONDS, _MOST_SHARE * row["jax.jit: CPU s"]) for row in rows)
