@@ -38,6 +38,9 @@ class InProcessClient final : public Client {
                        v1::ConvertResponse& response) const override {
     return Call(api::Convert, request, response);
   }
+  absl::Status Diff(const v1::DiffRequest& request, v1::DiffResponse& response) const override {
+    return Call(api::Diff, request, response);
+  }
   absl::Status GetCapabilities(v1::GetCapabilitiesResponse& response) const override {
     return Call(api::GetCapabilities, v1::GetCapabilitiesRequest(), response);
   }
@@ -81,6 +84,9 @@ class RemoteClient final : public Client {
   absl::Status Convert(const v1::ConvertRequest& request,
                        v1::ConvertResponse& response) const override {
     return Call(&Stub::Convert, request, response);
+  }
+  absl::Status Diff(const v1::DiffRequest& request, v1::DiffResponse& response) const override {
+    return Call(&Stub::Diff, request, response);
   }
   absl::Status GetCapabilities(v1::GetCapabilitiesResponse& response) const override {
     return Call(&Stub::GetCapabilities, v1::GetCapabilitiesRequest(), response);

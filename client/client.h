@@ -55,6 +55,11 @@ class Client {
                                v1::ExplainResponse& /*response*/) const {
     return absl::UnimplementedError("this client cannot explain");
   }
+  // Nor this.
+  virtual absl::Status Diff(const v1::DiffRequest& /*request*/,
+                            v1::DiffResponse& /*response*/) const {
+    return absl::UnimplementedError("this client cannot compare plans");
+  }
 };
 
 }  // namespace shardc::client

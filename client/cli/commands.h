@@ -26,8 +26,7 @@ struct Settings {
   std::string output;      // Empty for standard output.
   std::string output_dir;  // In place of `output`, for a file for each FILE.
   int64_t jobs = 0;        // 0 for one on each core.
-  bool strict = false;
-  std::vector<std::string> allowed_warnings;
+  v1::Checks strictness;   // Only `strict` and `allow`.
   bool all = false;
   bool values = false;
   bool stacks = false;
@@ -70,6 +69,8 @@ struct FileToWrite {
 struct Output {
   std::string text;
   std::vector<v1::Diagnostic> warnings;
+  // Whether `objections` has those of --strict already.
+  bool warnings_checked = false;
   // The exit code is 1, and `text` says why.
   bool check_failed = false;
   // Lines for standard error that say why the result is not acceptable. If there are any, the exit
@@ -116,9 +117,8 @@ std::string OutputName(std::string_view path, std::string_view format);
 // A usage error if two of the files would have one output name.
 absl::Status CheckDistinctNames(const Words& paths, std::string_view format);
 
-// A line of Output.objections.
-std::string Objection(std::string_view file, std::string_view code, std::string_view cause,
-                      std::string_view fix);
+// The usage error for a flag that means nothing without times.
+absl::Status NeedsHardware(std::string_view flag);
 
 template <typename Response>
 Output WarningsOf(const Response& response) {

@@ -8,12 +8,11 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/time.h"
-#include "client/cli/baseline.h"
-#include "client/cli/budgets.h"
+#include "client/cli/checks.h"
 #include "client/cli/commands.h"
 #include "client/cli/files.h"
 #include "client/cli/json.h"
+#include "client/cli/older_servers.h"
 #include "client/cli/stacks.h"
 #include "client/cli/text_output.h"
 #include "client/cli/tiles.h"
@@ -27,8 +26,7 @@ namespace {
 
 struct CompileSettings {
   std::vector<std::string> tiles;
-  Budgets budgets;
-  Baseline baseline;
+  CheckSettings checks;
   std::string server_version;
 };
 
@@ -47,28 +45,17 @@ std::vector<Flag> CompileFlags(Settings& settings, CompileSettings& own) {
                      own.tiles.emplace_back(selector);
                      return !selector.empty();
                    }});
-  for (const Flag& flag : BudgetFlags(own.budgets)) flags.push_back(flag);
-  for (const Flag& flag : BaselineFlags(own.baseline)) flags.push_back(flag);
+  for (const Flag& flag : CheckFlags(own.checks)) flags.push_back(flag);
   flags.push_back(TextFlag("--server-version", "VERSION|same",
                            "refuse a plan from another version of shardc", own.server_version));
   return flags;
 }
 
-absl::Status CheckFlags(const Settings& settings, const CompileSettings& own, const Words& files) {
+absl::Status CheckUsage(const Settings& settings, const CompileSettings& own, const Words& files) {
   if (!own.tiles.empty() && settings.format != "text") {
     return UsageError("--tiles draws only in text", "leave out --format");
   }
-  return PrepareBaseline(own.baseline, files);
-}
-
-// A request file may bring its own profile, so this cannot be told from the flags alone.
-absl::Status CheckHardware(const Job& job, const CompileSettings& own) {
-  const bool trace = job.settings.format == "trace";
-  const bool timed = trace || own.budgets.step != absl::InfiniteDuration();
-  if (!timed || job.request.options().has_hardware()) return absl::OkStatus();
-  return UsageError(
-      absl::StrCat(trace ? "--format trace" : "--max-step-seconds", " needs a hardware profile"),
-      "add --hardware h100, or another that `shardc capabilities` lists");
+  return PrepareChecks(own.checks, files);
 }
 
 // JSON shows the parts that a request file asks for; other formats ask for what they print.
@@ -118,24 +105,23 @@ absl::StatusOr<std::string> Format(const Job& job, const CompileSettings& own,
 }
 
 absl::StatusOr<Output> Compile(Job& job, const CompileSettings& own) {
-  RETURN_IF_ERROR(CheckHardware(job, own));
-  ChooseParts(job.settings, job.request);
-  if (!own.baseline.path.empty()) {
-    job.request.add_parts(v1::PART_BOUNDARY);
-    job.request.add_parts(v1::PART_SCHEDULE);
+  // A request file may bring its own profile, so this cannot be told from the flags alone.
+  if (job.settings.format == "trace" && !job.request.options().has_hardware()) {
+    return NeedsHardware("--format trace");
   }
+  ChooseParts(job.settings, job.request);
+  RETURN_IF_ERROR(AddChecks(own.checks, job));
   google::protobuf::Arena arena;
   auto& plan = *google::protobuf::Arena::Create<v1::CompileResponse>(&arena);
-  RETURN_IF_ERROR(job.client.Compile(job.request, plan));
+  RETURN_IF_ERROR(CompileOnAnyServer(job, plan));
   RETURN_IF_ERROR(CheckVersion(plan, own.server_version));
   Output output = WarningsOf(plan);
   ASSIGN_OR_RETURN(output.text, Format(job, own, plan));
-  output.objections = CheckBudgets(job.file, plan.summary(), own.budgets);
-  RETURN_IF_ERROR(ApplyBaseline(own.baseline, plan, job, output));
+  RETURN_IF_ERROR(ReportChecks(own.checks, plan, job, output));
   return output;
 }
 
-absl::StatusOr<Output> Digest(Job& job) {
+absl::StatusOr<Output> Digest(Job& job, const CheckSettings& checks) {
   v1::GetCapabilitiesResponse capabilities;
   RETURN_IF_ERROR(job.client.GetCapabilities(capabilities));
   // Another version may have fields or a canonical form that this one does not know.
@@ -144,6 +130,7 @@ absl::StatusOr<Output> Digest(Job& job) {
                                                "; find its digests with that version"));
   }
   ChooseParts(job.settings, job.request);
+  RETURN_IF_ERROR(AddChecks(checks, job));
   Context context(job.limits);
   ASSIGN_OR_RETURN(const std::string digest, api::RequestDigest(job.request, context));
   return Output{.text = digest + "\n"};
@@ -164,23 +151,25 @@ Command CompileCommand() {
           .formats = {"text", "json", "stablehlo", "shard", "trace"},
           .flags = [own](Settings& settings) { return CompileFlags(settings, *own); },
           .check = [own](const Settings& settings,
-                         const Words& files) { return CheckFlags(settings, *own, files); },
+                         const Words& files) { return CheckUsage(settings, *own, files); },
           .run = [own](Job& job) { return Compile(job, *own); }};
 }
 
 Command DigestCommand() {
+  const auto checks = std::make_shared<CheckSettings>();
   return {.name = "digest",
           .summary = "Print the cache key of `compile` with the same flags, without compiling",
           .examples = "  shardc digest step.mlir --mesh data=64,model=8\n",
           .formats = {"json", "stablehlo", "shard"},
           .flags =
-              [](Settings& settings) {
+              [checks](Settings& settings) {
                 std::vector<Flag> flags = PlanFlags(settings);
                 flags.push_back(ValuesFlag(settings));
                 flags.push_back(StacksFlag(settings));
+                for (const Flag& flag : CheckFlags(*checks)) flags.push_back(flag);
                 return flags;
               },
-          .run = Digest};
+          .run = [checks](Job& job) { return Digest(job, *checks); }};
 }
 
 }  // namespace shardc::client

@@ -1,4 +1,6 @@
 // shardc diff: what changed between two programs or saved plans.
+#include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -7,9 +9,12 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/commands.h"
-#include "client/cli/diff_plans.h"
+#include "client/cli/diff_output.h"
 #include "client/cli/files.h"
 #include "client/cli/stacks.h"
+#include "core/api/api.h"
+#include "core/api/saved_plan.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::client {
@@ -17,10 +22,11 @@ namespace {
 
 absl::StatusOr<v1::CompileResponse> PlanOf(std::string_view path, Job& job) {
   ASSIGN_OR_RETURN(std::string bytes, job.Read(path));
-  ASSIGN_OR_RETURN(std::optional<v1::CompileResponse> saved, ReadSavedPlan(bytes, job.limits));
+  ASSIGN_OR_RETURN(std::optional<v1::CompileResponse> saved, api::ReadSavedPlan(bytes, job.limits));
   if (saved) return *std::move(saved);
   ASSIGN_OR_RETURN(v1::CompileRequest request, job.Parse(std::move(bytes)));
   SetParts(job.settings, {}, request);
+  request.clear_checks();
   v1::CompileResponse plan;
   RETURN_IF_ERROR(job.client.Compile(request, plan));
   return plan;
@@ -30,12 +36,21 @@ absl::StatusOr<Output> Diff(Job& job) {
   if (job.operands[0] == "-" && job.operands[1] == "-") {
     return UsageError("OLD and NEW are both standard input", "give a path for one of them");
   }
-  ASSIGN_OR_RETURN(const v1::CompileResponse before, PlanOf(job.operands[0], job));
-  ASSIGN_OR_RETURN(const v1::CompileResponse after, PlanOf(job.operands[1], job));
-  const PlanDiff diff = ComparePlans(before, after);
-  return Output{
-      .text = job.settings.format == "json" ? DiffJson(diff) : FormatDiff(diff, job.settings.all),
-      .check_failed = diff.differs()};
+  v1::DiffRequest request;
+  ASSIGN_OR_RETURN(*request.mutable_old(), PlanOf(job.operands[0], job));
+  ASSIGN_OR_RETURN(*request.mutable_new_(), PlanOf(job.operands[1], job));
+  // Both plans are here, so they are not sent to a server, which may be older than the method.
+  // Each has been held to the limit on size already.
+  Limits limits = job.limits;
+  limits.max_request_bytes = std::numeric_limits<int64_t>::max();
+  Context context(limits);
+  v1::DiffResponse diff;
+  RETURN_IF_ERROR(api::Diff(request, context, diff));
+  const Settings& settings = job.settings;
+  return Output{.text = settings.format == "json"       ? DiffJson(diff)
+                        : settings.format == "markdown" ? DiffMarkdown(diff, settings.all)
+                                                        : DiffText(diff, settings.all),
+                .check_failed = diff.differs()};
 }
 
 std::vector<Flag> DiffFlags(Settings& settings) {
@@ -56,7 +71,7 @@ Command DiffCommand() {
               "  shardc diff plan.json step.mlir --mesh data=16,model=4\n",
           .takes_file = false,
           .operands = {"OLD", "NEW"},
-          .formats = {"text", "json"},
+          .formats = {"text", "json", "markdown"},
           .flags = DiffFlags,
           .run = Diff};
 }

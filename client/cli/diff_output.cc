@@ -1,7 +1,7 @@
-// A PlanDiff as text and as JSON.
+#include "client/cli/diff_output.h"
+
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -13,55 +13,49 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/cli/diff_plans.h"
-#include "client/cli/figures.h"
-#include "client/cli/json_writer.h"
+#include "client/cli/json.h"
 #include "client/cli/row_groups.h"
 #include "client/cli/table.h"
 #include "client/cli/text_diagnostics.h"
 #include "client/cli/text_host.h"
 #include "client/cli/wording.h"
+#include "core/api/figures.h"
 
 namespace shardc::client {
 namespace {
+
+template <typename Message>
+using List = google::protobuf::RepeatedPtrField<Message>;
 
 // A total of both plans.
 struct Figure {
   const char* title;  // Null if only JSON has it.
   const char* field;
   std::string (*format)(int64_t);
-  int64_t before;
-  int64_t after;
+  const v1::CountChange* counts;
 };
 
-std::vector<Figure> Figures(const v1::Summary& a, const v1::Summary& b) {
-  const bool estimated = a.has_memory() && b.has_memory();
-  const auto peak = [&](const v1::Summary& s) {
-    return estimated ? PeakBytes(s) : s.peak_memory_bytes();
-  };
+std::vector<Figure> Figures(const v1::SummaryChange& totals) {
   std::vector<Figure> figures = {
-      {"received", "bytes_per_device", FormatBytes, a.bytes_per_device(), b.bytes_per_device()},
-      {"collectives", "collective_count", FormatCount, a.collective_count(), b.collective_count()},
-      {"flops", "flops_per_device", FormatCount, a.flops_per_device(), b.flops_per_device()},
-      {"peak memory", "peak_memory_bytes", FormatBytes, peak(a), peak(b)},
+      {"received", "bytes_per_device", FormatBytes, &totals.bytes_per_device()},
+      {"collectives", "collective_count", FormatCount, &totals.collective_count()},
+      {"flops", "flops_per_device", FormatCount, &totals.flops_per_device()},
+      {"peak memory", "peak_memory_bytes", FormatBytes, &totals.peak_memory_bytes()},
   };
-  if (estimated)
-    figures.push_back({nullptr, "estimated_memory_bytes", FormatBytes, peak(a), peak(b)});
-  if (!a.has_host() && !b.has_host()) return figures;
-  const v1::HostUse& x = a.host();
-  const v1::HostUse& y = b.host();
-  figures.insert(
-      figures.end(),
-      {{"host memory", "host_peak_bytes", FormatBytes, x.peak_bytes(), y.peak_bytes()},
-       {"to the host", "to_host_bytes", FormatBytes, x.to_host_bytes(), y.to_host_bytes()},
-       {"from the host", "from_host_bytes", FormatBytes, x.from_host_bytes(),
-        y.from_host_bytes()}});
+  if (totals.old().has_memory() && totals.new_().has_memory()) {
+    figures.push_back({nullptr, "estimated_memory_bytes", FormatBytes, figures.back().counts});
+  }
+  if (!totals.has_host_peak_bytes()) return figures;
+  figures.insert(figures.end(),
+                 {{"host memory", "host_peak_bytes", FormatBytes, &totals.host_peak_bytes()},
+                  {"to the host", "to_host_bytes", FormatBytes, &totals.to_host_bytes()},
+                  {"from the host", "from_host_bytes", FormatBytes, &totals.from_host_bytes()}});
   return figures;
 }
 
-std::string Meshes(const v1::CompileResponse& plan, bool all) {
+std::string Meshes(const List<v1::Mesh>& list, bool all) {
   std::vector<std::string> meshes;
-  for (const v1::Mesh& mesh : plan.meshes()) {
+  for (const v1::Mesh& mesh : list) {
     auto [parts, left_out] = AxesOf(mesh, all);
     if (!mesh.device_ids().empty()) {
       parts.push_back(absl::StrCat("device_ids=[", absl::StrJoin(mesh.device_ids(), ","), "]"));
@@ -72,27 +66,33 @@ std::string Meshes(const v1::CompileResponse& plan, bool all) {
   return meshes.empty() ? "no mesh" : absl::StrJoin(meshes, "; ");
 }
 
-const v1::Tensor& Latest(const TensorChange& change) {
-  return change.after != nullptr ? *change.after : *change.before;
-}
+// Text and Markdown.
 
-// Text.
+struct Section {
+  std::string title;
+  Table table;
+  std::string note;  // May be empty.
+};
 
 std::string AndMore(int64_t hidden) {
   return hidden == 0 ? ""
-                     : absl::StrCat("  ... and ", FormatCount(hidden), " more; --all lists each\n");
+                     : absl::StrCat("... and ", FormatCount(hidden), " more; --all lists each");
+}
+
+const v1::Tensor& Latest(const v1::TensorChange& change) {
+  return change.has_new_() ? change.new_() : change.old();
 }
 
 // The cells of a change but for its position and name.
-Table::Row Cells(const TensorChange& change, bool several_meshes) {
+Table::Row Cells(const v1::TensorChange& change, bool several_meshes) {
   const auto cell = [&](absl::FunctionRef<std::string(const v1::Tensor&)> part) {
     const std::string latest = part(Latest(change));
-    const std::string before = change.before == nullptr ? latest : part(*change.before);
+    const std::string before = change.has_old() ? part(change.old()) : latest;
     return before == latest ? latest : absl::StrCat(before, " -> ", latest);
   };
-  return {change.before == nullptr  ? "+"
-          : change.after == nullptr ? "-"
-                                    : "",
+  return {!change.has_old()    ? "+"
+          : !change.has_new_() ? "-"
+                               : "",
           cell([](const v1::Tensor& tensor) { return tensor.type(); }),
           cell([&](const v1::Tensor& tensor) {
             const v1::Sharding& sharding = tensor.sharding();
@@ -102,13 +102,11 @@ Table::Row Cells(const TensorChange& change, bool several_meshes) {
           cell([](const v1::Tensor& tensor) { return TileOf(tensor); })};
 }
 
-std::string Tensors(std::string_view title, const std::vector<TensorChange>& changes,
-                    bool several_meshes, bool all) {
-  if (changes.empty()) return "";
-  const int count = static_cast<int>(changes.size());
-  const bool fold = !all && count > kMostRows;
-  const auto name_of = [&](int i) { return Latest(changes[i]).name(); };
-  std::vector<Group> groups = GroupsOf(NumberAlike(count, fold, [&](int i) {
+Section Tensors(std::string title, const List<v1::TensorChange>& changes, bool several_meshes,
+                bool all) {
+  const bool fold = !all && changes.size() > kMostRows;
+  const auto name_of = [&](int i) { return changes[i].name(); };
+  std::vector<Group> groups = GroupsOf(NumberAlike(changes.size(), fold, [&](int i) {
     return NamePattern(name_of(i)) + absl::StrJoin(Cells(changes[i], several_meshes), "\n");
   }));
   if (fold) {
@@ -122,120 +120,141 @@ std::string Tensors(std::string_view title, const std::vector<TensorChange>& cha
   for (const Group& group : groups) {
     Table::Row row = Cells(changes[group.first], several_meshes);
     row.insert(row.begin() + 1,
-               {absl::StrCat(changes[group.first].position), CommonText(group, name_of),
+               {absl::StrCat(changes[group.first].position()), CommonText(group, name_of),
                 group.size > 1 ? FormatCount(group.size) : ""});
     table.Add(std::move(row));
   }
   if (!all) table.Shorten("name", kNameWidth);
-  return absl::StrCat(title, "\n", table.Format(), AndMore(hidden), "\n");
+  return {std::move(title), std::move(table), AndMore(hidden)};
 }
 
-std::string Collectives(std::string_view title, const char* sign,
-                        const std::vector<CollectiveChange>& changes, const v1::Schedule& schedule,
-                        bool all) {
-  if (changes.empty()) return "";
-  const size_t shown = all ? changes.size() : std::min<size_t>(changes.size(), kMostRows);
+// In a loop of unknown length, the bytes are those of one trip.
+std::string ReceivedIn(const v1::CollectiveChange& change) {
+  const std::string bytes = Received(change.example(), change.bytes());
+  return change.example().count_unknown() && bytes != "?" ? bytes + " a trip" : bytes;
+}
+
+Section Collectives(std::string title, const char* sign, const List<v1::CollectiveChange>& changes,
+                    bool all) {
+  const int shown = all ? changes.size() : std::min(changes.size(), kMostRows);
   Table table(
       {"", "collective", "axes", "per device", ">runs", ">received", "why", "where", "scope"});
-  for (size_t i = 0; i < shown; ++i) {
-    const CollectiveChange& change = changes[i];
-    const v1::Collective& c = *change.example;
-    table.Add({sign, KindOf(c), AxesOf(c, schedule), TilesOf(c),
-               c.count_unknown() ? "?" : FormatCount(change.runs),
-               c.count_unknown() || c.bytes_unknown() ? "?" : FormatBytes(change.bytes()),
+  for (int i = 0; i < shown; ++i) {
+    const v1::CollectiveChange& change = changes[i];
+    const v1::Collective& c = change.example();
+    table.Add({sign, KindOf(c), AxesOf(c, change.group_size()), TilesOf(c),
+               c.count_unknown() ? "?" : FormatCount(change.runs()), ReceivedIn(change),
                absl::StrCat(Why(c), c.uncounted() ? " (cheaper branch)" : ""), LineOf(c.location()),
                ScopeOf(c.location())});
     table.AddBelow(FormatStack(c.location(), kStackIndent));
   }
   if (!all) table.Shorten("scope", kScopeWidth);
-  return absl::StrCat(title, "\n", table.Format(),
-                      AndMore(std::ssize(changes) - static_cast<int64_t>(shown)), "\n");
+  return {std::move(title), std::move(table), AndMore(changes.size() - shown)};
 }
 
-// "+1.00 KiB (+50.0%)".
-std::string Change(std::string_view amount, double before, double after) {
-  return absl::StrCat(
-      after < before ? "-" : "+", amount,
-      before > 0 ? absl::StrFormat(" (%+.1f%%)", 100 * (after - before) / before) : "");
+// "+1.00 KiB (+50.0%)", or nothing.
+template <typename Change, typename Format>
+std::string Difference(const Change& figure, Format format) {
+  if (figure.change() == 0) return "";
+  const auto before = static_cast<double>(figure.old());
+  const double percent = before > 0 ? 100 * static_cast<double>(figure.change()) / before : 0;
+  return absl::StrCat(figure.change() < 0 ? "-" : "+", format(std::abs(figure.change())),
+                      before > 0 ? absl::StrFormat(" (%+.1f%%)", percent) : "");
 }
 
-Table::Row TimeRow(const v1::Summary& before, const v1::Summary& after) {
-  const auto cell = [](const v1::Summary& summary) {
-    return summary.has_timing() ? absl::StrCat(FormatSeconds(summary.timing().step_seconds()),
-                                               " on ", summary.timing().hardware())
-                                : "no --hardware";
-  };
-  const double old_time = before.timing().step_seconds();
-  const double new_time = after.timing().step_seconds();
-  const bool changed = before.has_timing() && after.has_timing() && old_time != new_time;
-  return {"estimated time", cell(before), cell(after),
-          changed ? Change(FormatSeconds(std::abs(new_time - old_time)), old_time, new_time) : ""};
+std::string StepTime(const v1::Summary& summary) {
+  if (!summary.has_timing()) return "no --hardware";
+  return absl::StrCat(FormatSeconds(summary.timing().step_seconds()), " on ",
+                      summary.timing().hardware());
 }
 
-std::string Totals(const v1::Summary& before, const v1::Summary& after) {
+Section Totals(const v1::SummaryChange& totals) {
+  const v1::Summary& before = totals.old();
+  const v1::Summary& after = totals.new_();
   Table table({"", ">old", ">new", ">change"});
-  for (const auto& [title, field, format, a, b] : Figures(before, after)) {
+  for (const auto& [title, field, format, counts] : Figures(totals)) {
     if (title == nullptr) continue;
-    table.Add(
-        {title, format(a), format(b),
-         a == b ? ""
-                : Change(format(std::abs(b - a)), static_cast<double>(a), static_cast<double>(b))});
+    table.Add({title, format(counts->old()), format(counts->new_()), Difference(*counts, format)});
   }
-  if (before.has_timing() || after.has_timing()) table.Add(TimeRow(before, after));
-  const char* inexact = before.exact() ? "new" : after.exact() ? "old" : "old and new";
-  return absl::StrCat("per device",
-                      before.exact() && after.exact()
-                          ? ""
-                          : absl::StrCat(" (", inexact,
-                                         " not exact: unknown sizes and trip counts count as 1; "
-                                         "other unknowns are estimated or left out)"),
-                      "\n", table.Format(),
-                      SameCostModel(before, after)
-                          ? ""
-                          : "  the plans are from versions of shardc that count flops, "
-                            "memory and time differently\n");
+  if (before.has_timing() || after.has_timing()) {
+    table.Add({"estimated time", StepTime(before), StepTime(after),
+               Difference(totals.step_seconds(), FormatSeconds)});
+  }
+  std::string title = "per device";
+  if (!totals.exact()) {
+    const char* inexact = before.exact() ? "new" : after.exact() ? "old" : "old and new";
+    absl::StrAppend(&title, " (", inexact,
+                    " not exact: unknown sizes and trip counts count as 1; "
+                    "other unknowns are estimated or left out)");
+  }
+  return {std::move(title), std::move(table),
+          api::SameCostModel(before, after)
+              ? ""
+              : "the plans are from versions of shardc that count flops, memory and time "
+                "differently"};
+}
+
+std::vector<Section> Sections(const v1::DiffResponse& diff, bool all) {
+  const bool several_meshes = diff.mesh().old_size() > 1 || diff.mesh().new__size() > 1;
+  std::vector<Section> sections;
+  if (!diff.arguments().empty())
+    sections.push_back(Tensors("arguments", diff.arguments(), several_meshes, all));
+  if (!diff.results().empty())
+    sections.push_back(Tensors("results", diff.results(), several_meshes, all));
+  if (!diff.added().empty())
+    sections.push_back(Collectives("collectives added", "+", diff.added(), all));
+  if (!diff.removed().empty())
+    sections.push_back(Collectives("collectives removed", "-", diff.removed(), all));
+  sections.push_back(Totals(diff.summary()));
+  return sections;
+}
+
+// Of plans that differ in no shardings, collectives or totals.
+std::string NothingToList(const v1::DiffResponse& diff) {
+  if (!diff.differs()) return "the plans are the same\n";
+  return "the plans have the same shardings, collectives and totals, but their digests differ: "
+         "local ops or their order changed\n";
+}
+
+// "x=2 -> x=4".
+std::string MeshChange(const v1::MeshChange& mesh, bool all) {
+  all |= Meshes(mesh.old(), /*all=*/false) == Meshes(mesh.new_(), /*all=*/false);
+  return Escaped(absl::StrCat(Meshes(mesh.old(), all), " -> ", Meshes(mesh.new_(), all)));
 }
 
 // JSON.
 
-void WriteTensor(const v1::Tensor* tensor, JsonWriter& json) {
-  if (tensor == nullptr) {
+void WriteTensor(bool exists, const v1::Tensor& tensor, JsonWriter& json) {
+  if (!exists) {
     json.Null();
     return;
   }
-  json.BeginObject().Key("type").Text(tensor->type()).Key("local_type").Text(tensor->local_type());
-  json.Key("mesh").Text(tensor->sharding().mesh()).Key("spec").Text(tensor->sharding().spec());
-  if (tensor->has_memory_kind()) json.Key("memory_kind").Text(tensor->memory_kind());
+  json.BeginObject().Key("type").Text(tensor.type()).Key("local_type").Text(tensor.local_type());
+  json.Key("mesh").Text(tensor.sharding().mesh()).Key("spec").Text(tensor.sharding().spec());
+  if (tensor.has_memory_kind()) json.Key("memory_kind").Text(tensor.memory_kind());
   json.End();
 }
 
-void WriteTensors(const std::vector<TensorChange>& changes, JsonWriter& json) {
+void WriteTensors(const List<v1::TensorChange>& changes, JsonWriter& json) {
   json.BeginList();
-  for (const TensorChange& change : changes) {
-    json.BeginObject()
-        .Key("position")
-        .Integer(change.position)
-        .Key("name")
-        .Text(Latest(change).name());
-    WriteTensor(change.before, json.Key("old"));
-    WriteTensor(change.after, json.Key("new"));
+  for (const v1::TensorChange& change : changes) {
+    json.BeginObject().Key("position").Integer(change.position()).Key("name").Text(change.name());
+    WriteTensor(change.has_old(), change.old(), json.Key("old"));
+    WriteTensor(change.has_new_(), change.new_(), json.Key("new"));
     json.End();
   }
   json.End();
 }
 
-void WriteCollectives(const std::vector<CollectiveChange>& changes, JsonWriter& json) {
+void WriteCollectives(const List<v1::CollectiveChange>& changes, JsonWriter& json) {
   json.BeginList();
-  for (const CollectiveChange& change : changes) {
-    const v1::Collective& c = *change.example;
+  for (const v1::CollectiveChange& change : changes) {
+    const v1::Collective& c = change.example();
     json.BeginObject().Key("kind").Text(v1::CollectiveKind_Name(c.kind())).Key("axes").BeginList();
     for (const std::string& axis : c.axes()) json.Text(axis);
     json.End().Key("operand_type").Text(c.operand_type()).Key("result_type").Text(c.result_type());
-    json.Key("runs").QuotedInteger(change.runs).Key("bytes").QuotedInteger(change.bytes());
-    json.Key("exact")
-        .Bool(!c.count_unknown() && !c.bytes_unknown())
-        .Key("uncounted")
-        .Bool(c.uncounted());
+    json.Key("runs").QuotedInteger(change.runs()).Key("bytes").QuotedInteger(change.bytes());
+    json.Key("exact").Bool(change.exact()).Key("uncounted").Bool(c.uncounted());
     json.Key("why").Text(Why(c)).Key("where").Text(LineOf(c.location()));
     if (const std::string scope = ScopeOf(c.location()); !scope.empty())
       json.Key("scope").Text(scope);
@@ -244,69 +263,54 @@ void WriteCollectives(const std::vector<CollectiveChange>& changes, JsonWriter& 
   json.End();
 }
 
-void WriteTotals(const v1::Summary& before, const v1::Summary& after, JsonWriter& json) {
-  json.BeginObject().Key("exact").Bool(before.exact() && after.exact());
-  for (const auto& [title, field, format, a, b] : Figures(before, after)) {
-    json.Key(field).BeginObject().Key("old").QuotedInteger(a).Key("new").QuotedInteger(b);
-    json.Key("change").QuotedInteger(b - a).End();
-  }
-  if (before.has_timing() && after.has_timing()) {
-    const double a = before.timing().step_seconds();
-    const double b = after.timing().step_seconds();
-    json.Key("step_seconds")
-        .BeginObject()
-        .Key("old")
-        .Real(a)
-        .Key("new")
-        .Real(b)
-        .Key("change")
-        .Real(b - a)
-        .End();
-  }
+void WriteTotals(const v1::SummaryChange& totals, JsonWriter& json) {
+  json.BeginObject().Key("exact").Bool(totals.exact());
+  for (const Figure& figure : Figures(totals)) json.Key(figure.field).Message(*figure.counts);
+  if (totals.has_step_seconds()) json.Key("step_seconds").Message(totals.step_seconds());
   json.End();
 }
 
 }  // namespace
 
-std::string FormatDiff(const PlanDiff& diff, bool all) {
-  if (!diff.differs()) return "the plans are the same\n";
-  if (!diff.changed_visibly()) {
-    return "the plans have the same shardings, collectives and totals, but their digests differ: "
-           "local ops or their order changed\n";
+std::string DiffText(const v1::DiffResponse& diff, bool all) {
+  if (!api::DiffersVisibly(diff)) return NothingToList(diff);
+  std::vector<std::string> parts;
+  if (diff.mesh().changed()) parts.push_back("mesh: " + MeshChange(diff.mesh(), all) + "\n");
+  for (const auto& [title, table, note] : Sections(diff, all)) {
+    parts.push_back(
+        absl::StrCat(title, "\n", table.Format(), note.empty() ? "" : "  " + note + "\n"));
   }
-  const v1::CompileResponse& before = *diff.before;
-  const v1::CompileResponse& after = *diff.after;
-  const bool all_axes = all || Meshes(before, /*all=*/false) == Meshes(after, /*all=*/false);
-  const bool several_meshes = before.meshes_size() > 1 || after.meshes_size() > 1;
-  return absl::StrCat(diff.meshes_changed ? Escaped(absl::StrCat("mesh: ", Meshes(before, all_axes),
-                                                                 " -> ", Meshes(after, all_axes))) +
-                                                "\n\n"
-                                          : "",
-                      Tensors("arguments", diff.arguments, several_meshes, all),
-                      Tensors("results", diff.results, several_meshes, all),
-                      Collectives("collectives added", "+", diff.added, after.schedule(), all),
-                      Collectives("collectives removed", "-", diff.removed, before.schedule(), all),
-                      Totals(before.summary(), after.summary()));
+  return absl::StrJoin(parts, "\n");
 }
 
-std::string DiffJson(const PlanDiff& diff) {
+// A reviewer wants the totals first.
+std::string DiffMarkdown(const v1::DiffResponse& diff, bool all) {
+  if (!api::DiffersVisibly(diff)) return NothingToList(diff);
+  std::vector<Section> sections = Sections(diff, all);
+  std::ranges::rotate(sections, sections.end() - 1);
+  std::vector<std::string> parts;
+  if (diff.mesh().changed()) {
+    parts.push_back("**mesh**: " + AsMarkdown(MeshChange(diff.mesh(), all)) + "\n");
+  }
+  for (const auto& [title, table, note] : sections) {
+    parts.push_back(absl::StrCat("**", title, "**\n\n", table.Markdown(),
+                                 note.empty() ? "" : "\n" + note + "\n"));
+  }
+  return absl::StrJoin(parts, "\n");
+}
+
+std::string DiffJson(const v1::DiffResponse& diff) {
   JsonWriter json(/*indented_depth=*/4);
-  json.BeginObject()
-      .Key("differs")
-      .Bool(diff.differs())
-      .Key("digest_changed")
-      .Bool(diff.digest_changed);
-  json.Key("mesh").BeginObject().Key("changed").Bool(diff.meshes_changed);
-  json.Key("old")
-      .Text(Meshes(*diff.before, /*all=*/true))
-      .Key("new")
-      .Text(Meshes(*diff.after, /*all=*/true))
-      .End();
-  WriteTensors(diff.arguments, json.Key("arguments"));
-  WriteTensors(diff.results, json.Key("results"));
-  WriteCollectives(diff.added, json.Key("added"));
-  WriteCollectives(diff.removed, json.Key("removed"));
-  WriteTotals(diff.before->summary(), diff.after->summary(), json.Key("summary"));
+  json.BeginObject().Key("differs").Bool(diff.differs());
+  json.Key("digest_changed").Bool(diff.digest_changed());
+  json.Key("mesh").BeginObject().Key("changed").Bool(diff.mesh().changed());
+  json.Key("old").Text(Meshes(diff.mesh().old(), /*all=*/true));
+  json.Key("new").Text(Meshes(diff.mesh().new_(), /*all=*/true)).End();
+  WriteTensors(diff.arguments(), json.Key("arguments"));
+  WriteTensors(diff.results(), json.Key("results"));
+  WriteCollectives(diff.added(), json.Key("added"));
+  WriteCollectives(diff.removed(), json.Key("removed"));
+  WriteTotals(diff.summary(), json.Key("summary"));
   json.End();
   return std::move(json).Finish();
 }

@@ -1,4 +1,4 @@
-// What commands share: their inputs, the names of their outputs, and their objections.
+// What commands share: their inputs, and the names of their outputs.
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -15,7 +15,6 @@
 #include "client/cli/commands.h"
 #include "client/cli/files.h"
 #include "client/cli/parallel.h"
-#include "client/cli/text_diagnostics.h"
 #include "core/api/api.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
@@ -121,14 +120,9 @@ absl::Status CheckDistinctNames(const Words& paths, std::string_view format) {
   return absl::OkStatus();
 }
 
-std::string Objection(std::string_view file, std::string_view code, std::string_view cause,
-                      std::string_view fix) {
-  v1::Diagnostic diagnostic;
-  diagnostic.set_severity(v1::SEVERITY_ERROR);
-  diagnostic.set_code(code);
-  diagnostic.set_cause(cause);
-  diagnostic.set_fix(fix);
-  return FormatDiagnostic(file, diagnostic);
+absl::Status NeedsHardware(std::string_view flag) {
+  return UsageError(absl::StrCat(flag, " needs a hardware profile"),
+                    "add --hardware h100, or another that `shardc capabilities` lists");
 }
 
 }  // namespace shardc::client

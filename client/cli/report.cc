@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
-#include "client/cli/json_writer.h"
+#include "client/cli/json.h"
 #include "client/cli/stacks.h"
 #include "client/report/page.h"
 #include "core/base/status_macros.h"

@@ -14,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "client/cli/checks.h"
 #include "client/cli/files.h"
 #include "client/cli/parallel.h"
 #include "client/cli/table.h"
@@ -51,28 +52,19 @@ std::string FormatError(std::string_view file, const absl::Status& error) {
 
 std::vector<Flag> StrictFlags(Settings& settings) {
   return {
-      SwitchFlag("--strict", "exit with 1 on any warning", settings.strict),
+      {"--strict", "", "exit with 1 on any warning",
+       [&settings](std::string_view) {
+         settings.strictness.set_strict(true);
+         return true;
+       }},
       {"--allow", "CODE,...", "warnings that --strict lets pass",
        [&settings](std::string_view codes) {
          for (const std::string_view code : absl::StrSplit(codes, ',')) {
-           settings.allowed_warnings.emplace_back(code);
+           settings.strictness.add_allow(code);
          }
          return !codes.empty();
        }},
   };
-}
-
-std::string ObjectToWarnings(const Job& job, const std::vector<v1::Diagnostic>& warnings) {
-  std::vector<std::string_view> codes;
-  for (const v1::Diagnostic& warning : warnings) {
-    if (std::ranges::count(job.settings.allowed_warnings, warning.code()) == 0 &&
-        std::ranges::count(codes, warning.code()) == 0) {
-      codes.push_back(warning.code());
-    }
-  }
-  if (codes.empty()) return "";
-  return Objection(job.file, "STRICT_WARNINGS", "--strict allows no warnings",
-                   absl::StrCat("mend them, or add --allow ", absl::StrJoin(codes, ",")));
 }
 
 // How the command ended for one file.
@@ -95,7 +87,7 @@ absl::StatusOr<Outcome> Attempt(const Command& command, Job& job) {
   for (const v1::Diagnostic& warning : output.warnings) {
     outcome.warnings += FormatDiagnostic(job.file, warning);
   }
-  if (settings.strict) outcome.errors += ObjectToWarnings(job, output.warnings);
+  if (!output.warnings_checked) outcome.errors += ObjectToWarnings(job, output.warnings);
   outcome.acceptable = outcome.errors.empty();
   if (output.check_failed || !outcome.acceptable) outcome.code = kCheckFailed;
   if (!outcome.acceptable) return outcome;

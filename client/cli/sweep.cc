@@ -22,13 +22,13 @@
 #include "absl/strings/str_replace.h"
 #include "absl/types/span.h"
 #include "client/cli/commands.h"
-#include "client/cli/figures.h"
 #include "client/cli/files.h"
-#include "client/cli/json_writer.h"
+#include "client/cli/json.h"
 #include "client/cli/sweep_meshes.h"
 #include "client/cli/table.h"
 #include "client/cli/wording.h"
 #include "core/api/api.h"
+#include "core/api/figures.h"
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 
@@ -150,7 +150,7 @@ absl::Status Try(const Job& job, const Space& space, Trial& trial) {
     return status;
   }
   trial.summary = plan.summary();
-  trial.memory_bytes = PeakBytes(plan.summary());
+  trial.memory_bytes = api::PeakBytes(plan.summary());
   trial.diagnostics = {plan.diagnostics().begin(), plan.diagnostics().end()};
   const v1::Timing& timing = plan.summary().timing();
   if (!limited && timing.has_fits() && !timing.fits()) trial.standing = Standing::kTooLarge;
@@ -356,6 +356,7 @@ std::string RankingJson(const Ranking& ranking) {
 // The command.
 
 absl::StatusOr<Output> Sweep(Job& job, const SweepSettings& settings) {
+  job.request.clear_checks();
   job.request.clear_parts();
   job.request.add_parts(v1::PART_SUMMARY);
   ASSIGN_OR_RETURN(const Ranking ranking, RankMeshes(job, settings));

@@ -1,17 +1,18 @@
 #include "client/cli/table.h"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "core/base/names.h"
 
 namespace shardc::client {
@@ -30,6 +31,16 @@ int LeadingBidiControl(std::string_view text) {
   const bool overrides = number >= 0x202A && number <= 0x202E;
   const bool isolates = number >= 0x2066 && number <= 0x2069;
   return overrides || isolates ? number : 0;
+}
+
+bool IsPlain(std::string_view text) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool decimal_point =
+        text[i] == '.' && i + 1 < text.size() && absl::ascii_isdigit(text[i + 1]);
+    if (!absl::ascii_isalnum(text[i]) && !absl::StrContains(" ,%+-()?", text[i]) && !decimal_point)
+      return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -53,24 +64,17 @@ std::string Escaped(std::string_view text) {
   return escaped;
 }
 
-std::string FormatCount(int64_t count) {
-  std::string text = absl::StrCat(count);
-  for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
-  return text;
-}
-
-std::string FormatCount(int64_t count, std::string_view noun) {
-  return absl::StrCat(FormatCount(count), " ", noun, count == 1 ? "" : "s");
-}
-
-std::string FormatBytes(int64_t bytes) {
-  constexpr std::array<std::string_view, 6> kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  constexpr double kStep = 1024;
-  double amount = static_cast<double>(bytes) / kStep;
-  if (amount < 1) return absl::StrCat(bytes, " B");
-  size_t unit = 0;
-  for (; amount >= kStep; ++unit) amount /= kStep;
-  return absl::StrFormat("%.2f %s", amount, kUnits[unit]);
+std::string AsMarkdown(std::string_view text) {
+  if (IsPlain(text)) return std::string(text);
+  size_t longest = 0;
+  size_t run = 0;
+  for (const char c : text) {
+    run = c == '`' ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  const std::string fence(longest + 1, '`');
+  const std::string_view gap = longest > 0 ? " " : "";
+  return absl::StrCat(fence, gap, absl::StrReplaceAll(text, {{"|", "\\|"}}), gap, fence);
 }
 
 Table::Table(Row headings) {
@@ -121,6 +125,22 @@ std::string Table::Format() const {
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n", below_[row]);
   }
   return text;
+}
+
+std::string Table::Markdown() const {
+  std::vector<std::string> lines(rows_.size(), "|");
+  std::string rule = "|";
+  for (size_t column = 0; column < right_aligned_.size(); ++column) {
+    const auto is_empty = [&](const Row& row) { return row[column].empty(); };
+    if (std::all_of(rows_.begin() + 1, rows_.end(), is_empty)) continue;
+    rule += right_aligned_[column] != 0 ? "--:|" : "---|";
+    for (size_t row = 0; row < rows_.size(); ++row) {
+      const std::string& cell = rows_[row][column];
+      absl::StrAppend(&lines[row], " ", row == 0 ? cell : AsMarkdown(cell), " |");
+    }
+  }
+  lines.insert(lines.begin() + 1, rule);
+  return absl::StrJoin(lines, "\n") + "\n";
 }
 
 }  // namespace shardc::client

@@ -2,22 +2,20 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/base/amounts.h"  // IWYU pragma: export
 
 namespace shardc::client {
 
 // Writes control characters as \x1b, so that no name can steer a terminal. Takes UTF-8.
 std::string Escaped(std::string_view text);
 
-// "1,024".
-std::string FormatCount(int64_t count);
-// "1 device", "1,024 devices".
-std::string FormatCount(int64_t count, std::string_view noun);
-// "512 B", "1.50 MiB".
-std::string FormatBytes(int64_t bytes);
+// Markdown that shows the text as it is, also in a table: a code span, unless it has only plain
+// words and numbers. So no name can become markup, a link or a mention. Takes escaped text.
+std::string AsMarkdown(std::string_view text);
 
 class Table {
  public:
@@ -36,6 +34,8 @@ class Table {
 
   // Indented lines. A column whose cells are all empty is left out.
   std::string Format() const;
+  // The same as a table of GitHub's Markdown, without the lines below rows.
+  std::string Markdown() const;
 
  private:
   std::vector<char> right_aligned_;

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/row_groups.h"
 #include "client/cli/table.h"
@@ -49,19 +48,6 @@ std::vector<Group> GroupCollectives(const v1::Schedule& schedule, bool fold) {
     return std::pair(group.seconds, group.bytes);
   });
   return groups;
-}
-
-// Whether its bytes are inexact because of its kind, and are an estimate all the same.
-bool IsEstimated(const v1::Collective& collective) {
-  const bool guessed = collective.kind() == v1::COLLECTIVE_KIND_RAGGED_ALL_TO_ALL ||
-                       collective.kind() == v1::COLLECTIVE_KIND_UNKNOWN_EXCHANGE;
-  return guessed && !absl::StrContains(TilesOf(collective), '?');
-}
-
-// `bytes` are those of one or more runs of the collective.
-std::string Received(const v1::Collective& collective, int64_t bytes) {
-  if (!collective.bytes_unknown()) return FormatBytes(bytes);
-  return IsEstimated(collective) ? absl::StrCat("~", FormatBytes(bytes)) : "?";
 }
 
 // The estimates for a row: its start, its time and how much of that is exposed.

@@ -9,12 +9,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/cli/figures.h"
 #include "client/cli/row_groups.h"
 #include "client/cli/table.h"
 #include "client/cli/text_diagnostics.h"
 #include "client/cli/text_host.h"
 #include "client/cli/wording.h"
+#include "core/api/figures.h"
 
 namespace shardc::client {
 namespace {
@@ -36,7 +36,7 @@ std::string ByAxis(const v1::Summary& summary) {
 }
 
 std::string PeakMemory(const v1::Summary& summary) {
-  return absl::StrCat("  peak memory   ", FormatExactBytes(PeakBytes(summary)), "\n",
+  return absl::StrCat("  peak memory   ", FormatExactBytes(api::PeakBytes(summary)), "\n",
                       FormatHostUse(summary));
 }
 
@@ -86,12 +86,6 @@ std::string LiveAtPeak(const v1::MemoryEstimate& memory, bool all) {
 }
 
 }  // namespace
-
-std::string FormatExactBytes(int64_t bytes) {
-  constexpr int64_t kFirstRounded = 1024;
-  return absl::StrCat(FormatCount(bytes, "byte"),
-                      bytes < kFirstRounded ? "" : absl::StrCat(" (", FormatBytes(bytes), ")"));
-}
 
 std::string FormatReceived(const v1::Summary& summary) {
   return absl::StrCat(

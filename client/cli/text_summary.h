@@ -12,7 +12,4 @@ namespace shardc::client {
 std::string FormatSummary(const v1::Summary& summary, bool all);
 // Only the heading of the totals, and the bytes received.
 std::string FormatReceived(const v1::Summary& summary);
-// "2,048 bytes (2.00 KiB)".
-std::string FormatExactBytes(int64_t bytes);
-
 }  // namespace shardc::client

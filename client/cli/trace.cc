@@ -13,7 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/cli/json_writer.h"
+#include "client/cli/json.h"
 #include "client/cli/table.h"
 #include "client/cli/wording.h"
 #include "core/base/arithmetic.h"

@@ -6,12 +6,14 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/base/amounts.h"
 #include "core/base/scope.h"
 
 namespace shardc::client {
@@ -116,16 +118,31 @@ std::string KindOf(const v1::Collective& collective) {
       plain ? "" : " " + EnumWord(v1::Combiner_Name(collective.combiner()), "COMBINER_"));
 }
 
-std::string AxesOf(const v1::Collective& collective, const v1::Schedule& schedule) {
+std::string AxesOf(const v1::Collective& collective, int64_t group_size) {
   if (!collective.axes().empty()) return absl::StrJoin(collective.axes(), ",");
+  return group_size > 0 ? absl::StrCat("groups of ", group_size) : "";
+}
+
+std::string AxesOf(const v1::Collective& collective, const v1::Schedule& schedule) {
   const int groups = collective.replica_groups();
-  if (groups < 0 || groups >= schedule.replica_groups_size()) return "";
-  return absl::StrCat("groups of ", schedule.replica_groups(groups).size());
+  const bool known = groups >= 0 && groups < schedule.replica_groups_size();
+  return AxesOf(collective, known ? schedule.replica_groups(groups).size() : 0);
 }
 
 std::string TilesOf(const v1::Collective& collective) {
   if (collective.operand_type() == collective.result_type()) return collective.result_type();
   return absl::StrCat(collective.operand_type(), " -> ", collective.result_type());
+}
+
+bool IsEstimated(const v1::Collective& collective) {
+  const bool guessed = collective.kind() == v1::COLLECTIVE_KIND_RAGGED_ALL_TO_ALL ||
+                       collective.kind() == v1::COLLECTIVE_KIND_UNKNOWN_EXCHANGE;
+  return guessed && !absl::StrContains(TilesOf(collective), '?');
+}
+
+std::string Received(const v1::Collective& collective, int64_t bytes) {
+  if (!collective.bytes_unknown()) return FormatBytes(bytes);
+  return IsEstimated(collective) ? absl::StrCat("~", FormatBytes(bytes)) : "?";
 }
 
 std::string FormatSeconds(double seconds) {

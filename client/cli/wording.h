@@ -1,6 +1,7 @@
 // The words for parts of a response that all outputs of the command share. None is escaped.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,9 +37,14 @@ std::string Why(const v1::Collective& collective);
 // "all_gather", "all_reduce max".
 std::string KindOf(const v1::Collective& collective);
 // "x,y", or "groups of 3".
+std::string AxesOf(const v1::Collective& collective, int64_t group_size);
 std::string AxesOf(const v1::Collective& collective, const v1::Schedule& schedule);
 // "2x8xf32 -> 8x8xf32".
 std::string TilesOf(const v1::Collective& collective);
+// Whether its bytes are inexact because of its kind, and are an estimate all the same.
+bool IsEstimated(const v1::Collective& collective);
+// "1.00 KiB", "~1.00 KiB" for an estimate, or "?". `bytes` are those of one or more of its runs.
+std::string Received(const v1::Collective& collective, int64_t bytes);
 // "12.3 ms", "450 us".
 std::string FormatSeconds(double seconds);
 

@@ -2,7 +2,12 @@ load("//core:stages.bzl", "shardc_stage", "stage_tests")
 
 shardc_stage(
     name = "api",
-    hdrs = ["api.h"],
+    hdrs = [
+        "api.h",
+        "checks.h",
+        "figures.h",
+        "saved_plan.h",
+    ],
     headers = "protobuf",
     uses = [
         "base",

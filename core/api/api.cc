@@ -4,7 +4,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/api/checks.h"
 #include "core/api/diagnostics.h"
+#include "core/api/diff.h"
 #include "core/api/explain.h"
 #include "core/api/pipeline.h"
 #include "core/api/reply.h"
@@ -69,7 +71,7 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
   }
   RETURN_IF_ERROR(WriteExports(request, plan.device, context, response));
   WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
-  return absl::OkStatus();
+  return ApplyChecks(request.checks(), context, response);
 }
 
 absl::Status RunPlanReshard(const v1::PlanReshardRequest& request, Context& context,
@@ -151,6 +153,10 @@ absl::Status Verify(const v1::VerifyRequest& request, Context& context,
 absl::Status Explain(const v1::ExplainRequest& request, Context& context,
                      v1::ExplainResponse& response) {
   return Serve(RunExplain, request, context, response);
+}
+
+absl::Status Diff(const v1::DiffRequest& request, Context& context, v1::DiffResponse& response) {
+  return Serve(RunDiff, request, context, response);
 }
 
 absl::Status Convert(const v1::ConvertRequest& request, Context& context,

@@ -27,6 +27,7 @@ absl::Status Verify(const v1::VerifyRequest& request, Context& context,
                     v1::VerifyResponse& response);
 absl::Status Explain(const v1::ExplainRequest& request, Context& context,
                      v1::ExplainResponse& response);
+absl::Status Diff(const v1::DiffRequest& request, Context& context, v1::DiffResponse& response);
 absl::Status Convert(const v1::ConvertRequest& request, Context& context,
                      v1::ConvertResponse& response);
 absl::Status GetCapabilities(const v1::GetCapabilitiesRequest& request, Context& context,

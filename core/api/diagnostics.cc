@@ -63,6 +63,8 @@ absl::Status CheckKnown(const Message& message, const FieldDescriptor& field, in
 
 // No message of the API holds itself, so the recursion is shallow.
 absl::Status CheckKnown(const Message& message) {
+  // A saved plan may be from a newer version. It holds no option that could be dropped.
+  if (message.GetDescriptor() == v1::CompileResponse::descriptor()) return absl::OkStatus();
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   if (const auto& unknown = reflection.GetUnknownFields(message); !unknown.empty()) {
     return Unknown(

@@ -43,6 +43,8 @@ absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions&
 
 bool Wants(const v1::CompileRequest& request, v1::Part part) {
   if (std::ranges::count(request.parts(), part) > 0) return true;
+  const bool is_compared = part == v1::PART_BOUNDARY || part == v1::PART_SCHEDULE;
+  if (is_compared && request.checks().has_baseline()) return true;
   // Stacks only add to the other parts, so by themselves they leave the default as it is.
   if (std::ranges::count(request.parts(), v1::PART_CALL_STACKS) < request.parts_size())
     return false;

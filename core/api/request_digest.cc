@@ -156,7 +156,8 @@ class FormWriter {
     }
     // Elsewhere an empty message may mean something: an empty mesh is not "no override".
     const bool may_be_left_out = Is<Request>(field, Request::kOverridesFieldNumber) ||
-                                 Is<Request>(field, Request::kOptionsFieldNumber);
+                                 Is<Request>(field, Request::kOptionsFieldNumber) ||
+                                 Is<Request>(field, Request::kChecksFieldNumber);
     if (may_be_left_out && reflection.GetMessage(message, field).ByteSizeLong() == 0) {
       return absl::OkStatus();
     }
@@ -209,7 +210,8 @@ class FormWriter {
 }  // namespace
 
 absl::StatusOr<std::string> RequestDigest(const v1::CompileRequest& request, Context& context) {
-  // Reflection does not see unknown fields, so a request that has any gets no digest.
+  // Reflection does not see unknown fields, so a request that has any gets no digest. Those of a
+  // baseline have no bearing on the reply.
   RETURN_IF_ERROR(PublicError(CheckRequest(request, context.limits())));
   absl::StatusOr<std::string> digest = FormWriter(request, context).Digest();
   if (!digest.ok()) return PublicError(digest.status());

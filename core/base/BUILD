@@ -4,6 +4,7 @@ shardc_stage(
     name = "base",
     hdrs = [
         "allowances.h",
+        "amounts.h",
         "arithmetic.h",
         "context.h",
         "decode.h",

@@ -1,8 +1,8 @@
-#include "client/cli/figures.h"
+#include "core/api/figures.h"
 
 #include <cstdint>
 
-namespace shardc::client {
+namespace shardc::api {
 namespace {
 
 bool SameHostUse(const v1::HostUse& a, const v1::HostUse& b) {
@@ -46,4 +46,9 @@ bool SameTotals(const v1::Summary& a, const v1::Summary& b) {
   return a.cost_model() < b.cost_model() ? AgreeAcrossModels(a, b) : AgreeAcrossModels(b, a);
 }
 
-}  // namespace shardc::client
+bool DiffersVisibly(const v1::DiffResponse& diff) {
+  return diff.mesh().changed() || diff.summary().changed() || !diff.arguments().empty() ||
+         !diff.results().empty() || !diff.added().empty() || !diff.removed().empty();
+}
+
+}  // namespace shardc::api

@@ -1,11 +1,12 @@
-// Reading and comparing summaries, which may be from other versions of shardc.
+// Reading and comparing the figures of replies, which may be from other versions of shardc.
 #pragma once
 
 #include <cstdint>
 
+#include "shardc/v1/diff.pb.h"
 #include "shardc/v1/plan.pb.h"
 
-namespace shardc::client {
+namespace shardc::api {
 
 // The most that a chip holds. Before 0.3.0, `peak_memory_bytes` was another figure, with no fusion.
 int64_t PeakBytes(const v1::Summary& summary);
@@ -17,4 +18,7 @@ bool SameCostModel(const v1::Summary& a, const v1::Summary& b);
 // Across cost models, a difference counts only where no change of definition can explain it.
 bool SameTotals(const v1::Summary& a, const v1::Summary& b);
 
-}  // namespace shardc::client
+// Whether anything changed beside the digest.
+bool DiffersVisibly(const v1::DiffResponse& diff);
+
+}  // namespace shardc::api
