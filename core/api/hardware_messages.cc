@@ -27,6 +27,9 @@ struct Bounds {
 constexpr Bounds kRate = {1, 1e24};
 constexpr Bounds kDelay = {0, 3600};
 constexpr Bounds kSize = {1, 1e18};
+constexpr Bounds kReserve = {0, 1e18};
+constexpr Bounds kEfficiency = {1e-6, 1};
+constexpr Bounds kShare = {0, 1};
 constexpr int kMostTorusDimensions = 6;
 constexpr int64_t kLargestTorus = int64_t{1} << 30;
 
@@ -46,14 +49,18 @@ class HardwareReader {
     TakeLink("fast_link", m.fast_link(), h.fast_link);
     if (m.has_network()) TakeLink("network", m.network(), h.network);
     if (m.has_host_link()) TakeLink("host_link", m.host_link(), h.host_link);
+    TakeAchieved(m, h);
     TakeRates(m, h);
+    TakeReserve(m, h);
     Take("domain_size", m.has_domain_size(), m.domain_size(), kSize, h.domain_size);
     if (m.has_torus()) TakeTorus(m.torus(), h);
     Take("launch_seconds", m.has_launch_seconds(), m.launch_seconds(), kDelay, h.launch_seconds);
     for (int i = 0; i < m.axes_size() && error_.ok(); ++i)
       TakePin(Indexed("axes", i), m.axes(i), h);
+    if (m.has_full_mesh()) h.full_mesh = m.full_mesh();
+    h.eager = m.eager();
     RETURN_IF_ERROR(error_);
-    return h;
+    return m.peak_rates() ? hardware::AtPeakRates(h) : h;
   }
 
  private:
@@ -88,14 +95,59 @@ class HardwareReader {
   }
 
   void TakeLink(const std::string& field, const v1::Link& m, hardware::Link& link) {
+    // A rate or a latency that is given is all there is to it.
+    if (m.has_bytes_per_second()) {
+      link = {.latency_seconds = link.latency_seconds, .relay_seconds = link.relay_seconds};
+    }
+    if (m.has_latency_seconds()) link.relay_seconds = 0;
     Take(field + ".bytes_per_second", m.has_bytes_per_second(), m.bytes_per_second(), kRate,
          link.bytes_per_second);
     Take(field + ".latency_seconds", m.has_latency_seconds(), m.latency_seconds(), kDelay,
          link.latency_seconds);
+    Take(field + ".efficiency", m.has_efficiency(), m.efficiency(), kEfficiency, link.efficiency);
+    Take(field + ".ramp_seconds", m.has_ramp_seconds(), m.ramp_seconds(), kDelay,
+         link.ramp_seconds);
+    Take(field + ".reduction_efficiency", m.has_reduction_efficiency(), m.reduction_efficiency(),
+         kShare, link.reduction_efficiency);
+    Take(field + ".relay_seconds", m.has_relay_seconds(), m.relay_seconds(), kDelay,
+         link.relay_seconds);
+  }
+
+  // A rate that the message gives is achieved, unless it also says what is lost.
+  void TakeAchieved(const v1::Hardware& m, Hardware& h) {
+    if (m.has_flops_per_second()) h.product_efficiency = h.attention_efficiency = 1;
+    if (m.has_flops_per_second_8bit()) h.product_efficiency_8bit = 1;
+    if (m.has_memory_bytes_per_second()) h.memory_efficiency = 1;
+    if (m.has_flops_per_second() || m.has_memory_bytes_per_second()) h.ramp_seconds = 0;
+    Take("product_efficiency", m.has_product_efficiency(), m.product_efficiency(), kEfficiency,
+         h.product_efficiency);
+    if (m.has_product_efficiency()) {
+      h.product_efficiency_8bit = h.product_efficiency;
+      for (ElementRate& rate : h.rates) rate.efficiency = h.product_efficiency;
+    }
+    Take("attention_efficiency", m.has_attention_efficiency(), m.attention_efficiency(),
+         kEfficiency, h.attention_efficiency);
+    Take("memory_efficiency", m.has_memory_efficiency(), m.memory_efficiency(), kEfficiency,
+         h.memory_efficiency);
+    Take("ramp_seconds", m.has_ramp_seconds(), m.ramp_seconds(), kDelay, h.ramp_seconds);
+    Take("kernel_seconds", m.has_kernel_seconds(), m.kernel_seconds(), kDelay, h.kernel_seconds);
+    Take("dispatch_seconds", m.has_dispatch_seconds(), m.dispatch_seconds(), kDelay,
+         h.dispatch_seconds);
+    Take("overlap_slowdown", m.has_overlap_slowdown(), m.overlap_slowdown(), kShare,
+         h.overlap_slowdown);
+    Take("unfused_share", m.has_unfused_share(), m.unfused_share(), kShare, h.unfused_share);
+  }
+
+  void TakeReserve(const v1::Hardware& m, Hardware& h) {
+    if (m.has_memory_bytes()) h.reserved_memory_bytes = 0;
+    Take("reserved_memory_bytes", m.has_reserved_memory_bytes(), m.reserved_memory_bytes(),
+         kReserve, h.reserved_memory_bytes);
+    if (h.reserved_memory_bytes < h.memory_bytes) return;
+    Fail("reserved_memory_bytes", "all of the memory is reserved", "give less than memory_bytes");
   }
 
   // A rate that the message gives for a width holds for all types of that width, so it also
-  // replaces the profile's own rates for them. The message's rates come first, and so decide.
+  // replaces the profile's own rates for them.
   void TakeRates(const v1::Hardware& m, Hardware& h) {
     std::erase_if(h.rates, [&](const ElementRate& rate) {
       const std::optional<ElementType> element = ElementNamed(rate.element_type);
@@ -117,8 +169,13 @@ class HardwareReader {
       }
       Take(field + ".flops_per_second", true, m.rates(i).flops_per_second(), kRate,
            rate.flops_per_second);
+      Take(field + ".efficiency", m.rates(i).has_efficiency(), m.rates(i).efficiency(), kEfficiency,
+           rate.efficiency);
       given.push_back(rate);
     }
+    std::erase_if(h.rates, [&](const ElementRate& rate) {
+      return std::ranges::count(given, rate.element_type, &ElementRate::element_type) > 0;
+    });
     h.rates.insert(h.rates.begin(), given.begin(), given.end());
   }
 
@@ -178,6 +235,10 @@ class HardwareReader {
 void WriteLink(const hardware::Link& link, v1::Link& out) {
   out.set_bytes_per_second(link.bytes_per_second);
   out.set_latency_seconds(link.latency_seconds);
+  out.set_efficiency(link.efficiency);
+  if (link.ramp_seconds > 0) out.set_ramp_seconds(link.ramp_seconds);
+  if (link.reduction_efficiency > 0) out.set_reduction_efficiency(link.reduction_efficiency);
+  if (link.relay_seconds > 0) out.set_relay_seconds(link.relay_seconds);
 }
 
 }  // namespace
@@ -186,24 +247,41 @@ absl::StatusOr<Hardware> ReadHardware(const v1::Hardware& message) {
   return HardwareReader().Read(message);
 }
 
+void WriteFigures(const Hardware& hardware, v1::Hardware& out) {
+  const Hardware& h = hardware;
+  out.set_flops_per_second(h.flops_per_second);
+  out.set_flops_per_second_8bit(h.flops_per_second_8bit);
+  out.set_memory_bytes(h.memory_bytes);
+  out.set_reserved_memory_bytes(h.reserved_memory_bytes);
+  out.set_memory_bytes_per_second(h.memory_bytes_per_second);
+  WriteLink(h.fast_link, *out.mutable_fast_link());
+  if (h.network.bytes_per_second > 0) WriteLink(h.network, *out.mutable_network());
+  if (h.host_link.bytes_per_second > 0) WriteLink(h.host_link, *out.mutable_host_link());
+  out.clear_rates();
+  for (const ElementRate& rate : h.rates) {
+    v1::ElementRate& written = *out.add_rates();
+    written.set_element_type(rate.element_type);
+    written.set_flops_per_second(rate.flops_per_second);
+    written.set_efficiency(rate.efficiency);
+  }
+  if (h.domain_size != kSaturated) out.set_domain_size(h.domain_size);
+  if (h.full_mesh) out.set_full_mesh(true);
+  out.set_launch_seconds(h.launch_seconds);
+  out.set_product_efficiency(h.product_efficiency);
+  out.set_attention_efficiency(h.attention_efficiency);
+  out.set_memory_efficiency(h.memory_efficiency);
+  out.set_ramp_seconds(h.ramp_seconds);
+  out.set_kernel_seconds(h.kernel_seconds);
+  out.set_dispatch_seconds(h.dispatch_seconds);
+  out.set_overlap_slowdown(h.overlap_slowdown);
+  out.set_unfused_share(h.unfused_share);
+}
+
 void WriteProfiles(List<v1::Hardware>& out) {
   for (const Hardware& profile : hardware::Profiles()) {
     v1::Hardware& added = *out.Add();
     added.set_name(profile.name);
-    added.set_flops_per_second(profile.flops_per_second);
-    added.set_flops_per_second_8bit(profile.flops_per_second_8bit);
-    added.set_memory_bytes(profile.memory_bytes);
-    added.set_memory_bytes_per_second(profile.memory_bytes_per_second);
-    WriteLink(profile.fast_link, *added.mutable_fast_link());
-    WriteLink(profile.network, *added.mutable_network());
-    WriteLink(profile.host_link, *added.mutable_host_link());
-    for (const ElementRate& rate : profile.rates) {
-      v1::ElementRate& written = *added.add_rates();
-      written.set_element_type(rate.element_type);
-      written.set_flops_per_second(rate.flops_per_second);
-    }
-    added.set_domain_size(profile.domain_size);
-    added.set_launch_seconds(profile.launch_seconds);
+    WriteFigures(profile, added);
     if (profile.torus.dimensions == 0) continue;
     v1::Torus& torus = *added.mutable_torus();
     torus.set_dimensions(profile.torus.dimensions);

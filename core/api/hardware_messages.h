@@ -11,6 +11,10 @@ namespace shardc::api {
 // Checks all but the pinned axes, which need the mesh: see hardware::Machine.
 absl::StatusOr<hardware::Hardware> ReadHardware(const v1::Hardware& message);
 
+// Sets every figure, so that ReadHardware() gives them back. Leaves the name, the pinned axes, the
+// torus and the switches as they are.
+void WriteFigures(const hardware::Hardware& hardware, v1::Hardware& out);
+
 // The built-in profiles.
 void WriteProfiles(List<v1::Hardware>& out);
 

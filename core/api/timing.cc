@@ -9,10 +9,13 @@
 #include <vector>
 
 #include "core/api/diagnostics.h"
+#include "core/api/hardware_messages.h"
 #include "core/api/host_messages.h"
 #include "core/api/reply.h"
 #include "core/base/arithmetic.h"
+#include "core/base/status_macros.h"
 #include "core/cost/hardware/machine.h"
+#include "core/cost/time.h"
 #include "core/cost/timeline/outline.h"
 #include "core/cost/timeline/timeline.h"
 #include "core/ops/memory_kinds.h"
@@ -27,7 +30,7 @@ using timeline::Role;
 using timeline::Timeline;
 
 // As plan.proto states them.
-constexpr int kCostModel = 2;
+constexpr int kCostModel = 3;
 constexpr size_t kMostLiveValues = 16;
 constexpr size_t kMostSpans = 20'000;
 constexpr size_t kMostSamples = 4'000;
@@ -118,9 +121,16 @@ void WriteTotals(const Hardware& chip, const Timeline& timeline, v1::Timing& out
   out.set_exposed_seconds(timeline.durations.exposed);
   out.set_communication_seconds(timeline.durations.communication);
   out.set_seconds_unknown(!timeline.exact_times);
+  if (timeline.exact_times && !chip.peak_rates) {
+    const Interval interval =
+        StepInterval(chip, timeline.durations.compute, timeline.durations.exposed);
+    out.set_low_seconds(interval.low);
+    out.set_high_seconds(interval.high);
+  }
   out.set_chip_memory_bytes(chip.memory_bytes);
+  out.set_reserved_memory_bytes(chip.reserved_memory_bytes);
   // An unknown size counts as 1, which can show that a plan is too large but not that it fits.
-  const bool fits = timeline.peak.bytes <= chip.memory_bytes;
+  const bool fits = timeline.peak.bytes <= chip.UsableMemoryBytes();
   if (timeline.exact_memory || !fits) out.set_fits(fits);
 }
 
@@ -185,6 +195,28 @@ void WriteEstimates(const Compiled& plan, bool with_timeline, v1::CompileRespons
   summary.mutable_memory()->set_peak_seconds(timeline.peak.time);
   WriteTotals(machine->hardware(), timeline, *summary.mutable_timing());
   if (out.has_schedule()) WriteScheduleTimes(*machine, timeline, *out.mutable_schedule());
+}
+
+absl::Status WriteReshardTimes(const v1::Hardware& profile, const Tables& tables,
+                               const ReshardPlan& plan, const Schedule& schedule,
+                               v1::PlanReshardResponse& out) {
+  ASSIGN_OR_RETURN(const Hardware chip, InField("hardware", ReadHardware(profile)));
+  ASSIGN_OR_RETURN(const Machine machine, Machine::Create(chip, tables.meshes()));
+  Timeline timeline;
+  double& now = timeline.durations.exposed;
+  for (const ReshardStep& step : plan.steps) {
+    if (!tables[step.collective].MovesData()) continue;
+    const hardware::TransferCost cost = machine.Of(tables[step.collective]);
+    const double seconds = cost.Seconds(static_cast<double>(tables[step.operand].Bytes()));
+    timeline.transfers.push_back({now, seconds, seconds, cost.links});
+    now += seconds;
+  }
+  timeline.durations.communication = now;
+  timeline.peak.bytes = schedule.totals.peak_memory_bytes.value;
+  timeline.exact_times = timeline.exact_memory = schedule.totals.exact();
+  WriteTotals(chip, timeline, *out.mutable_summary()->mutable_timing());
+  WriteScheduleTimes(machine, timeline, *out.mutable_schedule());
+  return absl::OkStatus();
 }
 
 }  // namespace shardc::api

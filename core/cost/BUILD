@@ -3,6 +3,9 @@ load("//core:stages.bzl", "shardc_stage", "stage_tests")
 shardc_stage(
     name = "cost",
     hdrs = [
+        "calibration/chips.h",
+        "calibration/fit.h",
+        "calibration/measurement.h",
         "estimate.h",
         "hardware/hardware.h",
         "hardware/machine.h",

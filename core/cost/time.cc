@@ -7,15 +7,33 @@
 namespace shardc {
 
 double KernelSeconds(const hardware::Hardware& hardware, const KernelWork& work) {
-  const double moving = work.traffic_bytes / hardware.memory_bytes_per_second;
-  if (work.flops == 0) return moving;
-  return std::max(work.flops / hardware.FlopsPerSecond(work.flop_type), moving);
+  double seconds =
+      work.traffic_bytes / (hardware.memory_bytes_per_second * hardware.memory_efficiency);
+  if (work.flops > 0) {
+    const double efficiency = work.hand_written ? hardware.attention_efficiency
+                                                : hardware.ProductEfficiency(work.flop_type);
+    seconds =
+        std::max(seconds, work.flops / (hardware.FlopsPerSecond(work.flop_type) * efficiency));
+  }
+  if (seconds == 0) return 0;
+  return work.launches * hardware.kernel_seconds +
+         hardware::Ramped(seconds, work.launches * hardware.ramp_seconds);
+}
+
+// The factors by which each part may be off: see docs/accuracy.md.
+Interval StepInterval(const hardware::Hardware& hardware, double compute, double exposed) {
+  constexpr double kCompiled = 1.2;
+  constexpr double kEager = 1.25;
+  constexpr double kExposed = 2;
+  const double factor = hardware.eager ? kEager : kCompiled;
+  return {compute / factor + exposed / kExposed, compute * factor + exposed * kExposed};
 }
 
 KernelWork WorkAlone(double flops, ElementType flop_type, double elements,
                      absl::Span<const Type> tiles) {
   KernelWork work = {flops, flop_type};
   if (flops == 0) {
+    work.launches = 0;
     work.traffic_bytes = elements * std::max(BitWidth(tiles.front().element), 8) / 8;
   } else {
     for (const Type& tile : tiles) work.traffic_bytes += static_cast<double>(tile.Bytes());

@@ -13,10 +13,14 @@ namespace shardc {
 struct KernelWork {
   double flops = 0;
   ElementType flop_type = ElementType::kF32;
-  double traffic_bytes = 0;  // Read from memory and written to it.
+  double traffic_bytes = 0;   // Read from memory and written to it.
+  bool hand_written = false;  // As fused attention is, and a library's product is not.
+  // How many equal kernels share the work. 0 if it is fused into another.
+  double launches = 1;
 };
 
-// A roofline: products and memory traffic overlap, so the slower decides.
+// A roofline at achieved rates: products and memory traffic overlap, so the slower decides. To that
+// come the ramp and the launch, unless there is no work.
 double KernelSeconds(const hardware::Hardware& hardware, const KernelWork& work);
 
 // The work of an op whose neighbours are not known, on `tiles`: its operands, then its results. An
@@ -24,6 +28,14 @@ double KernelSeconds(const hardware::Hardware& hardware, const KernelWork& work)
 // so each of their `elements` is charged one trip to memory.
 KernelWork WorkAlone(double flops, ElementType flop_type, double elements,
                      absl::Span<const Type> tiles);
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+// Where the time of most real steps lies, given the two parts of its estimate.
+Interval StepInterval(const hardware::Hardware& hardware, double compute, double exposed);
 
 // Of a transfer that `op` makes, ours or the user's.
 hardware::TransferCost CostOf(const hardware::Machine& machine, const OpView& op,

@@ -12,8 +12,14 @@
 namespace shardc::hardware {
 
 struct Link {
+  double achieved() const { return bytes_per_second * efficiency; }
+
   double bytes_per_second = 0;  // 0 if there is no such link.
   double latency_seconds = 0;
+  double efficiency = 1;
+  double ramp_seconds = 0;
+  double reduction_efficiency = 0;
+  double relay_seconds = 0;
 };
 
 struct Torus {
@@ -37,12 +43,16 @@ inline constexpr std::string_view kAnyFloat8 = "f8";
 struct ElementRate {
   std::string element_type;  // As ElementName() gives it, or kAnyFloat8.
   double flops_per_second = 0;
+  double efficiency = 1;
 };
 
 // Rates and sizes are positive and finite, except that `network` and `host_link` may be absent.
 struct Hardware {
-  // Of dense products of such elements.
+  // The peak rate of dense products of such elements, and the share of it that large ones achieve.
   double FlopsPerSecond(ElementType element) const;
+  double ProductEfficiency(ElementType element) const;
+  // What a plan must fit in.
+  int64_t UsableMemoryBytes() const { return memory_bytes - reserved_memory_bytes; }
 
   std::string name;
   double flops_per_second = 0;
@@ -57,9 +67,25 @@ struct Hardware {
   std::vector<AxisLink> axes;
   Link host_link;
   std::vector<ElementRate> rates;
+  bool eager = false;
+  bool peak_rates = false;  // Only says that AtPeakRates() made it.
+  bool full_mesh = false;
+  int64_t reserved_memory_bytes = 0;
+  double product_efficiency = 1;
+  double product_efficiency_8bit = 1;
+  double attention_efficiency = 1;
+  double memory_efficiency = 1;
+  double ramp_seconds = 0;
+  double kernel_seconds = 0;
+  double dispatch_seconds = 0;
+  double overlap_slowdown = 0;
+  double unfused_share = 1;
 };
 
-// The built-in profiles. docs/time.md gives the source of each figure.
+// The same chip with nothing lost but the latencies of its links.
+Hardware AtPeakRates(Hardware hardware);
+
+// The built-in profiles. docs/hardware.md gives the source of each figure.
 std::vector<Hardware> Profiles();
 
 // An INVALID_HARDWARE error.

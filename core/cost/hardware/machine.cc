@@ -56,6 +56,8 @@ void KeepSlower(TransferCost& cost, const TransferCost& other) {
   cost.latency_seconds = std::max(cost.latency_seconds, other.latency_seconds);
   cost.seconds_per_byte = std::max(cost.seconds_per_byte, other.seconds_per_byte);
   cost.links |= other.links;
+  cost.ramp_seconds = std::max(cost.ramp_seconds, other.ramp_seconds);
+  cost.ring_seconds = std::max(cost.ring_seconds, other.ring_seconds);
 }
 
 }  // namespace
@@ -358,11 +360,21 @@ Machine::Spreads Machine::SpreadsOfSeats(DimSpan sorted) const {
   return spreads;
 }
 
+// What a chip achieves on one level, with a group that has so many chips along it.
+double Machine::RateOf(const Level& level, double chips) const {
+  const bool pairwise = hardware_.full_mesh && level.link_index == kFastLink && !level.torus;
+  if (!pairwise) return level.link.achieved();
+  // A domain of no given size is all the devices.
+  const int64_t domain = hardware_.domain_size == kSaturated ? level.length : hardware_.domain_size;
+  return level.link.achieved() * (chips - 1) / static_cast<double>(domain - 1);
+}
+
 // A gather runs in stages, from the major level to the minor, so that the least data crosses the
 // slowest links: at each, a chip receives `within - above` tiles. Stages overlap, so the slowest
 // decides, while their latencies add up. The dimensions of a torus are one stage.
 TransferCost Machine::OfGroup(CollectiveKind kind, const Spreads& spreads) const {
   const bool all_to_all = kind == CollectiveKind::kAllToAll;
+  const bool all_reduce = kind == CollectiveKind::kAllReduce;
   TransferCost cost;
   double torus_tiles = 0;
   double torus_rate = 0;
@@ -375,7 +387,8 @@ TransferCost Machine::OfGroup(CollectiveKind kind, const Spreads& spreads) const
     cost.links |= LinkSet{1} << level.link_index;
     double hops = all_to_all ? 1 : size - 1;
     double tiles = all_to_all ? 1 / spread.above - 1 / spread.within : spread.within - spread.above;
-    double rate = level.link.bytes_per_second;
+    double rate = RateOf(level, size);
+    double hop = level.link.latency_seconds;
     if (level.torus) {
       // Groups whose chips stand `gap` apart share each link among `gap` of them.
       const double gap = spread.extent / std::max(size - 1, 1.0);
@@ -388,15 +401,27 @@ TransferCost Machine::OfGroup(CollectiveKind kind, const Spreads& spreads) const
       } else {
         tiles = (size - 1) / std::min(size, 4.0) / domains;
       }
+    } else if (all_reduce) {
+      // To a switch that adds, a chip sends its operand once and its part of the sum again.
+      const double adding = level.link.bytes_per_second * level.link.reduction_efficiency;
+      rate = std::max(rate, adding * 2 * (size - 1) / (size + 1));
     }
-    cost.latency_seconds += hops * level.link.latency_seconds;
+    if (level.link_index == kNetworkLink && !all_to_all) {
+      hop += level.link.relay_seconds * spreads.front().within / spread.within;
+      if (all_reduce) {
+        hops = std::min(hops, std::ceil(std::log2(size)));
+        cost.ring_seconds = 2 * (size - 1 - hops) * hop;
+      }
+    }
+    cost.latency_seconds += hops * hop;
+    cost.ramp_seconds = std::max(cost.ramp_seconds, level.link.ramp_seconds);
     cost.seconds_per_byte = std::max(cost.seconds_per_byte, tiles / rate);
   }
   if (torus_rate > 0) {
     cost.seconds_per_byte = std::max(cost.seconds_per_byte, torus_tiles / torus_rate);
   }
   // A reduce-scatter is a gather in reverse, and an all-reduce is one of each.
-  const double passes = kind == CollectiveKind::kAllReduce ? 2 : 1;
+  const double passes = all_reduce ? 2 : 1;
   const bool reduces = kind >= CollectiveKind::kReduceScatter;
   cost.seconds_per_byte *= reduces ? passes / spreads.front().within : 1;
   cost.latency_seconds = hardware_.launch_seconds + passes * cost.latency_seconds;
@@ -421,7 +446,8 @@ TransferCost Machine::Between(DimSpan pairs) const {
       }
       const double distance = level.torus ? static_cast<double>(std::abs(step)) : 1;
       latency += distance * level.link.latency_seconds;
-      KeepSlower(cost, {latency, 1 / level.link.bytes_per_second, LinkSet{1} << level.link_index});
+      KeepSlower(cost, {latency, 1 / RateOf(level, 2), LinkSet{1} << level.link_index,
+                        level.link.ramp_seconds});
       if (!level.torus) break;  // A switch leads straight to the chip.
       hops[l][step > 0 ? 1 : 0] += distance;
     }
@@ -431,7 +457,7 @@ TransferCost Machine::Between(DimSpan pairs) const {
     const double most = std::max(hops[l][0], hops[l][1]);
     if (most == 0) continue;
     const double sharing = 2 * most / static_cast<double>(pairs.size());
-    KeepSlower(cost, {.seconds_per_byte = sharing / levels_[l].link.bytes_per_second});
+    KeepSlower(cost, {.seconds_per_byte = sharing / levels_[l].link.achieved()});
   }
   return cost;
 }
@@ -439,8 +465,8 @@ TransferCost Machine::Between(DimSpan pairs) const {
 TransferCost Machine::OfHostCopy(bool to_host) const {
   const Link& link = hardware_.host_link;
   if (link.bytes_per_second == 0) return {};
-  return {link.latency_seconds, 1 / link.bytes_per_second,
-          LinkSet{1} << (to_host ? kToHostLink : kFromHostLink)};
+  return {link.latency_seconds, 1 / link.achieved(),
+          LinkSet{1} << (to_host ? kToHostLink : kFromHostLink), link.ramp_seconds};
 }
 
 std::vector<std::string> Machine::LinkNames(LinkSet links) const {

@@ -1,6 +1,8 @@
 // A program's devices laid out on hardware, and what collectives among them take.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -18,15 +20,24 @@ namespace shardc::hardware {
 // are the two directions of the link to the host.
 using LinkSet = uint64_t;
 
-// The alpha-beta cost of a collective or a copy. It holds its links all that time.
+// What `seconds` of work take where the rate is reached only slowly: see Hardware.ramp_seconds.
+inline double Ramped(double seconds, double ramp_seconds) {
+  return seconds + std::sqrt(seconds * ramp_seconds);
+}
+
+// The cost of a collective or a copy. It holds its links all that time.
 struct TransferCost {
   double Seconds(double operand_bytes) const {
-    return latency_seconds + seconds_per_byte * operand_bytes;
+    const double data = seconds_per_byte * operand_bytes;
+    return latency_seconds + Ramped(data, ramp_seconds) + std::min(data, ring_seconds);
   }
 
   double latency_seconds = 0;
   double seconds_per_byte = 0;
   LinkSet links = 0;
+  double ramp_seconds = 0;
+  // If the latency is that of a tree, which has half the rate: what a ring would add to it.
+  double ring_seconds = 0;
 };
 
 // Each device has a *seat*: a mixed-radix number with a digit for each *level* of the hardware.
@@ -97,6 +108,7 @@ class Machine {
   std::vector<int64_t> PairsOf(const Collective& permute, AxisSpan others) const;
   Spreads SpreadsOfAxes(AxisSpan axes) const;
   Spreads SpreadsOfSeats(DimSpan sorted) const;
+  double RateOf(const Level& level, double chips) const;
   TransferCost OfGroup(CollectiveKind kind, const Spreads& spreads) const;
 
   Hardware hardware_;

@@ -97,6 +97,7 @@ void Executor::Sample(double time) {
 }
 
 void Executor::Enter(const Block& block, Scope& scope) {
+  scope.dispatched = now_;
   for (const BufferId buffer : block.reserved) Hold(buffer);
   Allocate(block.arguments);
   for (const BufferId argument : block.arguments) FreeIfUnread(argument, scope);
@@ -149,8 +150,18 @@ void Executor::End(TaskId task, Scope& scope) {
   }
 }
 
+// A kernel is slower beside a collective, and cannot end before the host has launched it.
+double Executor::SecondsOf(TaskId kernel, Scope& scope) const {
+  const TaskTiming& timing = order_.tasks[kernel];
+  const double beside = std::clamp(scope.collectives_end - now_, 0.0, timing.seconds);
+  const double seconds = timing.seconds + order_.overlap_slowdown * beside;
+  if (timing.dispatch == 0) return seconds;
+  scope.dispatched += timing.dispatch;
+  return std::max(seconds, scope.dispatched - now_);
+}
+
 void Executor::RunKernel(TaskId task, Scope& scope) {
-  const double seconds = order_.tasks[task].seconds;
+  const double seconds = SecondsOf(task, scope);
   if (seconds > 0) {
     timeline_.compute.push_back({now_, seconds, seconds, 1, graph_.tasks[task].op, scope.loop});
   }
@@ -176,7 +187,11 @@ void Executor::RunTransfers(absl::Span<const TaskId> tasks, Scope& scope) {
     link_users_[std::countr_zero(links)] = leader;
   }
   const bool collective = graph_.tasks[leader].kind == TaskKind::kCollective;
-  if (collective) scope.durations.communication += seconds;
+  if (collective) {
+    scope.durations.communication += seconds;
+    scope.collectives_end = std::max(scope.collectives_end, start + seconds);
+  }
+  scope.dispatched += timing.dispatch;
   for (const TaskId task : tasks) {
     runs_[task] = {.start = start,
                    .end = start + seconds,

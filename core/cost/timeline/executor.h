@@ -35,6 +35,8 @@ class Executor {
     Queue frees;  // Buffers that nothing will read again, by when their readers end.
     TaskId last;  // The task that ends last.
     int32_t loop = -1;
+    double dispatched = 0;       // When an eager host has launched all tasks so far.
+    double collectives_end = 0;  // Of those that have been issued.
   };
   // How much has been recorded.
   struct Mark {
@@ -93,6 +95,7 @@ class Executor {
   TaskId Later(TaskId a, TaskId b) const { return !a.valid() || EndOf(b) > EndOf(a) ? b : a; }
   TaskId LastAwaited(TaskId task) const;
   TaskId LastOnLinks(TaskId task) const;
+  double SecondsOf(TaskId kernel, Scope& scope) const;
   void WaitFor(TaskId task, Scope& scope);
   void Hold(BufferId buffer);
   void Allocate(IdRange<BufferId> buffers);

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/cost/time.h"
-#include "core/cost/work.h"
+#include "core/cost/timeline/kernel_work.h"
 
 namespace shardc::timeline {
 namespace {
@@ -31,7 +31,10 @@ class Orderer {
         waiting_(graph.tasks.size()) {
     order_.tasks.resize(graph.tasks.size());
     order_.blocks.resize(graph.blocks.size());
-    if (machine != nullptr) earliest_end_.resize(graph.tasks.size());
+    if (machine == nullptr) return;
+    earliest_end_.resize(graph.tasks.size());
+    meter_.emplace(graph, machine->hardware());
+    order_.overlap_slowdown = machine->hardware().overlap_slowdown;
   }
 
   StaticOrder Make() && {
@@ -60,14 +63,16 @@ class Orderer {
     TaskTiming& timing = order_.tasks[id];
     if (task.HasBlocks()) return TimeBlocks(task, timing);
     if (machine_ == nullptr) return;
+    const hardware::Hardware& chip = machine_->hardware();
+    const double dispatch = chip.eager ? chip.dispatch_seconds : 0;
+    if (task.IsAsync()) timing.dispatch = dispatch;
     if (task.kind == TaskKind::kCollective) return TimeCollective(task, timing);
     if (task.kind == TaskKind::kHostCopy)
       return TimeHostCopy(graph_.host_copies[task.index], timing);
     if (task.kind == TaskKind::kHostOp) return;
-    KernelWork work = {.traffic_bytes = task.traffic};
-    if (task.op.valid()) work.flops = static_cast<double>(Flops(program_.op(task.op)).value);
-    if (work.flops > 0) work.flop_type = FlopType(program_.op(task.op));
-    timing.seconds = KernelSeconds(machine_->hardware(), work);
+    const KernelWork work = meter_->WorkOf(task);
+    timing.seconds = KernelSeconds(chip, work);
+    if (timing.seconds > 0) timing.dispatch = work.launches * dispatch;
   }
 
   void TimeHostCopy(const HostCopy& copy, TaskTiming& timing) {
@@ -240,6 +245,7 @@ class Orderer {
   const Program& program_;
   const Schedule& schedule_;
   const Machine* const machine_;
+  std::optional<KernelMeter> meter_;                // With a machine.
   std::vector<std::optional<TransferCost>> costs_;  // By Schedule::groups.
   std::map<std::vector<int32_t>, int32_t> combine_groups_;
   IdVector<TaskId, int32_t> waiting_;

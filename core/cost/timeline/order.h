@@ -19,8 +19,9 @@ struct TaskTiming {
   int32_t position = 0;  // In the order of its block.
   // Small transfers that may be combined share a number. -1 for other tasks.
   int32_t combine_group = -1;
-  double seconds = 0;  // Of a loop or a branch, if nothing inside overlapped.
-  double latency = 0;  // The part of a transfer's time that combining saves.
+  double seconds = 0;   // Of a loop or a branch, if nothing inside overlapped.
+  double latency = 0;   // The part of a transfer's time that combining saves.
+  double dispatch = 0;  // What an eager host takes to launch it.
   hardware::LinkSet links = 0;
   // Times on the *ideal clock*, by which compute runs in order and never waits.
   double ideal_start = 0;
@@ -42,6 +43,7 @@ struct StaticOrder {
   IdVector<TaskId, TaskTiming> tasks;
   IdVector<RegionId, BlockOrder> blocks;
   int32_t combine_group_count = 0;
+  double overlap_slowdown = 0;  // As in Hardware.
 };
 
 // Without a machine, tasks take no time and have no deadlines.

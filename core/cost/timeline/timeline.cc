@@ -361,7 +361,7 @@ absl::StatusOr<Timeline> BuildTimeline(const Program& program, const Schedule& s
   const StaticOrder order = OrderTasks(graph, schedule, machine);
   const MemoryLevels levels(graph, order, Memory::kChip);
   HostUse host = MeasureHost(graph, order);
-  Bytes limit = machine == nullptr ? 0 : machine->hardware().memory_bytes;
+  Bytes limit = machine == nullptr ? 0 : machine->hardware().UsableMemoryBytes();
   if (memory_limit_bytes > 0) limit = std::min<Bytes>(limit, memory_limit_bytes);
   limit = std::max(limit, levels.peak());
   ASSIGN_OR_RETURN(

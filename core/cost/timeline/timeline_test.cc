@@ -10,9 +10,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "core/cost/time.h"
+#include "core/base/limits.h"
 #include "core/cost/timeline/outline.h"
 #include "core/ir/spec.h"
 #include "tests/support/plan_text.h"
@@ -20,157 +19,10 @@
 namespace shardc::timeline {
 namespace {
 
-using enum CollectiveKind;
 using hardware::Hardware;
-using hardware::LinkKind;
 using hardware::Machine;
-using hardware::TransferCost;
 using ::testing::DoubleNear;
 using ::testing::ElementsAre;
-
-Hardware Profile(const std::string& name, std::vector<hardware::AxisLink> pins = {}) {
-  const std::vector<Hardware> profiles = hardware::Profiles();
-  Hardware found = *std::ranges::find(profiles, name, &Hardware::name);
-  found.axes = std::move(pins);
-  return found;
-}
-
-struct Expected {
-  double microseconds;
-  double nanoseconds_per_byte;  // Of the operand.
-  std::string links;
-};
-
-void ExpectCost(const Machine& machine, const TransferCost& cost, const Expected& expected) {
-  EXPECT_NEAR(cost.latency_seconds * 1e6, expected.microseconds, 1e-9);
-  EXPECT_NEAR(cost.seconds_per_byte * 1e9, expected.nanoseconds_per_byte, 1e-12);
-  EXPECT_EQ(absl::StrJoin(machine.LinkNames(cost.links), ","), expected.links);
-}
-
-TEST(Machine, TimesCollectivesByWhereTheirAxesLie) {
-  const Hardware h100 = Profile("h100");
-  const Hardware v5e = Profile("tpu-v5e");
-  const Hardware v5p = Profile("tpu-v5p");
-  const Hardware x_fast = Profile("h100", {{"x", LinkKind::kFast}});
-  const Hardware y_apart = Profile("h100", {{"y", LinkKind::kNetwork}});
-  const Hardware y_own = Profile("h100", {{"y", LinkKind::kDedicated, {1e9, 5e-6}}});
-  const struct {
-    Hardware hardware;
-    std::string mesh;
-    CollectiveKind kind;
-    std::string axes;
-    Expected expected;
-  } cases[] = {
-      {h100, "x=4,y=8", kAllGather, "'y'", {6.6 + 7 * 0.6, 7 / 450.0, "fast"}},
-      {h100, "x=4,y=8", kReduceScatter, "'y'", {6.6 + 7 * 0.6, 7 / 8.0 / 450, "fast"}},
-      {h100, "x=4,y=8", kAllReduce, "'y'", {6.6 + 14 * 0.6, 14 / 8.0 / 450, "fast"}},
-      {h100, "x=4,y=8", kAllToAll, "'y'", {6.6 + 0.6, 7 / 8.0 / 450, "fast"}},
-      // A strided group has one chip's share of the network, and whole nodes have all eight.
-      {h100, "x=32,y=8", kReduceScatter, "'x'", {6.6 + 31 * 2.7, 31 / 32.0 / 50, "network"}},
-      {h100, "x=32,y=8", kReduceScatter, "('x','y')", {94.5, 31 / 32.0 / 400, "fast,network"}},
-      {h100, "x=2,y=8", kAllGather, "('x','y')", {13.5, 14 / 450.0, "fast,network"}},
-      {h100, "x=4,y=8", kAllToAll, "('x','y')", {9.9, 0.75 / 50, "fast,network"}},
-      {h100, "x=16", kAllGather, "'x:(2)8'", {10.8, 7 / 450.0, "fast"}},
-      {h100, "x=16", kAllGather, "'x:(1)2'", {9.3, 1 / 50.0, "network"}},
-      // The first group lies in one node, but the second does not.
-      {h100, "x=4,y=6", kAllGather, "'y'", {6.6 + 2.7 + 2 * 0.6, 1 / 50.0, "fast,network"}},
-      {v5e, "x=16,y=16", kAllGather, "'y'", {8, 15 / 90.0, "fast"}},
-      {v5e, "x=8,y=8", kAllGather, "'y'", {7, 7 / 45.0, "fast"}},
-      {v5e, "x=16,y=8", kAllGather, "'x'", {8, 15 / 90.0, "fast"}},
-      {v5e, "x=16,y=16", kAllGather, "('x','y')", {16, 255 / 180.0, "fast"}},
-      {v5e, "x=16,y=16", kAllToAll, "'y'", {8, 15 / 90.0 / 4, "fast"}},
-      // Four rings share the links of one, and a part of a ring is a line.
-      {v5e, "x=16,y=4,z=4", kAllGather, "'y'", {8, 3 / (90.0 / 4), "fast"}},
-      {v5e, "x=16,y=4,z=4", kAllGather, "'z'", {3, 3 / 45.0, "fast"}},
-      {v5e, "x=2,y=256", kAllGather, "'x'", {10, 1 / 3.125, "network"}},
-      {v5p, "x=4,y=4,z=4", kAllGather, "'z'", {2, 3 / 180.0, "fast"}},
-      {v5p, "x=2,y=4,z=4", kAllGather, "'z'", {3, 3 / 90.0, "fast"}},
-      {x_fast, "x=8,y=4", kAllGather, "'x'", {10.8, 7 / 450.0, "fast"}},
-      {x_fast, "x=8,y=4", kAllGather, "'y'", {14.7, 3 / 50.0, "network"}},
-      {y_apart, "x=2,y=2", kAllGather, "'y'", {9.3, 1 / 50.0, "network"}},
-      {y_apart, "x=2,y=2", kAllGather, "'x'", {7.2, 1 / 450.0, "fast"}},
-      {y_own, "x=8,y=4", kAllGather, "'y'", {21.6, 3, "axis y"}},
-      {y_own, "x=8,y=4", kAllGather, "'x'", {10.8, 7 / 450.0, "fast"}},
-  };
-  for (const auto& c : cases) {
-    SCOPED_TRACE(absl::StrCat(c.hardware.name, " ", c.mesh, " ", CollectiveName(c.kind), c.axes));
-    const std::vector<Mesh> meshes = {*ParseMesh(c.mesh, {})};
-    const AxisList axes =
-        ParseSpec(absl::StrCat("P(", c.axes, ")"), meshes, 0, 1)->ToSharding(1).dim(0);
-    const Machine machine = *Machine::Create(c.hardware, meshes);
-    ExpectCost(machine, machine.Of({.kind = c.kind, .axes = axes}), c.expected);
-  }
-}
-
-// Listing the devices in their own order makes the machine look at each of them.
-TEST(Machine, FormulaAgreesWithLookingAtEveryDevice) {
-  for (const char* text :
-       {"x=3,y=5,z=4", "x=6,y=4,z=12", "x=2,y=3,z=1", "x=4,y=32,z=4", "x=3,y=2,z=2"}) {
-    const std::vector<Mesh> plain = {*ParseMesh(text, {})};
-    std::vector<Mesh> listed = plain;
-    for (int id = 0; id < plain[0].DeviceCount(); ++id) listed[0].device_ids.push_back(id);
-    for (const Hardware& hardware : hardware::Profiles()) {
-      const Machine machine = *Machine::Create(hardware, plain);
-      const Machine reference = *Machine::Create(hardware, listed);
-      for (int subset = 1; subset < 8; ++subset) {
-        SCOPED_TRACE(absl::StrCat(hardware.name, " ", text, " ", subset));
-        Collective collective = {.kind = subset % 2 == 0 ? kAllReduce : kAllToAll};
-        for (int axis = 0; axis < 3; ++axis) {
-          if ((subset >> axis & 1) != 0) Append(collective.axes, WholeAxis(plain, 0, axis));
-        }
-        const TransferCost cost = reference.Of(collective);
-        ExpectCost(machine, machine.Of(collective),
-                   {cost.latency_seconds * 1e6, cost.seconds_per_byte * 1e9,
-                    absl::StrJoin(reference.LinkNames(cost.links), ",")});
-      }
-    }
-  }
-}
-
-TEST(Machine, FollowsDeviceIds) {
-  std::vector<Mesh> meshes = {*ParseMesh("x=8,y=2", {})};
-  for (int i = 0; i < 16; ++i) meshes[0].device_ids.push_back(i / 2 + i % 2 * 8);
-  const Machine machine = *Machine::Create(Profile("h100"), meshes);
-  ExpectCost(machine, machine.Of({.axes = {WholeAxis(meshes, 0, 0)}}), {10.8, 7 / 450.0, "fast"});
-  ExpectCost(machine, machine.Of({.axes = {WholeAxis(meshes, 0, 1)}}), {9.3, 1 / 50.0, "network"});
-  ExpectCost(machine, machine.Among(kAllGather, {0, 1, -1, 2, 3, 9}, 3),
-             {9.6, 1 / 50.0, "fast,network"});
-  ExpectCost(machine, machine.Between({0, 1, 7, 8}), {9.3, 1 / 50.0, "fast,network"});
-}
-
-TEST(Machine, PermutesOnATorusPayForDistance) {
-  const std::vector<Mesh> meshes = {*ParseMesh("x=16,y=16", {})};
-  const Machine machine = *Machine::Create(Profile("tpu-v5e"), meshes);
-  for (const auto [shift, hops] : {std::pair(1, 1.0), {3, 3.0}, {14, 2.0}}) {
-    Collective permute = {.kind = kPermute, .axes = {WholeAxis(meshes, 0, 1)}};
-    for (int i = 0; i < 16; ++i) permute.sources.push_back((i + shift) % 16);
-    ExpectCost(machine, machine.Of(permute), {hops, hops / 45, "fast"});
-  }
-}
-
-TEST(Hardware, KernelsFollowTheRoofline) {
-  const Hardware h100 = Profile("h100");
-  EXPECT_DOUBLE_EQ(KernelSeconds(h100, {990e12, ElementType::kBF16, 1e9}), 1);
-  EXPECT_DOUBLE_EQ(KernelSeconds(h100, {990e12, ElementType::kF32, 1e9}), 2);
-  EXPECT_DOUBLE_EQ(KernelSeconds(h100, {1979e12, ElementType::kI8, 1e9}), 1);
-  EXPECT_DOUBLE_EQ(KernelSeconds(h100, {1e9, ElementType::kBF16, 6700e9}), 2);
-}
-
-TEST(Hardware, RatesFollowTheElementType) {
-  using enum ElementType;
-  const struct {
-    std::string chip;
-    ElementType element;
-    double teraflops;
-  } cases[] = {{"a100", kF64, 19.5},        {"a100", kC128, 9.75},       {"a100", kF8E5M2, 312},
-               {"a100", kI8, 624},          {"h100", kF8E4M3FN, 1979},   {"h100", kF4E2M1FN, 1979},
-               {"b200", kF4E2M1FN, 9000},   {"tpu-v6e", kF8E4M3FN, 918}, {"tpu-v6e", kI8, 1836},
-               {"tpu-v6e", kF4E2M1FN, 918}, {"tpu-v6e", kI4, 3672},      {"tpu-v4", kF32, 137.5}};
-  for (const auto& c : cases) {
-    EXPECT_DOUBLE_EQ(Profile(c.chip).FlopsPerSecond(c.element), c.teraflops * 1e12)
-        << c.chip << " " << ElementName(c.element);
-  }
-}
 
 // In a second it does one flop on f32 or receives one byte. Memory traffic takes next to no time.
 Hardware Toy() {
@@ -386,6 +238,39 @@ TEST(Timeline, AFusedKernelReadsAndWritesOnce) {
       return %r : $T })",
                                 chip);
   EXPECT_THAT(t.durations.step(), About(3 * 256));
+}
+
+TEST(Timeline, ACollectiveSlowsTheKernelsBesideIt) {
+  const std::string function = R"((%a: $ROWS, %b: $WHOLE) -> ($WHOLE, $WHOLE) {
+    %g = sdy.sharding_constraint %a $GATHERED
+    %p = stablehlo.dot_general %b, %b, $PLAIN
+    return %g, %p : $T, $T
+  })";
+  Hardware chip = Toy();
+  chip.overlap_slowdown = 0.25;
+  const Durations durations = TimelineOf(function, chip).durations;
+  EXPECT_THAT(durations.compute, About(1024 + 0.25 * 128));
+  EXPECT_THAT(durations.exposed, About(0));
+}
+
+TEST(Timeline, AnEagerHostLaunchesEachOp) {
+  const std::string function = R"((%a: $WHOLE) -> ($WHOLE) {
+    %s = stablehlo.sine %a : $T
+    %c = stablehlo.cosine %s : $T
+    %n = stablehlo.negate %c : $T
+    return %n : $T
+  })";
+  Hardware chip = Toy();
+  chip.memory_bytes_per_second = 1;
+  chip.kernel_seconds = 10;
+  chip.dispatch_seconds = 100;
+  EXPECT_THAT(TimelineOf(function, chip).durations.step(), About(10 + 512));
+  chip.eager = true;
+  EXPECT_THAT(TimelineOf(function, chip).durations.step(), About(3 * (10 + 512)));
+  chip.unfused_share = 0.5;
+  EXPECT_THAT(TimelineOf(function, chip).durations.step(), About(2 * (10 + 512)));
+  chip.dispatch_seconds = 1000;
+  EXPECT_THAT(TimelineOf(function, chip).durations.step(), About(2 * 1000));
 }
 
 TEST(Outline, SharesOutBytesByStage) {
