@@ -29,6 +29,7 @@ struct Settings {
   v1::Checks strictness;   // Only `strict` and `allow`.
   bool all = false;
   bool values = false;
+  bool breakdown = false;
   bool stacks = false;
   std::string entry;
   v1::Overrides overrides;

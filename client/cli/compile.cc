@@ -14,6 +14,7 @@
 #include "client/cli/json.h"
 #include "client/cli/older_servers.h"
 #include "client/cli/stacks.h"
+#include "client/cli/text_breakdown.h"
 #include "client/cli/text_output.h"
 #include "client/cli/tiles.h"
 #include "client/cli/trace.h"
@@ -35,10 +36,16 @@ Flag ValuesFlag(Settings& settings) {
                     settings.values);
 }
 
+Flag BreakdownFlag(Settings& settings) {
+  return SwitchFlag("--breakdown", "add time, flops and memory by scope and by pass",
+                    settings.breakdown);
+}
+
 std::vector<Flag> CompileFlags(Settings& settings, CompileSettings& own) {
   std::vector<Flag> flags = PlanFlags(settings);
   flags.push_back(SwitchFlag("--all", "list everything in order, with whole names", settings.all));
   flags.push_back(ValuesFlag(settings));
+  flags.push_back(BreakdownFlag(settings));
   flags.push_back(StacksFlag(settings));
   flags.push_back({"--tiles", "N", "draw the tiles of argument N, or of result:N",
                    [&own](std::string_view selector) {
@@ -77,6 +84,9 @@ void ChooseParts(const Settings& settings, v1::CompileRequest& request) {
     if (format == "json") request.add_parts(v1::PART_DIGEST);
   }
   if (settings.values) request.add_parts(v1::PART_VALUES);
+  if (settings.breakdown || (format == "text" && request.options().has_hardware())) {
+    request.add_parts(v1::PART_BREAKDOWN);
+  }
 }
 
 // The plan itself says who made it, so this holds while replicas of two versions serve.
@@ -97,6 +107,10 @@ absl::StatusOr<std::string> Format(const Job& job, const CompileSettings& own,
   if (settings.format == "shard") return std::move(*plan.mutable_shard());
   if (settings.format == "trace") return FormatTrace(plan, job.file);
   std::string text = FormatPlan(plan, settings.all);
+  // With times it is shown unasked, if the program has names to go by.
+  if (settings.breakdown || !plan.breakdown().has_hint()) {
+    text += FormatBreakdown(plan.breakdown(), plan.summary(), settings.all);
+  }
   for (const std::string& selector : own.tiles) {
     ASSIGN_OR_RETURN(const std::string drawing, FormatTiles(plan, selector));
     text += drawing;
@@ -115,6 +129,10 @@ absl::StatusOr<Output> Compile(Job& job, const CompileSettings& own) {
   auto& plan = *google::protobuf::Arena::Create<v1::CompileResponse>(&arena);
   RETURN_IF_ERROR(CompileOnAnyServer(job, plan));
   RETURN_IF_ERROR(CheckVersion(plan, own.server_version));
+  const std::string& format = job.settings.format;
+  if (job.settings.breakdown && (format == "text" || format == "json") && !plan.has_breakdown()) {
+    return absl::UnavailableError("the server is too old for --breakdown; use a newer one");
+  }
   Output output = WarningsOf(plan);
   ASSIGN_OR_RETURN(output.text, Format(job, own, plan));
   RETURN_IF_ERROR(ReportChecks(own.checks, plan, job, output));
@@ -165,6 +183,7 @@ Command DigestCommand() {
               [checks](Settings& settings) {
                 std::vector<Flag> flags = PlanFlags(settings);
                 flags.push_back(ValuesFlag(settings));
+                flags.push_back(BreakdownFlag(settings));
                 flags.push_back(StacksFlag(settings));
                 for (const Flag& flag : CheckFlags(*checks)) flags.push_back(flag);
                 return flags;

@@ -1,5 +1,7 @@
 #include "client/cli/json.h"
 
+#include <cmath>
+#include <cstdint>
 #include <string>
 
 #include "google/protobuf/json/json.h"
@@ -17,6 +19,10 @@ void ExpectAsProtobufPrints(const google::protobuf::Message& message) {
   std::string expected;
   ASSERT_TRUE(google::protobuf::json::MessageToJsonString(message, &expected, options).ok());
   EXPECT_EQ(Json(message).value(), expected);
+  options.always_print_fields_with_no_presence = false;
+  expected.clear();
+  ASSERT_TRUE(google::protobuf::json::MessageToJsonString(message, &expected, options).ok());
+  EXPECT_EQ(JsonWithoutZeros(message).value(), expected);
 }
 
 TEST(Json, PrintsEveryCharacterAsProtobufDoes) {
@@ -41,8 +47,22 @@ TEST(Json, PrintsEnumsAndFloatsAsProtobufDoes) {
   request.add_parts(static_cast<v1::Part>(1000));
   ExpectAsProtobufPrints(request);
   v1::InputRange range;
-  range.set_max(0.1);
-  ExpectAsProtobufPrints(range);
+  for (const double real : {0.1, 1.0 / 3, -0.0, 1e15, 5e-324, -HUGE_VAL, std::nan("")}) {
+    range.set_max(real);
+    ExpectAsProtobufPrints(range);
+  }
+}
+
+TEST(Json, PrintsBytesAndUnsignedNumbersAsProtobufDoes) {
+  v1::VerifyRequest request;
+  request.set_seed(~uint64_t{0});
+  request.mutable_program()->set_data("\xff\xfe?>");
+  ExpectAsProtobufPrints(request);
+}
+
+TEST(Json, TextCannotEndAScriptOrSteerATerminal) {
+  EXPECT_EQ(JsonWriter(0).Text("</a\x1b\xc2\x9b\x7f\xff").text(),
+            R"("\u003c/a\u001b\u009b\u007f\ufffd")");
 }
 
 }  // namespace

@@ -33,10 +33,11 @@ absl::Status CompileOnAnyServer(const Job& job, v1::CompileResponse& plan) {
     std::ranges::replace_if(*less.mutable_parts(), IsNewPart, int{v1::PART_SUMMARY});
   }
   RETURN_IF_ERROR(job.client.Compile(less, plan));
-  // It is that of another request, so a cache must not file these violations under it.
-  if (job.request.has_checks()) plan.clear_request_digest();
   Context context(job.limits);
-  return api::ApplyChecks(job.request.checks(), context, plan);
+  RETURN_IF_ERROR(api::ApplyChecks(job.request.checks(), context, plan));
+  // It is that of the request without checks, under which a cache must not file violations.
+  if (!plan.violations().empty()) plan.clear_request_digest();
+  return absl::OkStatus();
 }
 
 }  // namespace shardc::client

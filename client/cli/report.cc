@@ -1,5 +1,6 @@
 // shardc report: a plan as one HTML file. The page itself is in client/report.
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/json.h"
+#include "client/cli/older_servers.h"
 #include "client/cli/stacks.h"
 #include "client/report/page.h"
 #include "core/base/status_macros.h"
@@ -33,6 +35,8 @@ constexpr std::string_view kAssumedHardware = "h100";
 // [NAMES, VALUE...] is an object. Entry 0 is null. unpack() in client/report/plan.js undoes it.
 class Pool {
  public:
+  static constexpr int kNull = 0;
+
   Pool() { Add(JsonWriter(0).Null()); }
 
   int AddText(std::string_view text) { return Add(JsonWriter(0).Text(text)); }
@@ -58,7 +62,6 @@ class Pool {
   std::string Json() const { return absl::StrCat("[", entries_, "]"); }
 
  private:
-  static constexpr int kNull = 0;
   static constexpr int kSingular = -1;
 
   int AddField(const Message& message, const FieldDescriptor* field) {
@@ -125,6 +128,9 @@ class Pool {
 // Gives a plan that was made without hardware the times that it would take on the assumed one. All
 // else stays as `shardc compile` has it. It gets none if that hardware leads to another plan.
 absl::Status AddAssumedTimes(Job& job, v1::CompileResponse& plan) {
+  SetParts(job.settings, {v1::PART_SCHEDULE, v1::PART_DIGEST, v1::PART_CAUSES, v1::PART_TIMELINE},
+           job.request);
+  job.request.clear_checks();
   job.request.mutable_options()->mutable_hardware()->set_name(kAssumedHardware);
   job.request.mutable_options()->set_minimize_bytes(true);
   v1::CompileResponse timed;
@@ -139,18 +145,36 @@ absl::Status AddAssumedTimes(Job& job, v1::CompileResponse& plan) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Output> Report(Job& job) {
-  SetParts(
-      job.settings,
-      {v1::PART_BOUNDARY, v1::PART_SCHEDULE, v1::PART_DIGEST, v1::PART_CAUSES, v1::PART_TIMELINE},
-      job.request);
+// Without its causes, which the plan has.
+absl::StatusOr<v1::Explanation> Suggestions(const Job& job) {
+  v1::ExplainRequest request;
+  *request.mutable_program() = job.request.program();
+  *request.mutable_overrides() = job.request.overrides();
+  *request.mutable_options() = job.request.options();
+  v1::ExplainResponse response;
+  RETURN_IF_ERROR(job.client.Explain(request, response));
+  response.mutable_explanation()->clear_causes();
+  return std::move(*response.mutable_explanation());
+}
+
+absl::StatusOr<Output> Report(Job& job, bool no_suggestions) {
+  SetParts(job.settings,
+           {v1::PART_BOUNDARY, v1::PART_SCHEDULE, v1::PART_DIGEST, v1::PART_CAUSES,
+            v1::PART_TIMELINE, v1::PART_BREAKDOWN},
+           job.request);
   v1::CompileResponse plan;
-  RETURN_IF_ERROR(job.client.Compile(job.request, plan));
+  RETURN_IF_ERROR(CompileOnAnyServer(job, plan));
+  Pool pool;
+  int explanation = Pool::kNull;
+  if (!no_suggestions) {
+    ASSIGN_OR_RETURN(const v1::Explanation found, Suggestions(job));
+    explanation = pool.AddMessage(found);
+  }
   const bool assumed = !job.request.options().has_hardware();
   if (assumed) RETURN_IF_ERROR(AddAssumedTimes(job, plan));
-  Pool pool;
-  pool.AddObject({"file", "assumed", "plan"},
-                 {pool.AddText(job.file), pool.AddBool(assumed), pool.AddMessage(plan)});
+  pool.AddObject(
+      {"file", "assumed", "plan", "explanation"},
+      {pool.AddText(job.file), pool.AddBool(assumed), pool.AddMessage(plan), explanation});
   Output output = WarningsOf(plan);
   output.text = report::Page(pool.Json());
   return output;
@@ -159,17 +183,21 @@ absl::StatusOr<Output> Report(Job& job) {
 }  // namespace
 
 Command ReportCommand() {
+  const auto no_suggestions = std::make_shared<bool>(false);
   return {.name = "report",
           .summary = "Write a plan as one HTML file, with pictures of its tiles, time and memory",
           .examples = "  shardc report step.mlir --hardware h100 -o plan.html\n",
           .formats = {"html"},
           .flags =
-              [](Settings& settings) {
+              [no_suggestions](Settings& settings) {
                 std::vector<Flag> flags = PlanFlags(settings);
+                flags.push_back(SwitchFlag("--no-suggestions",
+                                           "do not compile other annotations to find savings",
+                                           *no_suggestions));
                 flags.push_back(StacksFlag(settings));
                 return flags;
               },
-          .run = Report};
+          .run = [no_suggestions](Job& job) { return Report(job, *no_suggestions); }};
 }
 
 }  // namespace shardc::client

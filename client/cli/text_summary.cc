@@ -70,8 +70,9 @@ std::string LiveAtPeak(const v1::MemoryEstimate& memory, bool all) {
     table.Add({value.count() > 1 ? absl::StrCat(value.name(), ", ...") : value.name(),
                value.count() > 1 ? FormatCount(value.count()) : "", value.local_type(),
                absl::StrContains(value.local_type(), '?') ? "?" : FormatBytes(value.bytes()),
-               temporary ? std::string(WithoutDialect(value.op()))
-                         : EnumWord(v1::ValueRole_Name(value.role()), "VALUE_ROLE_"),
+               temporary
+                   ? absl::StrCat(WithoutDialect(value.op()), value.stacked() ? ", stacked" : "")
+                   : EnumWord(v1::ValueRole_Name(value.role()), "VALUE_ROLE_"),
                LineOf(value.location()), ScopeOf(value.location())});
     table.AddBelow(FormatStack(value.location(), kStackIndent));
   }

@@ -9,6 +9,8 @@ PARTS = {
         "charts.js",
         "tiles.js",
         "collectives.js",
+        "breakdown.js",
+        "verdict.js",
         "main.js",
     ],
     "style": ["style.css"],

@@ -5,6 +5,7 @@ const RULER = 22;
 const LANE = 34;
 const THINNEST = 6; // Thinner events are drawn by their share of each column.
 const MOST_EVENTS = 200000; // Loops are not unrolled past this.
+const PHASE_COLOURS = { PHASE_BACKWARD: "backward", PHASE_RECOMPUTED: "recomputed" };
 
 // The stretch of the x axis that is shown. Charts that share one zoom together.
 class View {
@@ -64,7 +65,7 @@ function activitiesOf(plan, rows) {
   const computing = plan.timeline.compute.map((span) =>
     timed(span, {
       lane: "compute",
-      colour: "compute",
+      colour: PHASE_COLOURS[span.location?.origin?.phase] ?? "compute",
       loop: span.loop,
       busy: span.busy_seconds / span.duration_seconds, // Below 1 where kernels were merged.
       name: withoutDialect(span.op),
@@ -428,7 +429,7 @@ function showLive(memory) {
     const cells = [
       code(value.name),
       enumWord(value.role, "VALUE_ROLE_"),
-      withoutDialect(value.op),
+      withoutDialect(value.op) + (value.stacked ? ", stacked" : ""),
       code(value.local_type),
       where(value.location),
       formatCount(value.count),

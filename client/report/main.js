@@ -1,4 +1,4 @@
-// The heading, the summary and the warnings, and the start of it all.
+// The heading, the summary, and the start of it all.
 
 function setUpTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
@@ -88,7 +88,18 @@ function axesFigure({ axes, bytes_per_device: all }, meshes) {
   return element("div", {}, element("dt", {}, "Received along each axis"), ...shown.map(line));
 }
 
-function showSummary({ plan: { summary, meshes }, assumed }) {
+function computeFigure(summary, breakdown) {
+  const use = breakdown?.utilization;
+  return figure(
+    "Compute",
+    formatFlops(summary.flops_per_device),
+    use
+      ? `MFU ${formatShare(use.mfu)} of ${formatFlops(use.peak_flops_per_second)}/s in ${use.element_type}`
+      : "in products and kernels",
+  );
+}
+
+function showSummary({ plan: { summary, meshes, breakdown }, assumed }) {
   const figures = [
     summary.timing && timeFigure(summary.timing, assumed),
     figure(
@@ -96,14 +107,14 @@ function showSummary({ plan: { summary, meshes }, assumed }) {
       formatBytes(summary.bytes_per_device),
       `in ${formatCount(summary.collective_count, "collective")}`,
     ),
-    figure("Compute", formatFlops(summary.flops_per_device), "in products and kernels"),
+    computeFigure(summary, breakdown),
     memoryFigure(summary, assumed),
     summary.host && hostFigure(summary.host),
     summary.axes.length > 0 && axesFigure(summary, meshes),
   ];
   byId("figures").append(...figures.filter(Boolean));
   if (summary.exact) return;
-  byId("summary").prepend(
+  byId("summary").append(
     element(
       "p",
       { class: "notice" },
@@ -113,40 +124,20 @@ function showSummary({ plan: { summary, meshes }, assumed }) {
   );
 }
 
-function showWarnings({ diagnostics }) {
-  const item = (warning) => {
-    const others = warning.count > 1 ? ` (and ${formatCount(warning.count - 1)} more like it)` : "";
-    const place = where(warning.location);
-    return element(
-      "li",
-      {},
-      element(
-        "p",
-        {},
-        element("code", { class: "alert" }, warning.code),
-        ` ${place && `${place}: `}`,
-        ...prose(warning.cause),
-        others,
-      ),
-      warning.fix && element("p", { class: "hint" }, "Fix: ", ...prose(warning.fix)),
-      callStack(warning.location),
-    );
-  };
-  for (const warning of diagnostics) byId("warning-list").append(item(warning));
-  if (diagnostics.length === 0) byId("warning-list").append(element("li", {}, "None."));
-  else byId("warnings-link").append(` (${formatCount(diagnostics.length)})`);
-}
-
-// `report` has the plan, the name of its file, and whether its hardware is only `assumed`.
+// `report` has the plan, its `explanation`, the name of its file, and whether its hardware is only
+// `assumed`.
 function main(report) {
   const { plan } = report;
   const rows = describeCollectives(plan);
   const view = new View(plan.summary.timing?.step_seconds);
   setUpTheme();
   showHeading(report);
+  showVerdict(report);
   showSummary(report);
-  showCauses(plan, new CollectiveTable(rows));
   showWarnings(plan);
+  showSuggestions(report);
+  showBreakdown(plan);
+  showCauses(plan, new CollectiveTable(rows));
   // The pictures come last: by now the page has its scroll bar, and so its width.
   showTiles(report);
   showTimeline(report, rows, view);

@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/api/breakdown_messages.h"
 #include "core/api/checks.h"
 #include "core/api/diagnostics.h"
 #include "core/api/diff.h"
@@ -58,6 +59,9 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
     WriteSchedule(program.tables(), schedule, &plan.device, *response.mutable_schedule());
   }
   WriteEstimates(plan, Wants(request, v1::PART_TIMELINE), response);
+  if (Wants(request, v1::PART_BREAKDOWN)) {
+    RETURN_IF_ERROR(WriteBreakdown(plan, context, *response.mutable_breakdown()));
+  }
   if (Wants(request, v1::PART_CAUSES)) {
     RETURN_IF_ERROR(WriteCauses(program, plan, schedule, context, response));
   }

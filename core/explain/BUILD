@@ -3,10 +3,12 @@ load("//core:stages.bzl", "shardc_stage", "stage_tests")
 shardc_stage(
     name = "explain",
     hdrs = [
+        "breakdown.h",
         "causes.h",
         "edits.h",
         "findings.h",
         "plan_facts.h",
+        "scope_tree.h",
         "selection.h",
         "sites.h",
         "values.h",

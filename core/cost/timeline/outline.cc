@@ -12,6 +12,7 @@
 #include "core/base/arithmetic.h"
 #include "core/cost/schedule/payloads.h"
 #include "core/ir/origins.h"
+#include "core/ops/memory_kinds.h"
 #include "core/ops/table.h"
 
 namespace shardc::timeline {
@@ -20,18 +21,14 @@ namespace {
 // What buffers that are alike share.
 using Likeness = std::tuple<Role, TypeId, std::string_view, std::string_view, int32_t, std::string>;
 
-Likeness LikenessOf(const Program& program, const Buffer& buffer) {
+Likeness LikenessOf(const Program& program, const Buffer& buffer, OpId writer) {
   const Value& value = program.value(buffer.value);
-  if (!value.op.valid()) return {buffer.role, value.type, "", "", 0, ""};
-  const OpView op = program.op(value.op);
+  if (!writer.valid()) return {buffer.role, value.type, "", "", 0, ""};
+  const OpView op = program.op(writer);
   const OriginId id = op.location().origin;
   const Origin origin = id.valid() ? program.tables().origins()[id] : Origin();
-  return {buffer.role,
-          value.type,
-          op.kind() == OpKind::kCollective ? CollectiveName(op.collective().kind) : OpName(op),
-          origin.file,
-          origin.line,
-          ScopeKey(program.tables(), id)};
+  return {buffer.role, value.type,  LocalOpName(op),
+          origin.file, origin.line, ScopeKey(program.tables(), id)};
 }
 
 void Add(Figure& sum, int64_t bytes, bool exact) {
@@ -73,17 +70,26 @@ std::vector<ComputeSpan> MergeUpTo(const std::vector<ComputeSpan>& spans,
 
 }  // namespace
 
+std::string_view LocalOpName(const OpView& op) {
+  if (IsMove(op)) return "host copy";
+  return op.kind() == OpKind::kCollective ? CollectiveName(op.collective().kind) : OpName(op);
+}
+
 std::vector<LiveGroup> LargestLive(const DeviceProgram& device, const Timeline& timeline,
                                    size_t most) {
   const bool fold = timeline.live_at_peak.size() > most;
+  const std::vector<Writer> writers = WritersOf(device.program, timeline.live_at_peak);
   std::vector<LiveGroup> groups;
   std::map<Likeness, size_t> numbers;
-  for (const Buffer& buffer : timeline.live_at_peak) {
+  for (size_t i = 0; i < writers.size(); ++i) {
+    const Buffer& buffer = timeline.live_at_peak[i];
     if (buffer.bytes == 0) continue;
+    const Writer writer = writers[i];
     const size_t number =
-        fold ? numbers.try_emplace(LikenessOf(device.program, buffer), groups.size()).first->second
+        fold ? numbers.try_emplace(LikenessOf(device.program, buffer, writer.op), groups.size())
+                   .first->second
              : groups.size();
-    if (number == groups.size()) groups.push_back({.first = buffer, .count = 0});
+    if (number == groups.size()) groups.push_back({.first = buffer, .writer = writer, .count = 0});
     ++groups[number].count;
     groups[number].bytes = SaturatingAdd(groups[number].bytes, buffer.bytes);
   }

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/cost/work.h"
+#include "core/explain/region_runs.h"
 #include "core/explain/step_axes.h"
 #include "core/explain/warn/losses.h"
 #include "core/explain/warn/weight_gathers.h"
@@ -108,28 +109,13 @@ Place GatherPlace(const DeviceProgram& device, const Transfer& transfer) {
   return stands_in ? device.source->op(maker).place() : device.program.op(transfer.op).place();
 }
 
-// How often each region of the per-device program runs. An unknown trip count is taken as 1.
-IdVector<RegionId, double> Runs(const Program& program, const Schedule& schedule) {
-  IdVector<RegionId, double> runs(program.region_ids().size(), 1);
-  for (const Loop& loop : schedule.loops) {
-    for (const RegionId region : program.op(loop.op).regions()) {
-      runs[region] = static_cast<double>(loop.trip_count.value_or(1));
-    }
-  }
-  // An op's id is higher than those inside it, so outer regions are settled first.
-  for (int32_t index = program.op_ids().size() - 1; index >= 0; --index) {
-    const OpView op = program.op(OpId(index));
-    for (const RegionId region : op.regions()) runs[region] *= runs[op.parent()];
-  }
-  return runs;
-}
-
 double Work(const OpView& op) { return static_cast<double>((Flops(op) + Elements(op)).value); }
 
 // Of one device, over all runs.
-double Work(const Program& local, const Step& step, const IdVector<RegionId, double>& runs) {
+double Work(const Program& local, const Step& step, const IdVector<RegionId, Figure>& runs) {
   double work = 0;
-  for (const OpId id : step.ops) work += Work(local.op(id)) * runs[local.op(id).parent()];
+  for (const OpId id : step.ops)
+    work += Work(local.op(id)) * static_cast<double>(runs[local.op(id).parent()].value);
   return work;
 }
 
@@ -169,7 +155,7 @@ struct Repeats {
 
 Repeats FindRepeatedWork(const DeviceProgram& device, const Schedule& schedule, AxisSpan unused) {
   const Program& source = *device.source;
-  const IdVector<RegionId, double> runs = Runs(device.program, schedule);
+  const IdVector<RegionId, Figure> runs = RegionRuns(device.program, schedule);
   Groups by_layout;
   double total = 0;
   for (const StepId id : device.steps.ids()) {
