@@ -25,6 +25,7 @@ from shardc._explanation import Cause, Explanation, Suggestion, Value
 from shardc._jit import jit
 from shardc._parts import Collective, HostUse, Summary, Tensor
 from shardc._plan import Plan
+from shardc._shortfall import Remedy, Shortfall
 from shardc._version import __version__
 
 __all__ = [
@@ -43,7 +44,9 @@ __all__ = [
     "NoPlanWarning",
     "Place",
     "Plan",
+    "Remedy",
     "Rows",
+    "Shortfall",
     "Suggestion",
     "Summary",
     "Tensor",

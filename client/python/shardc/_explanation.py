@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 from shardc._diagnostics import Place
 from shardc._display import Displayed, Rows, Table, format_bytes, format_seconds, tables_of
 from shardc._parts import Summary, word
+from shardc._shortfall import Shortfall
 from shardc.v1 import explain_pb2, program_pb2, sharding_pb2
 
 _MOST_VALUES = 8
@@ -128,12 +129,16 @@ class Suggestion:
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Explanation(Displayed):
-    """The answer of Plan.explain(). Causes and suggestions come with the dearest and best first."""
+    """The answer of Plan.explain(). Causes and suggestions come with the dearest and best first.
+
+    `shortfall` is None unless the plan is too large for the chip of its profile.
+    """
 
     values: tuple[Value, ...]
     causes: Rows[Cause]
     suggestions: Rows[Suggestion]
     message: explain_pb2.Explanation = dataclasses.field(compare=False)
+    shortfall: Shortfall | None = None
 
     @classmethod
     def _read(cls, message: explain_pb2.Explanation, summary: Summary) -> Self:
@@ -143,10 +148,13 @@ class Explanation(Displayed):
             for s in message.suggestions
         )
         values = tuple(map(Value._read, message.values))
-        return cls(values, read_causes(message.causes), Rows("suggestions", suggestions), message)
+        shortfall = Shortfall._read(message.shortfall) if message.HasField("shortfall") else None
+        causes = read_causes(message.causes)
+        return cls(values, causes, Rows("suggestions", suggestions), message, shortfall)
 
     def _tables(self) -> list[Table]:
-        tables = tables_of(*self.values[:_MOST_VALUES])
+        tables = self.shortfall._tables() if self.shortfall else []
+        tables += tables_of(*self.values[:_MOST_VALUES])
         if omitted := len(self.values[_MOST_VALUES:]) + self.message.values_omitted:
             tables.append(Table("other values", (), (), omitted))
         return tables + self.causes._tables() + tables_of(self.suggestions)
