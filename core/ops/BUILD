@@ -21,6 +21,7 @@ shardc_stage(
         "loops.h",
         "memory_kinds.h",
         "op_names.h",
+        "reordering.h",
         "rewrites.h",
         "rule.h",
         "rule_set.h",

@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/cost/timeline/transposes.h"
 #include "core/ops/memory_kinds.h"
+#include "core/ops/reordering.h"
 #include "core/ops/table.h"
 
 namespace shardc::timeline {
 namespace {
 
 // Bounds on computing a value again: the operands to visit, and the bytes read over its own.
-constexpr int32_t kMostRepeatedOperands = 24;
+constexpr int32_t kMostRepeatedOperands = 64;
 constexpr float kMostRepeatedReads = 1.25;
+// An elementwise op that is not cheap, such as an exponential, counts as so many more operands.
+constexpr int32_t kOperandsOfDearOp = 4;
 
 // A step over mesh axes that moves no data is a slice, an index or a mask.
 bool IsFusible(const OpView& op) {
@@ -21,7 +25,10 @@ bool IsFusible(const OpView& op) {
 class Fuser {
  public:
   Fuser(const Program& program, const HostPlacement& placement)
-      : program_(program), placement_(placement), values_(program.value_ids().size()) {}
+      : program_(program),
+        placement_(placement),
+        orders_(FindReadOrders(program)),
+        values_(program.value_ids().size()) {}
 
   // Ids rise from definitions to uses.
   IdVector<ValueId, char> Run() {
@@ -47,6 +54,7 @@ class Fuser {
     // What computing it again would take.
     int32_t operands = 0;
     float read_bytes = 0;
+    ValueId largest;  // Of the stored values that it reads, which counts once.
   };
 
   float Bytes(ValueId value) const { return static_cast<float>(program_.type(value).Bytes()); }
@@ -55,7 +63,11 @@ class Fuser {
     if (op.result_count() != 1 || !IsFusible(op) || placement_.IsHostView(op)) return;
     State& state = values_[op.result()];
     state.fusible = true;
-    if (!Has(op, Trait::kCheap) || op.operand_count() > kMostRepeatedOperands) return;
+    if (!Has(op, Trait::kCheap | Trait::kElementwise) ||
+        op.operand_count() > kMostRepeatedOperands) {
+      return;
+    }
+    if (!Has(op, Trait::kCheap)) state.operands = kOperandsOfDearOp;
     ValueId previous;
     for (const ValueId operand : op.operands()) {
       if (operand == previous) continue;
@@ -63,9 +75,16 @@ class Fuser {
       const State& input = values_[operand];
       state.operands += 1 + (input.repeatable ? input.operands : 0);
       state.read_bytes += input.repeatable ? input.read_bytes : Bytes(operand);
+      const ValueId largest = input.repeatable ? input.largest : operand;
+      if (!largest.valid()) continue;
+      if (largest == state.largest) state.read_bytes -= Bytes(largest);
+      if (!state.largest.valid() || Bytes(largest) > Bytes(state.largest)) state.largest = largest;
     }
     const float bytes = Bytes(op.result());
-    if (PicksElements(op)) state.read_bytes = std::min(state.read_bytes, bytes);
+    if (PicksElements(op)) {
+      state.read_bytes = std::min(state.read_bytes, bytes);
+      state.largest = {};  // Another part of it is another read.
+    }
     state.repeatable =
         state.operands <= kMostRepeatedOperands && state.read_bytes <= kMostRepeatedReads * bytes;
   }
@@ -86,6 +105,7 @@ class Fuser {
         continue;
       State& input = values_[operand];
       input.stored |= !absorbs || crosses || program_.value(operand).region != op.parent();
+      input.stored |= orders_[operand] == ReadOrder::kMixed && Has(op, Trait::kReduction);
       input.shared |= (fused && own.shared) || (input.kernel.valid() && input.kernel != kernel);
       input.kernel = kernel;
     }
@@ -94,6 +114,7 @@ class Fuser {
 
   const Program& program_;
   const HostPlacement& placement_;
+  const IdVector<ValueId, ReadOrder> orders_;
   IdVector<ValueId, State> values_;
 };
 
@@ -105,7 +126,11 @@ IdVector<ValueId, char> FindFused(const Program& program, const HostPlacement& p
 
 bool IsView(const OpView& op, const HostPlacement& placement) {
   if (IsMove(op)) return placement.OnHost(op.operand(0)) == placement.OnHost(op.result());
-  return Has(op, Trait::kView) || placement.IsHostView(op);
+  return IsChipView(op) || placement.IsHostView(op);
+}
+
+bool IsChipView(const OpView& op) {
+  return Has(op, Trait::kView) && ReorderingOf(op) != Reordering::kGeneral;
 }
 
 bool KeepsPlaces(const OpView& op) {

@@ -11,12 +11,14 @@ namespace shardc::timeline {
 //
 // Elementwise ops and those that rearrange or pick elements fuse into one another, and into a
 // reduction or an update that follows. A value that several kernels use is computed again in each
-// only if that is cheap and reads no more than the value itself would. So in `exp(x -
-// broadcast(m))` only the exponential is stored. Nothing fuses between the chip and the host.
+// only if that takes few ops and reads no more than the value itself would. So of a softmax only
+// the input and the result are stored. Nothing fuses between the chip and the host.
 IdVector<ValueId, char> FindFused(const Program& program, const HostPlacement& placement);
 
 // Whether its result can be its operand's buffer, read in another way.
 bool IsView(const OpView& op, const HostPlacement& placement);
+// The same on the chip. Of transposes, only that of a matrix is free: see Reordering.
+bool IsChipView(const OpView& op);
 // Whether each element of its result lies where those that it is made from do.
 bool KeepsPlaces(const OpView& op);
 // Whether it changes a part of its first operand.

@@ -13,6 +13,7 @@
 #include "core/cost/schedule/payloads.h"
 #include "core/cost/timeline/boundary.h"
 #include "core/cost/timeline/fusion.h"
+#include "core/cost/timeline/transposes.h"
 #include "core/ops/memory_kinds.h"
 #include "core/ops/table.h"
 
@@ -27,6 +28,7 @@ class TaskBuilder {
         context_(context),
         placement_(program),
         fused_(FindFused(program, placement_)),
+        stack_copies_(FindStackCopies(program, placement_)),
         storage_(program.value_ids().size()),
         inputs_(program.region_ids().size()) {
     graph_.program = &program;
@@ -307,6 +309,23 @@ class TaskBuilder {
     return absl::OkStatus();
   }
 
+  // The loop reads copies of some stacks, which later loops share.
+  absl::Status AddLoopOnCopies(const OpView& op) {
+    const auto stacks = stack_copies_.find(op.id());
+    if (stacks == stack_copies_.end()) return AddLoop(op);
+    for (const ValueId stack : stacks->second) {
+      if (!copied_stacks_.contains(stack)) {
+        Need(storage_[stack]);
+        const TaskId id = AddTask({.op = op.id(), .traffic = 2 * BytesOf(stack)});
+        copied_stacks_.emplace(stack, Write(id, stack, Memory::kChip));
+      }
+      std::swap(storage_[stack], copied_stacks_.at(stack));
+    }
+    RETURN_IF_ERROR(AddLoop(op));
+    for (const ValueId stack : stacks->second) std::swap(storage_[stack], copied_stacks_.at(stack));
+    return absl::OkStatus();
+  }
+
   absl::Status AddBranch(const OpView& op) {
     Need(Operand(op, 0));
     const HostTraffic before = graph_.host_traffic;
@@ -337,7 +356,7 @@ class TaskBuilder {
     for (int i = 0; i < op.operand_count(); ++i) Bring(op.operand(i), ReadIn(op, i), op.id());
     if (placement_.IsHostCompute(op)) graph_.host_compute.push_back(op.id());
     if (op.result_count() == 1 && fused_[op.result()] != 0) return absl::OkStatus();
-    if (op.kind() == OpKind::kWhile) return AddLoop(op);
+    if (op.kind() == OpKind::kWhile) return AddLoopOnCopies(op);
     if (op.kind() == OpKind::kCase) return AddBranch(op);
     if (IsNextTransfer(op)) {
       AddTransfers(op);
@@ -345,7 +364,7 @@ class TaskBuilder {
       AddBarrier(op);
     } else if (placement_.IsHostView(op)) {
       AddHostView(op);
-    } else if (Has(op, Trait::kView) && LiesInBuffer(op.operand(0))) {
+    } else if (IsChipView(op) && LiesInBuffer(op.operand(0))) {
       storage_[op.result()] = StorageOf(Viewed(op.operand(0)), Memory::kChip);
     } else {
       AddKernel(op);
@@ -358,7 +377,7 @@ class TaskBuilder {
     constexpr int kMostViews = 8;
     for (int i = 0; i < kMostViews && fused_[value] != 0; ++i) {
       const OpView op = program_.op(program_.value(value).op);
-      if (!Has(op, Trait::kView)) break;
+      if (!IsChipView(op)) break;
       value = op.operand(0);
     }
     return value;
@@ -449,7 +468,9 @@ class TaskBuilder {
   Context& context_;
   const HostPlacement placement_;
   const IdVector<ValueId, char> fused_;
+  const StackCopies stack_copies_;
   IdVector<ValueId, Storage> storage_;
+  absl::flat_hash_map<ValueId, Storage> copied_stacks_;
   absl::flat_hash_map<std::pair<ValueId, RegionId>, Storage> copies_;  // In the other memory.
   IdVector<RegionId, Inputs> inputs_;
   std::vector<Source> pending_;

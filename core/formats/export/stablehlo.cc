@@ -15,6 +15,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/formats/export/barriers.h"
 #include "core/formats/export/op_writer.h"
 #include "core/formats/export/outline.h"
 #include "core/formats/export/spelling.h"
@@ -252,7 +253,9 @@ absl::StatusOr<std::string> ExportStableHlo(const DeviceProgram& plan, Context& 
   ModuleWriter module(plan.program, std::move(arguments), std::move(results));
   RETURN_IF_ERROR(module.ChooseMesh());
   ASSIGN_OR_RETURN(const std::optional<Program> outlined, Outline(plan, context));
-  OpWriter ops(outlined.has_value() ? *outlined : plan.program, context);
+  const Program& unordered = outlined.has_value() ? *outlined : plan.program;
+  ASSIGN_OR_RETURN(const std::optional<Program> ordered, WithBarriers(unordered, context));
+  OpWriter ops(ordered.has_value() ? *ordered : unordered, context);
   return module.Write(ops);
 }
 

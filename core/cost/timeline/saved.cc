@@ -1,0 +1,382 @@
+#include "core/cost/timeline/saved.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/base/arithmetic.h"
+#include "core/base/status_macros.h"
+#include "core/cost/timeline/fusion.h"
+#include "core/cost/timeline/order.h"
+#include "core/cost/timeline/peak.h"
+#include "core/ops/table.h"
+
+namespace shardc::timeline {
+namespace {
+
+// Both count *heavy* tasks: products, kernels with flops, loops and branches.
+constexpr int32_t kLeastIdle = 3;
+constexpr int32_t kSoon = 4;
+constexpr int32_t kNoTask = std::numeric_limits<int32_t>::max();
+// A type with a smaller share of what is saved says nothing of the number of layers.
+constexpr int kLeastShare = 20;
+// After so many types, the rest are given up together.
+constexpr int32_t kMostTypesApart = 6;
+
+int64_t Clamped(Bytes bytes) { return static_cast<int64_t>(std::min<Bytes>(bytes, kSaturated)); }
+
+// Sums over intervals of positions.
+class Coverage {
+ public:
+  explicit Coverage(size_t positions) : sums_(positions + 1) {}
+
+  void Add(int32_t begin, int32_t end, Bytes bytes) {
+    if (begin > end) return;
+    sums_[begin] += bytes;
+    sums_[end + 1] -= bytes;
+  }
+  std::vector<Bytes> Sums() && {
+    for (size_t i = 1; i < sums_.size(); ++i) sums_[i] += sums_[i - 1];
+    sums_.pop_back();
+    return std::move(sums_);
+  }
+
+ private:
+  std::vector<Bytes> sums_;
+};
+
+}  // namespace
+
+class SavedActivations::Finder {
+ public:
+  Finder(TaskGraph& graph, const Schedule& schedule, const hardware::Machine& machine)
+      : graph_(graph),
+        program_(*graph.program),
+        schedule_(schedule),
+        order_(OrderTasks(graph, schedule, &machine)),
+        levels_(graph, order_, Memory::kChip),
+        tasks_(graph.tasks.size()),
+        readers_(graph.buffers.size()) {
+    found_.main_ = program_.interface().main;
+    found_.passes_.resize(graph.blocks.size());
+    found_.host_seconds_per_byte_ =
+        machine.OfHostCopy(true).seconds_per_byte + machine.OfHostCopy(false).seconds_per_byte;
+  }
+
+  SavedActivations Find() && {
+    AddBlock(found_.main_, 1);
+    Rank();
+    return std::move(found_);
+  }
+
+ private:
+  struct TaskFacts {
+    int32_t heavy_before = 0;    // In its block.
+    int32_t leads_to = kNoTask;  // `heavy_before` of the first heavy task that is it or needs it.
+    bool computed = false;       // Whether it is heavy or needs one that is.
+  };
+  // A buffer that nothing reads for a while.
+  struct Idle {
+    BufferId buffer;
+    Interval positions;
+  };
+
+  int32_t PositionOf(TaskId task) const { return order_.tasks[task].position; }
+  Interval LifeOf(BufferId id) const {
+    return {PositionOf(graph_.buffers[id].writer), PositionOf(readers_[id].back())};
+  }
+  int64_t TripsOf(const Task& loop) const {
+    return std::max<int64_t>(schedule_.loops[loop.index].trip_count.value_or(1), 1);
+  }
+  bool IsHeavy(TaskId id) const {
+    const Task& task = graph_.tasks[id];
+    return task.HasBlocks() || (task.kind == TaskKind::kKernel && task.op.valid() &&
+                                Info(program_.op(task.op)).flops != nullptr);
+  }
+  bool IsTemporary(BufferId id) const {
+    const Buffer& buffer = graph_.buffers[id];
+    return buffer.role == Role::kTemporary && buffer.memory == Memory::kChip && !buffer.kept &&
+           buffer.writer.valid() && buffer.readers > 0;
+  }
+
+  void AddBlock(RegionId id, double runs) {
+    const std::vector<TaskId>& tasks = order_.blocks[id].tasks;
+    Pass& pass = found_.passes_[id];
+    pass.runs = runs;
+    Trace(tasks);
+    for (int32_t position = 0; position < std::ssize(tasks); ++position) {
+      pass.levels.push_back(levels_.Highest(id, position, position + 1));
+      const Task& task = graph_.tasks[tasks[position]];
+      if (!task.HasBlocks()) continue;
+      const absl::Span<const RegionId> regions = program_.op(task.op).regions();
+      pass.inner.push_back({position, levels_.added_by(tasks[position]), task.written,
+                            std::vector<RegionId>(regions.begin(), regions.end())});
+      const double trips = task.kind == TaskKind::kLoop ? static_cast<double>(TripsOf(task)) : 1;
+      for (const RegionId region : regions) AddBlock(region, std::min(runs * trips, kMostSeconds));
+    }
+    AddStacks(tasks, pass);
+    if (pass.saved.empty()) AddUnrolled(tasks, pass);
+  }
+
+  void Trace(const std::vector<TaskId>& tasks) {
+    int32_t heavy = 0;
+    for (const TaskId id : tasks) {
+      tasks_[id] = {.heavy_before = heavy, .computed = IsHeavy(id)};
+      if (IsHeavy(id)) tasks_[id].leads_to = heavy++;
+      for (const TaskId awaited : graph_.WaitsOf(id))
+        tasks_[id].computed |= tasks_[awaited].computed;
+      for (const Read& read : graph_.ReadsOf(id)) readers_[read.buffer].push_back(id);
+    }
+    for (const TaskId id : std::views::reverse(tasks)) {
+      for (const TaskId user : graph_.UsersOf(id))
+        tasks_[id].leads_to = std::min(tasks_[id].leads_to, tasks_[user].leads_to);
+    }
+  }
+
+  // Scanned layers.
+
+  // Whether the value is a result of the loop, whose body updates a part of it.
+  bool IsFilled(const Task& loop, ValueId value) const {
+    const OpView op = program_.op(loop.op);
+    const OpId writer =
+        program_.value(op.region(1).results[value.index() - op.result().index()]).op;
+    return writer.valid() && IsUpdate(program_.op(writer));
+  }
+
+  void AddStacks(const std::vector<TaskId>& tasks, Pass& pass) const {
+    // The buffers that loops read without changing them, by their value.
+    absl::flat_hash_map<ValueId, BufferId> read_by_loop;
+    for (const TaskId id : tasks) {
+      if (graph_.tasks[id].kind != TaskKind::kLoop) continue;
+      absl::flat_hash_set<BufferId> changed;
+      for (const BufferId result : graph_.tasks[id].writes)
+        changed.insert(graph_.buffers[result].initial);
+      for (const Read& read : graph_.ReadsOf(id)) {
+        if (!changed.contains(read.buffer) && IsTemporary(read.buffer))
+          read_by_loop.emplace(graph_.buffers[read.buffer].value, read.buffer);
+      }
+    }
+    Interval turn = {0, static_cast<int32_t>(tasks.size())};
+    for (const TaskId id : tasks) {
+      const Task& loop = graph_.tasks[id];
+      if (loop.kind != TaskKind::kLoop) continue;
+      const size_t before = pass.saved.size();
+      Bytes carried = 0;
+      for (const BufferId result : loop.writes) {
+        const Buffer& buffer = graph_.buffers[result];
+        if (!IsFilled(loop, buffer.value)) {
+          carried += buffer.BytesIn(Memory::kChip);
+        } else if (const auto read = read_by_loop.find(buffer.value);
+                   read != read_by_loop.end() && IsTemporary(result)) {
+          AddStack(result, read->second, TripsOf(loop), pass);
+          turn.end = std::min(turn.end, LifeOf(read->second).end - 1);
+        }
+      }
+      if (pass.saved.size() == before) continue;
+      turn.begin = PositionOf(id) + 1;
+      pass.layer_inputs += carried * TripsOf(loop);
+      pass.forward_seconds += order_.tasks[id].seconds;
+    }
+    pass.turn = turn;
+  }
+
+  // `read` is the buffer in which a later loop takes the stack.
+  void AddStack(BufferId filled, BufferId read, int64_t layers, Pass& pass) const {
+    const Buffer& buffer = graph_.buffers[filled];
+    pass.saved.push_back({.buffer = buffer, .life = LifeOf(filled), .layers = layers});
+    if (read != filled)
+      pass.saved.push_back({.buffer = buffer, .life = LifeOf(read), .repeats = true});
+    if (IsTemporary(buffer.initial) && graph_.buffers[buffer.initial].readers == 1) {
+      const Interval life = {LifeOf(buffer.initial).begin, PositionOf(buffer.writer) - 1};
+      pass.saved.push_back({.buffer = buffer, .life = life, .repeats = true});
+    }
+  }
+
+  // Unrolled layers.
+
+  std::optional<Interval> LongestIdle(BufferId id) const {
+    std::optional<Interval> longest;
+    int32_t most = kLeastIdle - 1;
+    const std::vector<TaskId>& readers = readers_[id];
+    for (size_t i = 1; i < readers.size(); ++i) {
+      const TaskFacts& early = tasks_[readers[i - 1]];
+      const int32_t idle =
+          tasks_[readers[i]].heavy_before - early.heavy_before - int{IsHeavy(readers[i - 1])};
+      if (idle <= most || early.leads_to - early.heavy_before > kSoon ||
+          tasks_[readers[i]].leads_to == kNoTask) {
+        continue;
+      }
+      most = idle;
+      longest = Interval{PositionOf(readers[i - 1]) + 1, PositionOf(readers[i]) - 1};
+    }
+    return longest;
+  }
+
+  // The backward pass starts where most lies idle.
+  void AddUnrolled(const std::vector<TaskId>& tasks, Pass& pass) const {
+    std::vector<Idle> idle;
+    Coverage idle_bytes(tasks.size());
+    for (const TaskId task : tasks) {
+      for (const BufferId id : graph_.tasks[task].writes) {
+        const std::optional<Interval> positions = IsTemporary(id) ? LongestIdle(id) : std::nullopt;
+        if (!positions.has_value()) continue;
+        idle.push_back({id, *positions});
+        idle_bytes.Add(positions->begin, positions->end, graph_.buffers[id].bytes);
+      }
+    }
+    if (idle.empty()) return;
+    const std::vector<Bytes> sums = std::move(idle_bytes).Sums();
+    const auto middle = static_cast<int32_t>(std::ranges::max_element(sums) - sums.begin());
+    pass.turn = {0, static_cast<int32_t>(tasks.size())};
+    for (const auto& [id, positions] : idle) {
+      if (positions.begin > middle || positions.end < middle) continue;
+      const Buffer& buffer = graph_.buffers[id];
+      pass.saved.push_back({buffer, LifeOf(id), 0, 1, tasks_[buffer.writer].computed});
+      pass.turn = {std::max(pass.turn.begin, positions.begin),
+                   std::min(pass.turn.end, positions.end)};
+    }
+    if (pass.saved.empty()) return;
+    const int64_t layers = CountLayers(pass.saved);
+    for (Saved& saved : pass.saved) saved.layers = layers;
+    pass.layer_inputs = NarrowestCut(tasks, pass) * layers;
+    for (int32_t position = 0; position < pass.turn.begin; ++position) {
+      if (!graph_.tasks[tasks[position]].IsAsync())
+        pass.forward_seconds += order_.tasks[tasks[position]].seconds;
+    }
+  }
+
+  // Each layer saves at least one buffer of each common type.
+  int64_t CountLayers(const std::vector<Saved>& all) const {
+    std::map<TypeId, std::pair<int64_t, Bytes>> types;
+    Bytes total = 0;
+    for (const Saved& saved : all) {
+      auto& [count, bytes] = types[program_.value(saved.buffer.value).type];
+      ++count;
+      bytes += saved.buffer.bytes;
+      total += saved.buffer.bytes;
+    }
+    int64_t layers = 0;
+    for (const auto& [count, bytes] : std::views::values(types)) {
+      if (count > 1 && bytes * kLeastShare >= total && (layers == 0 || count < layers))
+        layers = count;
+    }
+    return std::max<int64_t>(layers, 1);
+  }
+
+  // The least that the forward pass hands on at any point: what one layer gives the next.
+  Bytes NarrowestCut(const std::vector<TaskId>& tasks, const Pass& pass) const {
+    Coverage handed(tasks.size());
+    for (int32_t position = 0; position < pass.turn.begin; ++position) {
+      if (!tasks_[tasks[position]].computed) continue;
+      for (const BufferId id : graph_.tasks[tasks[position]].writes) {
+        int32_t last = position;
+        for (const TaskId reader : readers_[id]) {
+          if (PositionOf(reader) < pass.turn.begin) last = PositionOf(reader);
+        }
+        handed.Add(position, last - 1, graph_.buffers[id].bytes);
+      }
+    }
+    std::vector<Bytes> cuts = std::move(handed).Sums();
+    std::erase(cuts, 0);
+    return cuts.empty() ? 0 : std::ranges::min(cuts);
+  }
+
+  void Rank() {
+    std::map<TypeId, Bytes> bytes;
+    for (const Pass& pass : found_.passes_) {
+      for (const Saved& saved : pass.saved) {
+        if (!saved.repeats) bytes[program_.value(saved.buffer.value).type] += saved.buffer.bytes;
+      }
+    }
+    std::vector<std::pair<Bytes, TypeId>> ranking;
+    for (const auto& [type, sum] : bytes) ranking.emplace_back(-sum, type);
+    std::ranges::sort(ranking);
+    std::map<TypeId, int32_t> ranks;
+    for (const auto& [sum, type] : ranking) ranks[type] = found_.ranks_++;
+    for (Pass& pass : found_.passes_) {
+      for (Saved& saved : pass.saved) saved.rank = ranks[program_.value(saved.buffer.value).type];
+    }
+  }
+
+  const TaskGraph& graph_;
+  const Program& program_;
+  const Schedule& schedule_;
+  const StaticOrder order_;
+  const MemoryLevels levels_;
+  IdVector<TaskId, TaskFacts> tasks_;
+  IdVector<BufferId, std::vector<TaskId>> readers_;  // In the base order.
+  SavedActivations found_;
+};
+
+absl::StatusOr<SavedActivations> SavedActivations::Find(const Program& program,
+                                                        const Schedule& schedule,
+                                                        const hardware::Machine& machine,
+                                                        Context& context) {
+  ASSIGN_OR_RETURN(TaskGraph graph, BuildTasks(program, schedule, context));
+  return Finder(graph, schedule, machine).Find();
+}
+
+Relieved SavedActivations::Relieve(Relief relief, int64_t capacity) const {
+  for (int32_t ranks = 1;; ranks = ranks < kMostTypesApart ? ranks + 1 : ranks_) {
+    Relieved relieved{.all = ranks >= ranks_};
+    relieved.peak_bytes = Clamped(PeakOf(main_, relief, ranks, relieved));
+    if (relieved.all || relieved.peak_bytes <= capacity) return relieved;
+  }
+}
+
+Bytes SavedActivations::PeakOf(RegionId block, Relief relief, int32_t ranks, Relieved& out) const {
+  const Pass& pass = passes_[block];
+  std::vector<Bytes> levels = pass.levels;
+  for (const Inner& inner : pass.inner) {
+    Bytes added = inner.written;
+    for (const RegionId region : inner.regions)
+      added = std::max(added, PeakOf(region, relief, ranks, out));
+    levels[inner.position] -= std::max<Bytes>(inner.added - added, 0);
+  }
+  Lower(pass, relief, ranks, levels, out);
+  return levels.empty() ? 0 : std::ranges::max(levels);
+}
+
+void SavedActivations::Lower(const Pass& pass, Relief relief, int32_t ranks,
+                             std::vector<Bytes>& levels, Relieved& out) const {
+  Coverage coverage(levels.size());
+  Bytes total = 0;
+  Bytes of_one_layer = 0;
+  for (const Saved& saved : pass.saved) {
+    if (saved.rank >= ranks || (!saved.computed && !relief.recompute)) continue;
+    coverage.Add(saved.life.begin, saved.life.end, saved.buffer.bytes);
+    if (saved.repeats) continue;
+    total += saved.buffer.bytes;
+    of_one_layer += saved.buffer.bytes / saved.layers;
+    out.buffers.push_back(saved.buffer);
+    out.layers = std::max(out.layers, saved.layers);
+  }
+  if (total == 0) return;
+  out.bytes = Clamped(out.bytes + total);
+  const Bytes kept = relief.recompute ? std::min(pass.layer_inputs, total) : total;
+  const double kept_share = static_cast<double>(kept) / static_cast<double>(total);
+  out.added_seconds +=
+      pass.runs * ((relief.recompute ? pass.forward_seconds : 0) +
+                   (relief.offload ? host_seconds_per_byte_ * static_cast<double>(kept) : 0));
+  const std::vector<Bytes> before = std::move(coverage).Sums();
+  for (int32_t position = 0; position < std::ssize(levels); ++position) {
+    const auto share = [&](Bytes bytes) {
+      return static_cast<Bytes>(kept_share * static_cast<double>(bytes));
+    };
+    const bool turning = pass.turn.begin <= position && position <= pass.turn.end;
+    Bytes after = share(std::min(before[position], total));
+    if (relief.offload) after = std::min(after, share(2 * of_one_layer));
+    if (relief.recompute && !turning) after += of_one_layer;
+    levels[position] -= std::max<Bytes>(before[position] - after, 0);
+  }
+}
+
+}  // namespace shardc::timeline
