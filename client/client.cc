@@ -22,6 +22,10 @@ class InProcessClient final : public Client {
                        v1::CompileResponse& response) const override {
     return Call(api::Compile, request, response);
   }
+  absl::Status Audit(const v1::CompileRequest& request,
+                     v1::CompileResponse& response) const override {
+    return Call(api::Audit, request, response);
+  }
   absl::Status PlanReshard(const v1::PlanReshardRequest& request,
                            v1::PlanReshardResponse& response) const override {
     return Call(api::PlanReshard, request, response);
@@ -68,6 +72,10 @@ class RemoteClient final : public Client {
   absl::Status Compile(const v1::CompileRequest& request,
                        v1::CompileResponse& response) const override {
     return Call(&Stub::Compile, request, response);
+  }
+  absl::Status Audit(const v1::CompileRequest& request,
+                     v1::CompileResponse& response) const override {
+    return Call(&Stub::Audit, request, response);
   }
   absl::Status Explain(const v1::ExplainRequest& request,
                        v1::ExplainResponse& response) const override {

@@ -56,6 +56,10 @@ class Client {
     return absl::UnimplementedError("this client cannot explain");
   }
   // Nor this.
+  virtual absl::Status Audit(const v1::CompileRequest& /*request*/,
+                             v1::CompileResponse& /*response*/) const {
+    return absl::UnimplementedError("this client cannot audit");
+  }
   virtual absl::Status Diff(const v1::DiffRequest& /*request*/,
                             v1::DiffResponse& /*response*/) const {
     return absl::UnimplementedError("this client cannot compare plans");

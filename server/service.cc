@@ -260,6 +260,7 @@ std::vector<CompilerService::Method> CompilerService::Methods() const {
       {"Explain", OnBytes(std::function(api::Explain))},
       {"PlanReshard", OnBytes(std::function(api::PlanReshard))},
       {"Verify", OnBytes(std::function(api::Verify))},
+      {"Audit", OnBytes(std::function(api::Audit))},
       {"Diff", OnBytes(std::function(api::Diff))},
       {"Convert", OnBytes(std::function(api::Convert))},
       {"GetCapabilities", OnBytes(std::function(capabilities)), /*instant=*/true},

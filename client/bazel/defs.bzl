@@ -26,7 +26,7 @@ _ATTRS = {
     "results": attr.string_dict(doc = "Specs, as for --result."),
     "server": attr.string(doc = "HOST:PORT. By default, the value of the :server flag."),
     "server_version": attr.string(doc = "By default, that of the toolchain.", default = "same"),
-    "src": attr.label(doc = "The program.", allow_single_file = True, mandatory = True),
+    "src": attr.label(doc = "The program, or as NAME.hlo what XLA compiled.", allow_single_file = True, mandatory = True),
     "_server": attr.label(default = ":server"),
 } | {name: attr.string() for name in _TEXT_FLAGS} | {name: attr.bool() for name in _SWITCHES}
 
@@ -50,7 +50,8 @@ def _command_line(ctx, path_of):
     """The arguments of shardc. `path_of` says where a file is when they run."""
     if ctx.attr.hardware and ctx.file.hardware_file:
         fail("Give hardware or hardware_file, not both.")
-    words = ["compile", path_of(ctx.file.src)]
+    compiled = ctx.file.src.basename.endswith((".hlo", ".hlo.gz"))
+    words = ["audit" if compiled else "compile", path_of(ctx.file.src)]
     words += [_flag(name) + "=" + getattr(ctx.attr, name) for name in _TEXT_FLAGS if getattr(ctx.attr, name)]
     words += [_flag(name) for name in _SWITCHES if getattr(ctx.attr, name)]
     words += ["--allow=" + code for code in ctx.attr.allow]

@@ -261,6 +261,7 @@ Flag JobsFlag(Settings& settings) {
 std::vector<Command> Commands() {
   return {
       CompileCommand(),
+      AuditCommand(),
       ExplainCommand(),
       ReportCommand(),
       DiffCommand(),

@@ -99,6 +99,7 @@ struct Command {
 // Each is good for one command line.
 std::vector<Command> Commands();
 Command CompileCommand();
+Command AuditCommand();
 Command DigestCommand();
 Command CompletionCommand();
 Command ExplainCommand();

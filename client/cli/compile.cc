@@ -1,4 +1,7 @@
-// shardc compile, and shardc digest, which names the request that compile would send.
+// shardc compile; shardc audit, which prints XLA's plan as compile prints ours; and shardc digest,
+// which names the request that either would send.
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -29,6 +32,7 @@ struct CompileSettings {
   std::vector<std::string> tiles;
   CheckSettings checks;
   std::string server_version;
+  bool audits = false;
 };
 
 Flag ValuesFlag(Settings& settings) {
@@ -55,6 +59,23 @@ std::vector<Flag> CompileFlags(Settings& settings, CompileSettings& own) {
   for (const Flag& flag : CheckFlags(own.checks)) flags.push_back(flag);
   flags.push_back(TextFlag("--server-version", "VERSION|same",
                            "refuse a plan from another version of shardc", own.server_version));
+  return flags;
+}
+
+// Those of compile, without what changes a plan. Some then mean a little less.
+std::vector<Flag> AuditFlags(Settings& settings, CompileSettings& own) {
+  static constexpr auto kOfPlanning = std::to_array<std::string_view>(
+      {"--entry", "--size", "--kernel-rule", "--no-search", "--memory-limit", "--minimize-bytes",
+       "--keep-special-values", "--values"});
+  std::vector<Flag> flags = CompileFlags(settings, own);
+  std::erase_if(flags,
+                [](const Flag& flag) { return std::ranges::count(kOfPlanning, flag.name) > 0; });
+  for (Flag& flag : flags) {
+    if (flag.name == "--mesh") flag.help = "the mesh that it was compiled for, to name its axes";
+    if (flag.name == "--arg") flag.help = "how argument N lies, if the module does not say";
+    if (flag.name == "--result") flag.help = "how result N lies";
+    if (flag.name == "--hardware") flag.help = "estimate times on a profile, such as h100";
+  }
   return flags;
 }
 
@@ -127,7 +148,7 @@ absl::StatusOr<Output> Compile(Job& job, const CompileSettings& own) {
   RETURN_IF_ERROR(AddChecks(own.checks, job));
   google::protobuf::Arena arena;
   auto& plan = *google::protobuf::Arena::Create<v1::CompileResponse>(&arena);
-  RETURN_IF_ERROR(CompileOnAnyServer(job, plan));
+  RETURN_IF_ERROR(own.audits ? job.client.Audit(job.request, plan) : CompileOnAnyServer(job, plan));
   RETURN_IF_ERROR(CheckVersion(plan, own.server_version));
   const std::string& format = job.settings.format;
   if (job.settings.breakdown && (format == "text" || format == "json") && !plan.has_breakdown()) {
@@ -168,6 +189,22 @@ Command CompileCommand() {
           .takes_many_files = true,
           .formats = {"text", "json", "stablehlo", "shard", "trace"},
           .flags = [own](Settings& settings) { return CompileFlags(settings, *own); },
+          .check = [own](const Settings& settings,
+                         const Words& files) { return CheckUsage(settings, *own, files); },
+          .run = [own](Job& job) { return Compile(job, *own); }};
+}
+
+Command AuditCommand() {
+  const auto own = std::make_shared<CompileSettings>(CompileSettings{.audits = true});
+  return {.name = "audit",
+          .summary = "List what the devices exchange in HLO that XLA has compiled",
+          .examples =
+              "  shardc audit step.hlo --mesh data=64,model=8 --hardware h100\n"
+              "  shardc audit dump/*after_optimizations.txt --max-bytes 40GiB\n"
+              "  shardc diff step.hlo step.mlir\n",
+          .takes_many_files = true,
+          .formats = {"text", "json", "trace"},
+          .flags = [own](Settings& settings) { return AuditFlags(settings, *own); },
           .check = [own](const Settings& settings,
                          const Words& files) { return CheckUsage(settings, *own, files); },
           .run = [own](Job& job) { return Compile(job, *own); }};

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "client/cli/commands.h"
 #include "client/cli/diff_output.h"
+#include "client/cli/either_plan.h"
 #include "client/cli/files.h"
 #include "client/cli/stacks.h"
 #include "core/api/api.h"
@@ -20,16 +21,38 @@
 namespace shardc::client {
 namespace {
 
-absl::StatusOr<v1::CompileResponse> PlanOf(std::string_view path, Job& job) {
+// A compiled module, which waits for the other side's mesh.
+struct Module {
+  v1::CompileRequest request;
+  std::string file;
+  v1::CompileResponse* plan = nullptr;
+};
+
+absl::Status ReadSide(std::string_view path, Job& job, v1::CompileResponse& plan,
+                      std::vector<Module>& modules) {
   ASSIGN_OR_RETURN(std::string bytes, job.Read(path));
   ASSIGN_OR_RETURN(std::optional<v1::CompileResponse> saved, api::ReadSavedPlan(bytes, job.limits));
-  if (saved) return *std::move(saved);
+  if (saved) {
+    plan = *std::move(saved);
+    return absl::OkStatus();
+  }
   ASSIGN_OR_RETURN(v1::CompileRequest request, job.Parse(std::move(bytes)));
   SetParts(job.settings, {}, request);
   request.clear_checks();
-  v1::CompileResponse plan;
-  RETURN_IF_ERROR(job.client.Compile(request, plan));
-  return plan;
+  if (!HoldsHlo(request)) return job.client.Compile(request, plan);
+  modules.push_back({std::move(request), job.file, &plan});
+  return absl::OkStatus();
+}
+
+absl::Status ReadSides(Job& job, v1::CompileResponse& before, v1::CompileResponse& after) {
+  std::vector<Module> modules;
+  RETURN_IF_ERROR(ReadSide(job.operands[0], job, before, modules));
+  RETURN_IF_ERROR(ReadSide(job.operands[1], job, after, modules));
+  for (auto& [request, file, plan] : modules) {
+    job.file = file;
+    RETURN_IF_ERROR(AuditBeside(plan == &before ? after : before, job.client, request, *plan));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Output> Diff(Job& job) {
@@ -37,8 +60,7 @@ absl::StatusOr<Output> Diff(Job& job) {
     return UsageError("OLD and NEW are both standard input", "give a path for one of them");
   }
   v1::DiffRequest request;
-  ASSIGN_OR_RETURN(*request.mutable_old(), PlanOf(job.operands[0], job));
-  ASSIGN_OR_RETURN(*request.mutable_new_(), PlanOf(job.operands[1], job));
+  RETURN_IF_ERROR(ReadSides(job, *request.mutable_old(), *request.mutable_new_()));
   // Both plans are here, so they are not sent to a server, which may be older than the method.
   // Each has been held to the limit on size already.
   Limits limits = job.limits;

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
+#include "client/cli/either_plan.h"
 #include "client/cli/json.h"
 #include "client/cli/older_servers.h"
 #include "client/cli/stacks.h"
@@ -134,7 +135,7 @@ absl::Status AddAssumedTimes(Job& job, v1::CompileResponse& plan) {
   job.request.mutable_options()->mutable_hardware()->set_name(kAssumedHardware);
   job.request.mutable_options()->set_minimize_bytes(true);
   v1::CompileResponse timed;
-  const absl::Status status = job.client.Compile(job.request, timed);
+  const absl::Status status = CompileOrAudit(job.client, job.request, timed);
   // A mesh or a memory limit may not suit that hardware.
   if (absl::IsInvalidArgument(status) || absl::IsResourceExhausted(status)) return absl::OkStatus();
   RETURN_IF_ERROR(status);
@@ -163,10 +164,12 @@ absl::StatusOr<Output> Report(Job& job, bool no_suggestions) {
             v1::PART_TIMELINE, v1::PART_BREAKDOWN},
            job.request);
   v1::CompileResponse plan;
-  RETURN_IF_ERROR(CompileOnAnyServer(job, plan));
+  const bool compiled = HoldsHlo(job.request);
+  RETURN_IF_ERROR(compiled ? CompileOrAudit(job.client, job.request, plan)
+                           : CompileOnAnyServer(job, plan));
   Pool pool;
   int explanation = Pool::kNull;
-  if (!no_suggestions) {
+  if (!no_suggestions && !compiled) {
     ASSIGN_OR_RETURN(const v1::Explanation found, Suggestions(job));
     explanation = pool.AddMessage(found);
   }

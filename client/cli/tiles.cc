@@ -363,7 +363,9 @@ absl::StatusOr<std::string> FormatTiles(const v1::CompileResponse& plan,
         title, ": ", tensor->name(), tensor->name().empty() ? "" : ", ", tensor->type(), ", ",
         tensor->sharding().spec(),
         others == 0 ? "" : absl::StrCat(" (and ", FormatCount(others), " more like it)"));
-    absl::StrAppend(&text, "\n", Escaped(heading), "\n", Drawing(plan, *tensor));
+    absl::StrAppend(&text, "\n", Escaped(heading), "\n",
+                    tensor->sharding_unknown() ? "  the compiled module does not say how it lies\n"
+                                               : Drawing(plan, *tensor));
   }
   if (hidden > 0)
     absl::StrAppend(&text, "\n... and ", FormatCount(hidden), " more; select fewer to see them\n");

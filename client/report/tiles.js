@@ -377,9 +377,12 @@ function showTiles({ plan }) {
   const list = byId("tensor");
   let listed = [];
   const showChosen = () => {
-    byId("tiles-view").hidden = listed.length === 0;
-    if (listed.length === 0) byId("tiling").textContent = "No tensor matches.";
-    else view.show(new Tiling(plan, listed[list.selectedIndex].tensor));
+    const tensor = listed[list.selectedIndex]?.tensor;
+    byId("tiles-view").hidden = !tensor || Boolean(tensor.sharding_unknown);
+    if (!tensor) byId("tiling").textContent = "No tensor matches.";
+    else if (tensor.sharding_unknown)
+      byId("tiling").textContent = "The compiled module does not say how this tensor lies.";
+    else view.show(new Tiling(plan, tensor));
   };
   const filter = () => {
     const matches = matcher(byId("tensor-search").value);

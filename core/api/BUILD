@@ -29,5 +29,6 @@ shardc_stage(
 
 stage_tests(
     name = "tests",
+    data = ["//tests/compiled"],
     deps = [":api"],
 )

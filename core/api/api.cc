@@ -4,12 +4,13 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/api/breakdown_messages.h"
+#include "core/api/audit.h"
 #include "core/api/checks.h"
 #include "core/api/diagnostics.h"
 #include "core/api/diff.h"
 #include "core/api/explain.h"
 #include "core/api/pipeline.h"
+#include "core/api/plan_parts.h"
 #include "core/api/reply.h"
 #include "core/api/request.h"
 #include "core/api/sharding_messages.h"
@@ -50,24 +51,9 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
   ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context));
   const Schedule& schedule = plan.estimate.schedule;
 
-  response.set_format_version(kPlanFormatVersion);
-  response.set_compiler_version(kVersion);
-  for (const Mesh& mesh : program.meshes()) WriteMesh(mesh, *response.add_meshes());
-  WriteSummary(program.tables(), schedule, *response.mutable_summary());
-  if (Wants(request, v1::PART_BOUNDARY)) WriteBoundary(program, plan.device, response);
-  if (Wants(request, v1::PART_SCHEDULE)) {
-    WriteSchedule(program.tables(), schedule, &plan.device, *response.mutable_schedule());
-  }
-  WriteEstimates(plan, Wants(request, v1::PART_TIMELINE), response);
-  if (Wants(request, v1::PART_BREAKDOWN)) {
-    RETURN_IF_ERROR(WriteBreakdown(plan, context, *response.mutable_breakdown()));
-  }
+  RETURN_IF_ERROR(WritePlan(request, program, plan, context, response));
   if (Wants(request, v1::PART_CAUSES)) {
     RETURN_IF_ERROR(WriteCauses(program, plan, schedule, context, response));
-  }
-  if (Wants(request, v1::PART_DIGEST)) {
-    ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
-    ASSIGN_OR_RETURN(*response.mutable_request_digest(), RequestDigest(request, context));
   }
   if (Wants(request, v1::PART_VALUES)) {
     RETURN_IF_ERROR(
@@ -142,6 +128,11 @@ absl::Status Serve(Method<Request, Response>& run, const Request& request, Conte
 absl::Status Compile(const v1::CompileRequest& request, Context& context,
                      v1::CompileResponse& response) {
   return Serve(RunCompile, request, context, response);
+}
+
+absl::Status Audit(const v1::CompileRequest& request, Context& context,
+                   v1::CompileResponse& response) {
+  return Serve(RunAudit, request, context, response);
 }
 
 absl::Status PlanReshard(const v1::PlanReshardRequest& request, Context& context,

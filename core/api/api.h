@@ -21,6 +21,8 @@ inline constexpr int kPlanFormatVersion = 1;
 // valid UTF-8, and an error is short enough for gRPC's trailers.
 absl::Status Compile(const v1::CompileRequest& request, Context& context,
                      v1::CompileResponse& response);
+absl::Status Audit(const v1::CompileRequest& request, Context& context,
+                   v1::CompileResponse& response);
 absl::Status PlanReshard(const v1::PlanReshardRequest& request, Context& context,
                          v1::PlanReshardResponse& response);
 absl::Status Verify(const v1::VerifyRequest& request, Context& context,

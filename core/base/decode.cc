@@ -129,6 +129,8 @@ bool EndsLinesWithReturns(std::string_view bytes) {
 }
 
 constexpr std::string_view kPrintIt = "save the text of jax.jit(f).lower(*args).as_text()";
+constexpr std::string_view kCompileIt =
+    "save the text of jax.jit(f).lower(*args).compile().as_text()";
 constexpr std::string_view kUnpackIt = "unpack it, or compress the text with gzip";
 
 struct OtherFormat {
@@ -139,8 +141,6 @@ struct OtherFormat {
 constexpr OtherFormat kOtherFormats[] = {
     {"ML\xEFR", "MLIR bytecode",
      "print it as text, with lowered.as_text(), exported.mlir_module() or stablehlo-opt"},
-    {"HloModule", "HLO text",
-     "save lowered.as_text(), without dialect='hlo' and without calling compile()"},
     {"{ lambda", "a jaxpr", kPrintIt},
     {"let ", "a jaxpr", kPrintIt},
     {"<jax", "the Python repr of an object", kPrintIt},
@@ -159,6 +159,20 @@ bool IsPythonString(std::string_view text) {
   absl::ConsumePrefix(&text, "b");
   if (text.starts_with('\'') || text.starts_with("('")) return true;
   return text.starts_with('"') && absl::StrContains(text.substr(0, text.find('"', 1)), "\\n");
+}
+
+// Takes text that starts with no white space.
+std::optional<OtherFormat> FormatOf(std::string_view text) {
+  for (const OtherFormat& format : kOtherFormats) {
+    if (text.starts_with(format.start)) return format;
+  }
+  constexpr size_t kSample = 4096;
+  if (IsPythonString(text.substr(0, kSample))) {
+    return OtherFormat{.name = "the Python repr of a string",
+                       .fix = "write the string itself, with print() or write()"};
+  }
+  if (!absl::StrContains(text.substr(0, kSample), "\0"sv)) return std::nullopt;
+  return OtherFormat{.name = "binary data", .fix = kPrintIt};
 }
 
 }  // namespace
@@ -192,16 +206,39 @@ absl::Status RefuseOtherFormats(std::string_view text) {
   };
   text = absl::StripLeadingAsciiWhitespace(text);
   if (text.empty()) return InvalidInput("EMPTY_PROGRAM", "the program is empty", kPrintIt);
-  for (const OtherFormat& format : kOtherFormats) {
-    if (text.starts_with(format.start)) return refuse(format.name, format.fix);
+  if (IsHloText(text)) {
+    return refuse("HLO text",
+                  "if XLA has compiled it, read it with `shardc audit`; or else save "
+                  "lowered.as_text(), without dialect='hlo'");
   }
-  constexpr size_t kSample = 4096;
-  if (IsPythonString(text.substr(0, kSample))) {
-    return refuse("the Python repr of a string",
-                  "write the string itself, with print() or write()");
+  const std::optional<OtherFormat> format = FormatOf(text);
+  return format.has_value() ? refuse(format->name, format->fix) : absl::OkStatus();
+}
+
+bool IsHloText(std::string_view text) {
+  while ((text = absl::StripLeadingAsciiWhitespace(text)).starts_with("//")) {
+    text.remove_prefix(std::min(text.find('\n'), text.size()));
   }
-  if (absl::StrContains(text.substr(0, kSample), "\0"sv)) return refuse("binary data", kPrintIt);
-  return absl::OkStatus();
+  return text.starts_with("HloModule");
+}
+
+absl::Status RefuseAllButHlo(std::string_view text) {
+  if (IsHloText(text)) return absl::OkStatus();
+  text = absl::StripLeadingAsciiWhitespace(text);
+  if (text.empty()) return InvalidInput("EMPTY_PROGRAM", "the program is empty", kCompileIt);
+  const auto refuse = [](std::string_view name, std::string_view fix) {
+    return InvalidInput("NOT_COMPILED_HLO",
+                        absl::StrCat("the program is ", name, ", not HLO that XLA has compiled"),
+                        fix);
+  };
+  if (const std::optional<OtherFormat> format = FormatOf(text)) {
+    return refuse(format->name, format->fix == kPrintIt ? kCompileIt : format->fix);
+  }
+  if (absl::StrContains(text, "func.func")) {
+    return refuse("MLIR text", absl::StrCat("plan it with `shardc compile`, or ", kCompileIt));
+  }
+  return At({.line = 1, .column = 1},
+            refuse("text that does not start with `HloModule`", kCompileIt));
 }
 
 }  // namespace shardc

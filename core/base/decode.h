@@ -20,4 +20,9 @@ absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, const Limits
 // an error that names it and says how to produce what can be read.
 absl::Status RefuseOtherFormats(std::string_view text);
 
+// Whether decoded text starts as an HLO module does, compiled or not.
+bool IsHloText(std::string_view text);
+// If it does not, an error that says what it is, and how to produce a compiled module.
+absl::Status RefuseAllButHlo(std::string_view text);
+
 }  // namespace shardc

@@ -18,8 +18,9 @@ struct Estimate {
 };
 
 // Without a machine, all times are 0. A `memory_limit_bytes` of 0 is no limit: see BuildTimeline().
+// A program that XLA compiled comes with its `compilation`.
 absl::StatusOr<Estimate> EstimateCosts(const DeviceProgram& device,
                                        const hardware::Machine* machine, int64_t memory_limit_bytes,
-                                       Context& context);
+                                       Context& context, const Compilation* compilation = nullptr);
 
 }  // namespace shardc

@@ -5,12 +5,14 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 #include "core/cost/loops/prove_trips.h"
 #include "core/ir/attributes.h"
+#include "core/ir/compiled.h"
 #include "core/ops/loops.h"
 
 namespace shardc {
@@ -47,15 +49,11 @@ absl::StatusOr<Trips> WithStatedCount(const OpView& loop, int64_t position, Trip
       exact ? "state counts only for loops that have none" : "state one that can be");
 }
 
-}  // namespace
-
-absl::Status CountTrips(Program& program, Context& context) {
-  const std::vector<OpId> loops = LoopsOf(program);
-  if (loops.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(auto proven, loops::ProveTrips(program, context));
+absl::Status WriteTrips(const std::vector<OpId>& loops, absl::FunctionRef<Trips(OpId)> proven,
+                        Program& program) {
   for (int64_t position = 0; position < std::ssize(loops); ++position) {
     const OpView loop = program.op(loops[position]);
-    const absl::StatusOr<Trips> trips = WithStatedCount(loop, position, proven[loop.id()]);
+    const absl::StatusOr<Trips> trips = WithStatedCount(loop, position, proven(loop.id()));
     if (!trips.ok()) return At(loop.place(), trips.status());
     program.SetAttributes(loop.id(), program.tables().Intern(Attributes(loop.attributes())
                                                                  .SetInt(kPosition, position)
@@ -63,6 +61,23 @@ absl::Status CountTrips(Program& program, Context& context) {
                                                                  .SetInt(kMostTrips, trips->most)));
   }
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CountTrips(Program& program, Context& context) {
+  const std::vector<OpId> loops = LoopsOf(program);
+  if (loops.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(auto proven, loops::ProveTrips(program, context));
+  return WriteTrips(loops, [&](OpId loop) { return proven[loop]; }, program);
+}
+
+absl::Status TakeKnownTrips(Program& program) {
+  const auto known = [&](OpId loop) {
+    const Attributes& attributes = program.op(loop).attributes();
+    return Trips{attributes.Int(kKnownTripCount), attributes.Int(kKnownTripCount, kSaturated)};
+  };
+  return WriteTrips(LoopsOf(program), known, program);
 }
 
 Figure TripCount(const OpView& loop) {

@@ -14,6 +14,8 @@ namespace shardc {
 // That is done once, since the copies that planning makes keep it. The error is for a stated count
 // that cannot be.
 absl::Status CountTrips(Program& program, Context& context);
+// The same for a program that XLA compiled, whose reader has found what can be known.
+absl::Status TakeKnownTrips(Program& program);
 
 // These take a loop of such a program, or a copy of one.
 

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/ir/compiled.h"
 #include "core/ir/scalar.h"
 #include "core/ops/table.h"
 #include "core/ops/work/kernels.h"
@@ -25,9 +26,28 @@ Figure CountElements(const OpView& op, const TypeAt& type) {
   return elements;
 }
 
+Figure SumOver(const OpView& fusion, Figure (*work)(const OpView&)) {
+  Figure sum;
+  for (const OpId id : fusion.region().ops) sum = sum + work(fusion.program().op(id));
+  return sum;
+}
+
 }  // namespace
 
+OpView MainOp(const OpView& op) {
+  if (!IsFusion(op)) return op;
+  OpView main = op;
+  int64_t most = 0;
+  for (const OpId id : op.region().ops) {
+    const int64_t flops = Flops(op.program().op(id)).value;
+    if (flops > most) main = op.program().op(id);
+    most = std::max(most, flops);
+  }
+  return main;
+}
+
 Figure Flops(const OpView& op) {
+  if (IsFusion(op)) return SumOver(op, Flops);
   const OpInfo& info = Info(op);
   if (info.Has(Trait::kOpaque)) {
     if (const std::optional<Figure> stated = StatedFlops(op).value_or(std::nullopt)) return *stated;
@@ -38,6 +58,7 @@ Figure Flops(const OpView& op) {
 // The wider of the two factors. A kernel has indices and statistics beside its factors, so there
 // they are taken to be the two largest operands, floating-point ones first.
 ElementType FlopType(const OpView& op) {
+  if (const OpView main = MainOp(op); main.id() != op.id()) return FlopType(main);
   std::vector<const Type*> types;
   for (const ValueId operand : op.operands()) types.push_back(&op.program().type(operand));
   if (types.empty()) return ElementType::kF32;
@@ -55,6 +76,7 @@ ElementType FlopType(const OpView& op) {
 }
 
 Figure Elements(const OpView& op) {
+  if (IsFusion(op)) return SumOver(op, Elements);
   return CountElements(op, [&](int i) -> const Type& {
     return i < op.operand_count() ? op.operand_type(i) : op.result_type(i - op.operand_count());
   });

@@ -1,4 +1,5 @@
-// The one definition of an op's work. Each takes an op of a valid program, global or per device.
+// The one definition of an op's work. Each takes an op of a valid program, global or per device, or
+// of a compiled one. A fusion has the work of the ops in it.
 #pragma once
 
 #include "absl/functional/function_ref.h"
@@ -6,6 +7,9 @@
 #include "core/ir/program.h"
 
 namespace shardc {
+
+// Of a fusion, the op in it with the most flops, if any has some. Otherwise the op itself.
+OpView MainOp(const OpView& op);
 
 // What its row counts: twice the multiply-adds of a product, or the like for a kernel or a routine.
 Figure Flops(const OpView& op);

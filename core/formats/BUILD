@@ -8,6 +8,7 @@ shardc_stage(
         "export/digest.h",
         "export/shard.h",
         "export/stablehlo.h",
+        "hlo/read.h",
         "overrides/annotate.h",
         "overrides/kernels.h",
         "read.h",

@@ -362,6 +362,12 @@ absl::Status CheckGridSize(ProcessGrid grid, const Limits& limits) {
       "use fewer");
 }
 
+bool SeemsToCommunicate(const Attributes& attributes, Program& program, Context& context) {
+  int64_t listed_devices = 0;
+  return SeemsToCommunicate(Parameters(attributes, program, context, listed_devices),
+                            attributes.Text(attr::kCallTargetName));
+}
+
 absl::Status ImportExchanges(Program& program, StatedGrid stated, Context& context) {
   Importer importer(program, context);
   RETURN_IF_ERROR(importer.ImportOps());

@@ -17,6 +17,9 @@ struct StatedGrid {
 
 absl::Status CheckGridSize(ProcessGrid grid, const Limits& limits);
 
+// Whether a custom call or an unknown op with these attributes shows signs of communicating.
+bool SeemsToCommunicate(const Attributes& attributes, Program& program, Context& context);
+
 // Changes the program in place, before it is validated:
 //  - A custom call that stands for a collective becomes that collective. The call that waits for
 //    an asynchronous one becomes a barrier.

@@ -8,6 +8,7 @@ shardc_stage(
         "attributes.h",
         "axis.h",
         "collective.h",
+        "compiled.h",
         "device_program.h",
         "exact_identity.h",
         "inlined_calls.h",

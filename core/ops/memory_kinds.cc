@@ -10,8 +10,6 @@
 namespace shardc {
 namespace {
 
-constexpr TextKey kMemoryKind("mhlo.memory_kind");
-
 // The op's own frontend attribute, or else that of the calls that it stood in.
 std::string_view FrontendAttribute(const OpView& op, std::string_view key) {
   const std::string_view own = LeadingWord(FieldOf(op.attributes().Text(kFrontendAttributes), key));

@@ -8,6 +8,8 @@
 
 namespace shardc {
 
+inline constexpr TextKey kMemoryKind("mhlo.memory_kind");
+
 // The kind of host memory that an argument or a result is declared to lie in, such as
 // "pinned_host". Empty if it is not the host's.
 std::string_view HostMemoryKind(const Attributes& port);

@@ -22,6 +22,9 @@ shardc_binary(
 shardc_test(
     name = "targets_test",
     srcs = ["targets_test.cc"],
-    data = glob(["specs/*"]) + ["//tests/hard_cases"],
+    data = glob(["specs/*"]) + [
+        "//tests/compiled",
+        "//tests/hard_cases",
+    ],
     deps = [":targets"],
 )

@@ -1,4 +1,5 @@
-// The entry for libFuzzer. With --specs, which libFuzzer ignores, inputs are specs and not files.
+// The entry for libFuzzer. With --specs or --hlo, which it ignores, inputs are those and no
+// programs.
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -18,6 +19,7 @@ auto* target = shardc::FuzzFile;
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   for (int i = 1; i < *argc; ++i) {
     if (std::string_view((*argv)[i]) == "--specs") target = shardc::FuzzSpecs;
+    if (std::string_view((*argv)[i]) == "--hlo") target = shardc::FuzzHlo;
   }
   return 0;
 }

@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 work=$1 seconds=$2
 shift 2
-if (($# == 0)); then set -- stablehlo shard typed specs; fi
+if (($# == 0)); then set -- stablehlo shard typed specs hlo; fi
 
 seed_stablehlo() {
   bazel-bin/tests/random/random --write --count 600 --out "$1"
@@ -33,19 +33,22 @@ seed_typed() {
 
 seed_specs() { cp tests/fuzz/specs/* "$1"; }
 
+seed_hlo() { cp tests/compiled/*.hlo "$1"; }
+
 status=0
 for name in "$@"; do
   if ! declare -F "seed_$name" >/dev/null; then
-    echo "unknown fuzzer '$name'; choose stablehlo, shard, typed or specs" >&2
+    echo "unknown fuzzer '$name'; choose stablehlo, shard, typed, specs or hlo" >&2
     exit 2
   fi
   rm -rf "${work:?}/$name.seeds"
   mkdir -p "$work/$name" "$work/$name.seeds"
   "seed_$name" "$work/$name.seeds"
-  # Small inputs run many times as fast. Only the samples of every op may be longer.
-  find "$work/$name.seeds" -type f -size +2000c ! -name 'every_op*' -delete
+  # Small inputs run many times as fast. Only the samples of every op and HLO may be longer.
+  find "$work/$name.seeds" -type f -size +2000c ! -name 'every_op*' ! -name '*.hlo' -delete
   options=(-max_len=26000 -entropic_scale_per_exec_time=1)
   if [[ $name == specs ]]; then options=(--specs -max_len=400); fi
+  if [[ $name == hlo ]]; then options+=(--hlo -max_len=34000); fi
   echo "== $name"
   # The prebuilt protobuf and Abseil do not keep ASan's marks on their containers up to date.
   ASAN_OPTIONS=detect_container_overflow=0:allow_user_poisoning=0 \

@@ -97,6 +97,22 @@ absl::Status FuzzFile(std::string_view bytes) {
   return absl::OkStatus();
 }
 
+absl::Status FuzzHlo(std::string_view bytes) {
+  v1::CompileRequest request;
+  request.mutable_program()->set_data(bytes);
+  if (bytes.size() % 4 > 0) {
+    request.mutable_options()->mutable_hardware()->set_name(bytes.size() % 2 == 0 ? "h100"
+                                                                                  : "tpu-v5e");
+  }
+  for (const v1::Part part :
+       {v1::PART_BOUNDARY, v1::PART_SCHEDULE, v1::PART_DIGEST, v1::PART_CAUSES, v1::PART_TIMELINE,
+        v1::PART_CALL_STACKS, v1::PART_BREAKDOWN}) {
+    request.add_parts(part);
+  }
+  v1::CompileResponse response;
+  return Call(api::Audit, request, response);
+}
+
 absl::Status FuzzSpecs(std::string_view bytes) {
   std::vector<std::string> lines = absl::StrSplit(bytes, absl::MaxSplits('\n', 3));
   lines.resize(4);

@@ -13,6 +13,9 @@ namespace shardc {
 // Compiles it, exports it, converts it, explains it, and verifies it if it is small.
 absl::Status FuzzFile(std::string_view bytes);
 
+// Takes a module that XLA compiled, and audits it.
+absl::Status FuzzHlo(std::string_view bytes);
+
 // Takes four lines: a mesh, a type and two specs. Plans the reshard.
 absl::Status FuzzSpecs(std::string_view bytes);
 

@@ -30,5 +30,11 @@ TEST(FuzzTargets, TakeAProgram) {
   Exercise(FuzzFile, "tests/hard_cases/partial_sum_partly_scattered.mlir");
 }
 
+TEST(FuzzTargets, TakeCompiledModules) {
+  for (const std::string name : {"tpu_forms", "llm_mlp_2d.gpu", "offload_in_scan.gpu"}) {
+    Exercise(FuzzHlo, "tests/compiled/" + name + ".hlo");
+  }
+}
+
 }  // namespace
 }  // namespace shardc

@@ -15,6 +15,7 @@
 #include "core/cost/schedule/payloads.h"
 #include "core/cost/trip_count.h"
 #include "core/cost/work.h"
+#include "core/ir/compiled.h"
 #include "core/ops/callback.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/table.h"
@@ -169,6 +170,14 @@ class Scheduler {
     Waits::Set waits;
     for (const ValueId operand : op.operands()) waits = waits_.Union(waits, waits_[operand]);
     for (const ValueId result : op.results()) waits_[result] = waits;
+    AddWork(op, nest, totals);
+  }
+
+  void AddWork(const OpView& op, const Nest& nest, Totals& totals) const {
+    if (IsFusion(op)) {
+      for (const OpId id : op.region().ops) AddWork(program_.op(id), nest, totals);
+      return;
+    }
     totals.elements = totals.elements + Elements(op) * nest.count;
     if (op.attributes().Flag(kAssumedTiles)) totals.bytes = totals.bytes + Figure{0, false};
     const Figure flops = Flops(op) * nest.count;
@@ -180,7 +189,8 @@ class Scheduler {
 
   absl::Status VisitLoop(const OpView& op, const Nest& outer, Totals& totals) {
     const auto loop = static_cast<int32_t>(schedule_.loops.size());
-    schedule_.loops.push_back(DescribeLoop(op.id(), loop_sources_.at(op.id()), outer.loop));
+    const OpView source = device_.reasons == nullptr ? op : loop_sources_.at(op.id());
+    schedule_.loops.push_back(DescribeLoop(op.id(), source, outer.loop));
     for (const int index : {0, 1}) {
       const Region& region = op.region(index);
       for (int i = 0; i < op.operand_count(); ++i)
@@ -294,7 +304,7 @@ class Scheduler {
     transfer.waits_for_more = waits.more;
     if (op.kind() == OpKind::kCollective) transfer.combiner = CombinerOf(op.collective());
     if (!op.regions().empty()) transfer.combiner = RegionCombiner(program_, op.region());
-    AddPurpose(device_, transfer);
+    if (device_.reasons != nullptr) AddPurpose(device_, transfer);
     schedule_.transfers.push_back(std::move(transfer));
     return waits_.Only(static_cast<int32_t>(schedule_.transfers.size() - 1));
   }

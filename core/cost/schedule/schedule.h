@@ -82,6 +82,7 @@ struct Schedule {
   Totals totals;
 };
 
+// A program that XLA compiled has no steps and no reasons. Its transfers then have no purpose.
 absl::StatusOr<Schedule> BuildSchedule(const DeviceProgram& device, Context& context);
 
 // The schedule of `plan`, which takes a value of type `global` from the sharding `from`.

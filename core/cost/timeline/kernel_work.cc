@@ -43,7 +43,7 @@ KernelWork KernelMeter::WorkOf(const Task& kernel) {
   const OpView op = program_.op(kernel.op);
   work.flops = static_cast<double>(Flops(op).value);
   if (work.flops > 0) work.flop_type = FlopType(op);
-  work.hand_written = Has(op, Trait::kOpaque);
+  work.hand_written = Has(MainOp(op), Trait::kOpaque);
   return hardware_.eager ? Unfused(kernel, work) : work;
 }
 

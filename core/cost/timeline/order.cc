@@ -44,6 +44,8 @@ class Orderer {
   }
 
  private:
+  bool IsGiven() const { return graph_.compilation != nullptr; }
+
   const BlockOrder& AddBlock(RegionId id) {
     const Block& block = graph_.blocks[id];
     BlockOrder& block_order = order_.blocks[id];
@@ -54,7 +56,7 @@ class Orderer {
       block_order.links |= order_.tasks[task].links;
     }
     Order(block, block_order);
-    if (machine_ != nullptr) SetDeadlines(block_order);
+    if (machine_ != nullptr && !IsGiven()) SetDeadlines(block_order);
     return block_order;
   }
 
@@ -105,7 +107,7 @@ class Orderer {
     timing.seconds = cost->Seconds(static_cast<double>(transfer.tile_bytes));
     timing.latency = cost->latency_seconds;
     timing.links = cost->links;
-    if (timing.seconds < 2 * timing.latency && operand.IsStatic() &&
+    if (!IsGiven() && timing.seconds < 2 * timing.latency && operand.IsStatic() &&
         transfer.received_bytes.exact) {
       timing.combine_group = CombineGroupOf(task.block, transfer, operand.element);
     }
@@ -165,7 +167,7 @@ class Orderer {
       waiting_[id] = kPlaced;
       order_.tasks[id].position = i;
       for (const TaskId user : graph_.UsersOf(id)) {
-        if (--waiting_[user] == 0 && RunsEagerly(user)) tasks.push_back(user);
+        if (--waiting_[user] == 0 && !IsGiven() && RunsEagerly(user)) tasks.push_back(user);
       }
     }
   }
@@ -174,7 +176,7 @@ class Orderer {
     for (const TaskId id : block.tasks) waiting_[id] = graph_.tasks[id].waits.size;
     block_order.tasks.reserve(block.tasks.size());
     for (const TaskId next : block.tasks) {
-      if (IsFetch(graph_.tasks[next]) && graph_.tasks[next].users.size > 0) continue;
+      if (!IsGiven() && IsFetch(graph_.tasks[next]) && graph_.tasks[next].users.size > 0) continue;
       for (const TaskId awaited : graph_.WaitsOf(next)) Place(awaited, block_order.tasks);
       Place(next, block_order.tasks);
     }

@@ -10,6 +10,7 @@
 #include "core/base/figure.h"
 #include "core/base/id.h"
 #include "core/cost/schedule/schedule.h"
+#include "core/ir/compiled.h"
 #include "core/ir/program.h"
 
 namespace shardc::timeline {
@@ -119,6 +120,8 @@ struct TaskGraph {
   }
 
   const Program* program = nullptr;
+  // Set if XLA compiled the program. Its kernels and their order are then given.
+  const Compilation* compilation = nullptr;
   IdVector<BufferId, Buffer> buffers;
   IdVector<TaskId, Task> tasks;
   IdVector<RegionId, Block> blocks;

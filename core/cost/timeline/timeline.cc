@@ -187,6 +187,20 @@ class Dispatcher {
     }
   }
 
+  // Adds to `batch_` the transfers that follow it, if XLA combined them with it.
+  void CombineAsGiven(Frame& frame) {
+    while (frame.head < std::ssize(frame.block_order.tasks)) {
+      const TaskId next = frame.Head();
+      const Task& task = graph_.tasks[next];
+      if (task.kind != TaskKind::kCollective || graph_.compilation->combined[task.op] == 0 ||
+          graph_.tasks[batch_.front()].kind != TaskKind::kCollective) {
+        return;
+      }
+      Claim(next, frame);
+      batch_.push_back(next);
+    }
+  }
+
   void StartTransfer(TaskId task, Frame& frame) {
     const bool small = timing(task).combine_group >= 0;
     if (small) FeedCombinable(task, frame);
@@ -194,6 +208,7 @@ class Dispatcher {
     Claim(task, frame);
     batch_.assign(1, task);
     if (small) Combine(frame);
+    if (graph_.compilation != nullptr) CombineAsGiven(frame);
     executor_.RunTransfers(batch_, frame.scope);
     for (const TaskId member : batch_) OfferUsers(member, frame);
   }
@@ -237,7 +252,7 @@ class Dispatcher {
   // If the head has to wait, starts a task that can use the chip or a link until then.
   bool StartWhileWaiting(Frame& frame) {
     const double ready = states_[frame.Head()].ready;
-    if (ready <= executor_.now()) return false;
+    if (ready <= executor_.now() || graph_.compilation != nullptr) return false;
     for (const TaskId task : frame.Window().subspan(1)) {
       // A short kernel that feeds a transfer would fill memory and not the wait. It has its time.
       const bool idle = timing(task).deadline != kNever &&
@@ -356,8 +371,9 @@ bool HasStaticSizes(const Program& program) {
 
 absl::StatusOr<Timeline> BuildTimeline(const Program& program, const Schedule& schedule,
                                        const hardware::Machine* machine, int64_t memory_limit_bytes,
-                                       Context& context) {
+                                       Context& context, const Compilation* compilation) {
   ASSIGN_OR_RETURN(TaskGraph graph, BuildTasks(program, schedule, context));
+  graph.compilation = compilation;
   const StaticOrder order = OrderTasks(graph, schedule, machine);
   const MemoryLevels levels(graph, order, Memory::kChip);
   HostUse host = MeasureHost(graph, order);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/cost/work.h"
 #include "core/explain/warn/losses.h"
+#include "core/ir/compiled.h"
 #include "core/ops/callback.h"
 #include "core/ops/op_names.h"
 #include "core/ops/table.h"
@@ -55,7 +56,7 @@ void WarnOfCallback(const OpView& op, Context& context) {
 void Kernels(const DeviceProgram& device, Context& context) {
   for (const OpId id : device.program.op_ids()) {
     const OpView op = device.program.op(id);
-    WarnOfWork(op, context);
+    if (!IsFusion(op)) WarnOfWork(op, context);
     if (op.attributes().Flag(kAssumedTiles)) WarnOfCallback(op, context);
   }
 }

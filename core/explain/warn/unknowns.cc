@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "core/explain/warn/losses.h"
 
 namespace shardc {
 namespace {
@@ -61,6 +62,12 @@ void WarnOfSizes(const Program& program, Context& context) {
 void WarnOfUnknownCounts(const DeviceProgram& device, const Schedule& schedule, Context& context) {
   WarnOfLoops(device, schedule, context);
   WarnOfSizes(*device.source, context);
+}
+
+void WarnOfAllUnknowns(const DeviceProgram& device, const Schedule& schedule, Context& context) {
+  warn::Kernels(device, context);
+  warn::InexactExchanges(device, schedule, context);
+  WarnOfUnknownCounts(device, schedule, context);
 }
 
 }  // namespace shardc

@@ -9,4 +9,8 @@ namespace shardc {
 
 void WarnOfUnknownCounts(const DeviceProgram& device, const Schedule& schedule, Context& context);
 
+// For a program that XLA compiled: those, and also work and exchanges that are left out or only
+// estimated. WarnOfLosses() has these for a plan of shardc's.
+void WarnOfAllUnknowns(const DeviceProgram& device, const Schedule& schedule, Context& context);
+
 }  // namespace shardc

@@ -1,0 +1,97 @@
+#include "core/formats/hlo/trips.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/numbers.h"
+#include "core/base/arithmetic.h"
+#include "core/ir/attribute_keys.h"
+#include "core/ir/compiled.h"
+
+namespace shardc::hlo {
+namespace {
+
+// Sums of a few such numbers cannot wrap in 32 bits.
+constexpr int64_t kLargest = int64_t{1} << 24;
+constexpr int kMostSteps = 32;
+
+// Arguments are made in order, so their ids rise.
+int64_t LaneOf(const Region& region, ValueId argument) {
+  return absl::c_lower_bound(region.arguments, argument) - region.arguments.begin();
+}
+
+// The value that this one is a copy of, seen through fusions and through loops that pass it on.
+ValueId Source(const Program& program, ValueId value) {
+  for (int step = 0; step < kMostSteps; ++step) {
+    const Value& made = program.value(value);
+    const Region& region = program.region(made.region);
+    if (!made.op.valid() && !region.parent.valid()) break;
+    const OpView op = program.op(made.op.valid() ? made.op : region.parent);
+    if (!made.op.valid()) {
+      const int64_t lane = LaneOf(region, value);
+      const bool changes =
+          !IsFusion(op) && op.region(1).results[lane] != op.region(1).arguments[lane];
+      if (changes) break;
+      value = op.operand(lane);
+    } else if (IsFusion(op)) {
+      value = op.region().results[value.index() - op.result().index()];
+    } else if ((op.kind() == OpKind::kConvert || op.kind() == OpKind::kReshape) &&
+               op.result_count() == 1 && op.operand_type(0).element == op.result_type().element &&
+               op.operand_type(0).ElementCount() == 1) {
+      value = op.operand(0);
+    } else {
+      break;
+    }
+  }
+  return value;
+}
+
+std::optional<OpView> MakerOf(const Program& program, ValueId value, OpKind kind) {
+  const OpId op = program.value(Source(program, value)).op;
+  if (!op.valid() || program.op(op).kind() != kind) return std::nullopt;
+  return program.op(op);
+}
+
+std::optional<int64_t> ConstantOf(const Program& program, ValueId value) {
+  const std::optional<OpView> op = MakerOf(program, value, OpKind::kConstant);
+  int64_t number = 0;
+  if (!op.has_value() || BitWidth(op->result_type().element) < 32 ||
+      !absl::SimpleAtoi(op->attributes().Text(attr::kValue), &number) || number < -kLargest ||
+      number > kLargest) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+}  // namespace
+
+std::optional<int64_t> CountedTrips(const OpView& loop) {
+  const Program& program = loop.program();
+  const Region& test = loop.region(0);
+  const Region& body = loop.region(1);
+  const std::optional<OpView> compare = MakerOf(program, test.results[0], OpKind::kCompare);
+  if (!compare.has_value() || compare->operand_count() != 2) return std::nullopt;
+  const std::string_view direction = compare->attributes().Text(attr::kComparisonDirection);
+  const int side = direction.starts_with('G') ? 1 : 0;  // Of the counter.
+  const ValueId counter = Source(program, compare->operand(side));
+  const int64_t lane = LaneOf(test, counter);
+  if (lane == std::ssize(test.arguments) || test.arguments[lane] != counter) return std::nullopt;
+
+  const std::optional<OpView> next = MakerOf(program, body.results[lane], OpKind::kAdd);
+  if (!next.has_value() || next->operand_count() != 2 ||
+      Source(program, next->operand(0)) != body.arguments[lane]) {
+    return std::nullopt;
+  }
+  const std::optional<int64_t> step = ConstantOf(program, next->operand(1));
+  const std::optional<int64_t> first = ConstantOf(program, loop.operand(lane));
+  const std::optional<int64_t> limit = ConstantOf(program, compare->operand(1 - side));
+  if (!step.has_value() || !first.has_value() || !limit.has_value() || *step < 1) {
+    return std::nullopt;
+  }
+  const bool inclusive = direction == "LE" || direction == "GE";
+  if (!inclusive && direction != "LT" && direction != "GT") return std::nullopt;
+  return std::max<int64_t>(CeilDivide(*limit + (inclusive ? 1 : 0) - *first, *step), 0);
+}
+
+}  // namespace shardc::hlo

@@ -1,0 +1,5 @@
+filegroup(
+    name = "compiled",
+    srcs = glob(["*.hlo"]),
+    visibility = ["//visibility:public"],
+)
