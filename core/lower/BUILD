@@ -1,4 +1,4 @@
-load("//core:stages.bzl", "shardc_stage")
+load("//core:stages.bzl", "shardc_stage", "stage_tests")
 
 shardc_stage(
     name = "lower",
@@ -10,4 +10,8 @@ shardc_stage(
         "ops",
         "plan",
     ],
+)
+
+stage_tests(
+    name = "tests",
 )

@@ -1,4 +1,5 @@
-// Small programs beside the collectives that they should cost. Every plan is also checked and run.
+// Fallbacks, memory limits and traps. Every plan is also checked and run. The planner's usual
+// decisions are in tests/golden.
 #include "core/search/partition.h"
 
 #include <array>
@@ -60,55 +61,8 @@ absl::StatusOr<Partitioned> PartitionText(const std::string& function,
   return result;
 }
 
-struct Case {
-  std::string name;
-  std::string function;
-  std::string transfers;
-};
-
-constexpr char kTwoProducts[] = R"(
-    (%a: tensor<4x8xf32> S([{}, {"y"}])S, %b: tensor<8x4xf32> S([{"y"}, {}])S, %c: tensor<8x4xf32> S([{"y"}, {}])S) -> tensor<4x4xf32> {
-      %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
-      %1 = stablehlo.dot_general %a, %c, contracting_dims = [1] x [0] : (tensor<4x8xf32>, tensor<8x4xf32>) -> tensor<4x4xf32>
-      %2 = stablehlo.add %0, %1 : tensor<4x4xf32>
-      return %2 : tensor<4x4xf32> })";
-
-// Where y is idle, the devices along it share the work of a reduction.
-const Case kCases[] = {
-    {"PartialSumsAreAddedBeforeTheyAreReduced", kTwoProducts, "all_reduce y 64"},
-    {"ASplitUserGetsAReduceScatter", R"(
-    (%a: tensor<8x16xf32> S([{}, {"x"}])S, %b: tensor<16x4xf32> S([{"x"}, {}])S) -> (tensor<8x4xf32> S([{"x"}, {}])S) {
-      %0 = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<8x16xf32>, tensor<16x4xf32>) -> tensor<8x4xf32>
-      return %0 : tensor<8x4xf32> })",
-     "reduce_scatter x 48; all_gather y 16"},
-    {"AnInitialValueCountsOnceAndPaddingNever", R"(
-    (%a: tensor<10xf32> S([{"x"}])S, %init: tensor<f32>) -> tensor<f32> {
-      %0 = stablehlo.reduce(%a init: %init) applies stablehlo.add across dimensions = [0] : (tensor<10xf32>, tensor<f32>) -> tensor<f32>
-      return %0 : tensor<f32> })",
-     "all_reduce x 6"},
-    {"ARotationIsOnePermute", R"(
-    (%a: tensor<16xf32> S([{"x"}])S) -> (tensor<16xf32> S([{"x"}])S) {
-      %0 = stablehlo.slice %a [15:16] : (tensor<16xf32>) -> tensor<1xf32>
-      %1 = stablehlo.slice %a [0:15] : (tensor<16xf32>) -> tensor<15xf32>
-      %2 = stablehlo.concatenate %0, %1, dim = 0 : (tensor<1xf32>, tensor<15xf32>) -> tensor<16xf32>
-      return %2 : tensor<16xf32> })",
-     "permute x 4"},
-    {"AConvolutionExchangesOneElementEachWay", R"(
-    (%a: tensor<1x32x1xf32> S([{}, {"x"}, {}])S, %k: tensor<3x1x1xf32> S([{}, {}, {}])S) -> tensor<1x32x1xf32> {
-      %0 = stablehlo.convolution(%a, %k) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {pad = [[1, 1]]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x32x1xf32>, tensor<3x1x1xf32>) -> tensor<1x32x1xf32>
-      return %0 : tensor<1x32x1xf32> })",
-     "permute x 4; permute x 4"},
-    {"ADynamicSliceMovesOnlyItsWindow", R"(
-    (%a: tensor<64xf32> S([{"x"}])S, %i: tensor<i32>) -> tensor<2xf32> {
-      %0 = stablehlo.dynamic_slice %a, %i, sizes = [2] : (tensor<64xf32>, tensor<i32>) -> tensor<2xf32>
-      return %0 : tensor<2xf32> })",
-     "all_reduce x 6; all_gather y 4"},
-    {"AnUpdateMovesNothing", R"(
-    (%a: tensor<8xf32> S([{"x"}])S, %u: tensor<3xf32> S([{}])S, %i: tensor<i32>) -> tensor<8xf32> {
-      %0 = stablehlo.dynamic_update_slice %a, %u, %i : (tensor<8xf32>, tensor<3xf32>, tensor<i32>) -> tensor<8xf32>
-      return %0 : tensor<8xf32> })",
-     ""},
-    {"AScatterSplitsAnIndexedDimensionThatItsWindowFills", R"(
+TEST(Partition, SplitsAnIndexedDimensionThatAScattersWindowFills) {
+  const absl::StatusOr<Partitioned> plan = PartitionText(R"(
     (%table: tensor<3x10xf32> S([{}, {"x"}])S, %rows: tensor<4x1x10xf32> S([{}, {}, {"x"}])S) -> (tensor<3x10xf32> S([{}, {"x"}])S) {
       %at = stablehlo.constant dense<[[2, 0], [0, 1], [1, -1], [0, 0]]> : tensor<4x2xi32>
       %0 = "stablehlo.scatter"(%table, %at, %rows) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1, 2], scatter_dims_to_operand_dims = [0, 1], index_vector_dim = 1>}> ({
@@ -116,47 +70,11 @@ const Case kCases[] = {
         %sum = stablehlo.add %a, %b : tensor<f32>
         stablehlo.return %sum : tensor<f32>
       }) : (tensor<3x10xf32>, tensor<4x2xi32>, tensor<4x1x10xf32>) -> tensor<3x10xf32>
-      return %0 : tensor<3x10xf32> })",
-     ""},
-    {"TopKGathersCandidates", R"(
-    (%a: tensor<64xf32> S([{"x"}])S) -> (tensor<2xf32>, tensor<2xi32>) {
-      %v, %i = chlo.top_k(%a, k = 2) : tensor<64xf32> -> (tensor<2xf32>, tensor<2xi32>)
-      return %v, %i : tensor<2xf32>, tensor<2xi32> })",
-     "all_gather x 24; all_gather x 24"},
-    {"AnIotaIsComputedInEachLayout", R"(
-    () -> (tensor<8xi32> S([{"x"}])S, tensor<8xi32> S([{"y"}])S) {
-      %0 = stablehlo.iota dim = 0 : tensor<8xi32>
-      return %0, %0 : tensor<8xi32>, tensor<8xi32> })",
-     ""},
-    {"AnInvariantOperandIsGatheredBeforeTheLoop", R"(
-    (%a: tensor<64x4xf32> S([{"x"}, {}])S, %w: tensor<4x4xf32> S([{"x"}, {}])S) -> (tensor<64x4xf32> S([{"x"}, {}])S) {
-      %zero = stablehlo.constant dense<0> : tensor<i32>
-      %r:3 = stablehlo.while(%i = %zero, %h = %a, %k = %w) : tensor<i32>, tensor<64x4xf32>, tensor<4x4xf32>
-      cond {
-        %n = stablehlo.constant dense<5> : tensor<i32>
-        %more = stablehlo.compare LT, %i, %n : (tensor<i32>, tensor<i32>) -> tensor<i1>
-        stablehlo.return %more : tensor<i1>
-      } do {
-        %one = stablehlo.constant dense<1> : tensor<i32>
-        %next = stablehlo.add %i, %one : tensor<i32>
-        %0 = stablehlo.dot_general %h, %k, contracting_dims = [1] x [0] : (tensor<64x4xf32>, tensor<4x4xf32>) -> tensor<64x4xf32>
-        stablehlo.return %next, %0, %k : tensor<i32>, tensor<64x4xf32>, tensor<4x4xf32>
-      }
-      return %r#1 : tensor<64x4xf32> })",
-     "all_gather x 48"},
-};
-
-class PartitionCases : public testing::TestWithParam<Case> {};
-
-TEST_P(PartitionCases, MovesWhatItShouldAndIsRight) {
-  const absl::StatusOr<Partitioned> plan = PartitionText(GetParam().function);
+      return %0 : tensor<3x10xf32> })");
   ASSERT_TRUE(plan.ok()) << plan.status();
-  EXPECT_EQ(plan->transfers, GetParam().transfers);
+  EXPECT_EQ(plan->transfers, "");
   EXPECT_EQ(plan->outcome, Outcome::kPassed);
 }
-
-INSTANTIATE_TEST_SUITE_P(All, PartitionCases, testing::ValuesIn(kCases),
-                         [](const auto& info) { return info.param.name; });
 
 // Programs whose cheapest-looking plan gives other values.
 TEST(Partition, LetsNoIntegerWrapAroundOtherwise) {
@@ -174,12 +92,6 @@ TEST(Partition, LetsNoIntegerWrapAroundOtherwise) {
     ASSERT_TRUE(plan.ok()) << plan.status();
     EXPECT_EQ(plan->outcome, Outcome::kPassed) << function;
   }
-}
-
-TEST(Partition, WithoutSearchReducesEachProductByItself) {
-  const absl::StatusOr<Partitioned> plan = PartitionText(kTwoProducts, {.search = false});
-  ASSERT_TRUE(plan.ok()) << plan.status();
-  EXPECT_EQ(plan->transfers, "all_reduce y 64; all_reduce y 64");
 }
 
 TEST(Partition, GathersForAnOpWithoutARuleAndWarns) {

@@ -63,3 +63,26 @@ shardc_test(
         ":trial",
     ],
 )
+
+shardc_library(
+    name = "brute_force",
+    testonly = True,
+    srcs = [
+        "brute_force.cc",
+        "einsum_graph.cc",
+    ],
+    hdrs = [
+        "brute_force.h",
+        "einsum_graph.h",
+    ],
+    deps = ["//core:insides"],
+)
+
+shardc_test(
+    name = "brute_force_test",
+    srcs = ["brute_force_test.cc"],
+    deps = [
+        ":brute_force",
+        "//tests/support",
+    ],
+)

@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/limits.h"
 #include "core/cost/estimate.h"
 #include "core/formats/export/digest.h"
 #include "core/ir/spec.h"
@@ -155,6 +156,21 @@ TEST(Schedule, SaysWhyAnOperandMoves) {
         sdy.return %g : $T
       } : ($T) -> $T)"),
             Reason::kWrittenByUser);
+}
+
+// The one group that the op lists is repeated for each partition, which takes time.
+TEST(Schedule, PollsAfterListingTheProgramsOwnGroups) {
+  const absl::StatusOr<DeviceProgram> plan = PlanText(R"(
+      module attributes {mhlo.num_replicas = 1 : i32, mhlo.num_partitions = 65536 : i32} {
+        func.func @main(%a: tensor<4xf32>) -> tensor<4xf32> {
+          %r = "stablehlo.all_gather"(%a) {all_gather_dim = 0 : i64,
+              replica_groups = dense<[[0]]> : tensor<1x1xi64>} : (tensor<4xf32>) -> tensor<4xf32>
+          return %r : tensor<4xf32> } })");
+  ASSERT_EQ(plan.status(), absl::OkStatus());
+  int polls = 0;
+  // The first poll of any request goes through.
+  Context context({}, [&] { return ++polls > 1 ? absl::CancelledError() : absl::OkStatus(); });
+  EXPECT_EQ(BuildSchedule(*plan, context).status(), absl::CancelledError());
 }
 
 TEST(Schedule, OfAReshard) {

@@ -125,7 +125,7 @@ std::string AllExports() {
 TEST(ShardDialect, ExportsWhatMlirVerifies) {
   const std::string path = ::testing::TempDir() + "/exports.mlir";
   std::ofstream(path) << AllExports();
-  if (std::system("command -v mlir-opt-22 >/dev/null") != 0)
+  if (std::getenv("CI") == nullptr && std::system("command -v mlir-opt-22 >/dev/null") != 0)
     GTEST_SKIP() << "mlir-opt-22 is not installed";
   EXPECT_EQ(
       std::system(absl::StrCat("mlir-opt-22 --split-input-file -o /dev/null '", path, "'").c_str()),
