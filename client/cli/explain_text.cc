@@ -56,10 +56,6 @@ std::string Paragraph(size_t indent, std::string_view text) {
   return Paragraph(std::string(indent, ' '), indent, text);
 }
 
-std::string Percent(double share) {
-  return share > 0 && share < 0.001 ? "<0.1%" : absl::StrFormat("%.1f%%", 100 * share);
-}
-
 // What some causes add up to.
 struct Traffic {
   double bytes = 0;
@@ -81,7 +77,7 @@ struct Traffic {
                         exact ? "" : " (inexact)");
   }
   std::string Text() const {
-    return absl::StrCat(Bytes(), has_share ? absl::StrCat(" (", Percent(share), ")") : "");
+    return absl::StrCat(Bytes(), has_share ? absl::StrCat(" (", FormatShare(share), ")") : "");
   }
 };
 
@@ -134,7 +130,7 @@ std::string FormatKinds(const Causes& causes) {
   Table table({"kind of cause", ">received", ">share", ">collectives"});
   for (const auto& [kind, traffic] : kinds) {
     table.Add({absl::StrReplaceAll(EnumWord(v1::CauseKind_Name(kind), "CAUSE_KIND_"), {{"_", " "}}),
-               traffic.Bytes(), traffic.has_share ? Percent(traffic.share) : "",
+               traffic.Bytes(), traffic.has_share ? FormatShare(traffic.share) : "",
                FormatCount(traffic.collectives)});
   }
   return table.Format();

@@ -20,6 +20,8 @@ namespace {
 
 // A scope is listed if it has this much of the time, the flops, the traffic or the memory.
 constexpr double kLeastShare = 0.02;
+// Deep enough to tell weights from the optimizer's state. Below that, all repeat the model.
+constexpr size_t kDeepestArguments = 3;
 
 // "1.50 T", to be followed by "FLOP".
 std::string Scaled(double amount) {
@@ -86,36 +88,59 @@ std::string ByPass(const v1::ScopeCost& program) {
   table.Add(Row("forward", program.forward(), whole));
   table.Add(Row("backward", program.backward(), whole));
   if (Work(program.recomputed()) > 0) table.Add(Row("recomputed", program.recomputed(), whole));
-  table.Add(Row("update, arguments", program.other(), whole));
+  table.Add(Row("other", program.other(), whole));
   return table.Format() + "\n";
+}
+
+struct Line {
+  const v1::ScopeCost* scope = nullptr;
+  size_t depth = 0;
+};
+
+// Each is below its parent. A rest is worth a line only beside a sibling.
+std::vector<Line> LinesOf(const v1::Breakdown& breakdown, bool all) {
+  std::vector<Line> lines;
+  std::vector<size_t> depths;
+  for (const v1::ScopeCost& scope : breakdown.scopes()) {
+    const bool nested = scope.has_parent() && static_cast<size_t>(scope.parent()) < depths.size();
+    const size_t depth = nested ? depths[scope.parent()] + 1 : 0;
+    depths.push_back(depth);
+    if (nested && !all) {
+      if (!IsLarge(scope.total(), breakdown.scopes(0).total())) continue;
+      if (scope.kind() == v1::SCOPE_KIND_ARGUMENTS && depth > kDeepestArguments) continue;
+      if (scope.kind() == v1::SCOPE_KIND_REST && lines.back().depth < depth) continue;
+    }
+    lines.push_back({&scope, depth});
+  }
+  return lines;
 }
 
 std::string ByScope(const v1::Breakdown& breakdown, bool all) {
   const v1::ScopeCost& program = breakdown.scopes(0);
   const v1::Cost& whole = program.total();
+  const std::vector<Line> lines = LinesOf(breakdown, all);
+  std::vector<std::string> names;
+  names.reserve(lines.size());
+  for (const Line& line : lines) {
+    names.push_back(line.depth == 0 ? "whole program" : line.scope->name());
+  }
+  if (!all) names = Shortened(names, kScopeWidth);
   Table table = NewTable("scope", whole);
-  std::vector<size_t> depths;
-  int hidden = 0;
-  for (const v1::ScopeCost& scope : breakdown.scopes()) {
-    const bool nested = scope.has_parent() && static_cast<size_t>(scope.parent()) < depths.size();
-    depths.push_back(nested ? depths[scope.parent()] + 1 : 0);
-    if (nested && !all && !IsLarge(scope.total(), whole)) {
-      ++hidden;
-      continue;
-    }
-    std::string name = nested ? scope.name() : "whole program";
-    if (!all) name = Shortened({name}, kScopeWidth).front();
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const v1::ScopeCost& scope = *lines[i].scope;
+    std::string name = std::string(2 * lines[i].depth, ' ') + names[i];
     if (scope.count() > 1) absl::StrAppend(&name, " (", FormatCount(scope.count()), ")");
     std::array<std::string, 3> passes;
     if (HasPasses(program)) {
       passes = {ShareOfWork(scope.forward(), whole), ShareOfWork(scope.backward(), whole),
                 ShareOfWork(scope.recomputed(), whole)};
     }
-    table.Add(Row(std::string(2 * depths.back(), ' ') + name, scope.total(), whole, passes));
+    table.Add(Row(std::move(name), scope.total(), whole, passes));
   }
+  const int64_t hidden = breakdown.scopes_size() - std::ssize(lines);
   if (hidden == 0) return table.Format();
-  return absl::StrFormat("%s  ... and %s under %.0f%%; --all lists each\n", table.Format(),
-                         FormatCount(hidden, "scope"), 100 * kLeastShare);
+  return absl::StrCat(table.Format(), "  ... and ", FormatCount(hidden, "lesser scope"),
+                      "; --all lists each\n");
 }
 
 std::string Utilization(const v1::Breakdown& breakdown) {

@@ -48,10 +48,14 @@ function timeFigure(timing, assumed) {
     timing.step_seconds > 0
       ? ` (${formatShare(timing.exposed_seconds / timing.step_seconds)})`
       : "";
+  const likely =
+    timing.low_seconds === null
+      ? ""
+      : `likely ${formatSeconds(timing.low_seconds)} to ${formatSeconds(timing.high_seconds)}; `;
   return figure(
     `Step, estimated ${assumed ? "as if " : ""}on ${timing.hardware}`,
     formatSeconds(timing.step_seconds),
-    `${formatSeconds(timing.exposed_seconds)}${share} is exposed communication`,
+    `${likely}${formatSeconds(timing.exposed_seconds)}${share} is exposed communication`,
   );
 }
 

@@ -35,6 +35,21 @@ function timeInWords(breakdown) {
   ];
 }
 
+function whosePlan({ summary, unsearched }) {
+  if (summary.planner === "PLANNER_XLA")
+    return "This is XLA's plan, as read from its compiled module.";
+  const whose =
+    "This is shardc's plan, which `shardc.jit` runs. For that of `jax.jit`, use `shardc audit`.";
+  if (unsearched === null) return whose;
+  const { bytes_per_device: received, peak_memory_bytes: peak, timing } = unsearched;
+  return (
+    `${whose} shardc's search changed the layouts that \`jax.jit\` starts from. As propagated, ` +
+    `a device receives ${formatBytes(received)} and holds ${formatBytes(peak)}` +
+    (timing?.fits === false ? ", which does not fit" : "") +
+    (timing ? `, and a step takes ${formatSeconds(timing.step_seconds)}.` : ".")
+  );
+}
+
 function showVerdict({ plan, assumed }) {
   const failed = (violation) =>
     element("p", {}, element("code", { class: "alert" }, violation.code), ` ${violation.cause}`);
@@ -44,6 +59,7 @@ function showVerdict({ plan, assumed }) {
     element("h2", {}, headline(plan.summary, assumed)),
     ...plan.violations.map(failed),
     element("p", {}, ...timeInWords(plan.breakdown)),
+    element("p", { class: "hint" }, ...prose(whosePlan(plan))),
   );
 }
 

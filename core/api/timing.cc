@@ -18,14 +18,13 @@
 #include "core/cost/time.h"
 #include "core/cost/timeline/outline.h"
 #include "core/cost/timeline/timeline.h"
-#include "core/ops/memory_kinds.h"
-#include "core/ops/table.h"
 
 namespace shardc::api {
 namespace {
 
 using hardware::Hardware;
 using hardware::Machine;
+using timeline::LocalOpName;
 using timeline::Role;
 using timeline::Timeline;
 
@@ -39,48 +38,11 @@ void WriteLinks(const Machine& machine, hardware::LinkSet links, List<std::strin
   for (const std::string& name : machine.LinkNames(links)) out.Add(ValidUtf8(name));
 }
 
-std::string LocalOpName(const OpView& op) {
-  if (IsMove(op)) return "host copy";
-  return ValidUtf8(op.kind() == OpKind::kCollective ? CollectiveName(op.collective().kind)
-                                                    : OpName(op));
-}
-
 // The place of `value` among `values`, if it has one.
 std::optional<int> IndexOf(const std::vector<ValueId>& values, ValueId value) {
   const auto found = std::ranges::find(values, value);
   if (found == values.end()) return std::nullopt;
   return static_cast<int>(found - values.begin());
-}
-
-void WriteLiveValue(const DeviceProgram& device, const timeline::LiveGroup& group,
-                    v1::LiveValue& out) {
-  const Program& local = device.program;
-  const Program& source = *device.source;
-  const Value& value = local.value(group.first.value);
-  out.set_role(group.first.role == Role::kArgument ? v1::VALUE_ROLE_ARGUMENT
-               : group.first.role == Role::kResult ? v1::VALUE_ROLE_RESULT
-                                                   : v1::VALUE_ROLE_TEMPORARY);
-  out.set_local_type(ValidUtf8(FormatType(local.type(group.first.value))));
-  out.set_count(group.count);
-  out.set_bytes(group.bytes);
-  // What a loop carries is made by no op, so the loop stands for it.
-  const OpId op = value.op.valid() ? value.op : local.region(value.region).parent;
-  Location location = op.valid() ? local.op(op).location() : Location();
-  if (op.valid()) out.set_op(LocalOpName(local.op(op)));
-
-  std::string_view name = group.source.valid() ? source.value(group.source).name : "";
-  const std::optional<int> argument = IndexOf(source.main().arguments, group.source);
-  const std::optional<int> result = IndexOf(local.main().results, group.first.value);
-  if (argument.has_value()) {
-    name = ArgumentName(source, *argument);
-    if (!op.valid()) location = source.interface().arguments[*argument].location;
-  }
-  if (group.first.role == Role::kResult && result.has_value() &&
-      !source.interface().results[*result].name.empty()) {
-    name = source.interface().results[*result].name;
-  }
-  out.set_name(ValidUtf8(name));
-  WriteLocation(local.tables(), location, *out.mutable_location());
 }
 
 void WriteMemory(const DeviceProgram& device, const Timeline& timeline, v1::MemoryEstimate& out) {
@@ -162,7 +124,7 @@ void WriteTimeline(const Program& local, const Schedule& schedule, const Timelin
     added.set_busy_seconds(span.busy);
     added.set_kernel_count(span.kernels);
     if (span.loop >= 0) added.set_loop(span.loop);
-    added.set_op(span.op.valid() ? LocalOpName(local.op(span.op)) : "copy");
+    added.set_op(span.op.valid() ? ValidUtf8(LocalOpName(local.op(span.op))) : "copy");
     if (!span.op.valid()) continue;
     WriteLocation(local.tables(), local.op(span.op).location(), *added.mutable_location());
   }
@@ -175,6 +137,36 @@ void WriteTimeline(const Program& local, const Schedule& schedule, const Timelin
 }
 
 }  // namespace
+
+void WriteLiveValue(const DeviceProgram& device, const timeline::LiveGroup& group,
+                    v1::LiveValue& out) {
+  const Program& local = device.program;
+  const Program& source = *device.source;
+  out.set_role(group.first.role == Role::kArgument ? v1::VALUE_ROLE_ARGUMENT
+               : group.first.role == Role::kResult ? v1::VALUE_ROLE_RESULT
+                                                   : v1::VALUE_ROLE_TEMPORARY);
+  out.set_local_type(ValidUtf8(FormatType(local.type(group.first.value))));
+  out.set_count(group.count);
+  out.set_bytes(group.bytes);
+  out.set_stacked(group.writer.stacked);
+  const OpId op = group.writer.op;
+  Location location = op.valid() ? local.op(op).location() : Location();
+  if (op.valid()) out.set_op(ValidUtf8(LocalOpName(local.op(op))));
+
+  std::string_view name = group.source.valid() ? source.value(group.source).name : "";
+  const std::optional<int> argument = IndexOf(source.main().arguments, group.source);
+  const std::optional<int> result = IndexOf(local.main().results, group.first.value);
+  if (argument.has_value()) {
+    name = ArgumentName(source, *argument);
+    if (!op.valid()) location = source.interface().arguments[*argument].location;
+  }
+  if (group.first.role == Role::kResult && result.has_value() &&
+      !source.interface().results[*result].name.empty()) {
+    name = source.interface().results[*result].name;
+  }
+  out.set_name(ValidUtf8(name));
+  WriteLocation(local.tables(), location, *out.mutable_location());
+}
 
 void WriteEstimates(const Compiled& plan, bool with_timeline, v1::CompileResponse& out) {
   const auto& [schedule, timeline] = plan.estimate;

@@ -3,8 +3,12 @@
 
 #include "absl/status/status.h"
 #include "core/api/pipeline.h"
+#include "core/cost/timeline/outline.h"
 
 namespace shardc::api {
+
+void WriteLiveValue(const DeviceProgram& device, const timeline::LiveGroup& group,
+                    v1::LiveValue& out);
 
 // Adds to a response that has its summary, and its boundary and schedule if those were asked for.
 void WriteEstimates(const Compiled& plan, bool with_timeline, v1::CompileResponse& out);

@@ -1,6 +1,7 @@
 #include "core/explain/breakdown.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -19,6 +20,7 @@
 #include "core/cost/work.h"
 #include "core/explain/region_runs.h"
 #include "core/ir/origins.h"
+#include "core/ops/work/kernels.h"
 
 namespace shardc::explain {
 namespace {
@@ -103,6 +105,7 @@ void ChargeMemory(const Program& program, const timeline::Timeline& timeline, Ch
 // What an op's location says.
 struct OpPlace {
   Scope scope;
+  std::string class_path;       // See ClassPathOf().
   bool traced = false;          // Whether JAX wrote its name scope, which then tells the pass.
   bool differentiated = false;  // Whether it stands within jax.grad or the like.
   std::string_view file;
@@ -127,6 +130,7 @@ class TreeBuilder {
       RETURN_IF_ERROR(context_.Poll(1 + std::ssize(name_scope) / 16));
       const Origin& origin = program_.tables().origins()[id];
       where = {.scope = ScopeOf(program_.tables(), id),
+               .class_path = ClassPathOf(program_.tables(), id),
                .traced = !TracedFunction(name_scope).empty(),
                .differentiated = absl::StrContains(name_scope, "jvp("),
                .file = origin.file.substr(origin.file.rfind('/') + 1),
@@ -135,6 +139,7 @@ class TreeBuilder {
       has_scopes_ |= !where.scope.path.empty();
       has_lines_ |= !where.file.empty();
     }
+    by_classes_ = MostFlopsHaveClassPaths(charges);
     return absl::OkStatus();
   }
 
@@ -173,6 +178,15 @@ class TreeBuilder {
   }
 
  private:
+  bool MostFlopsHaveClassPaths(const Charges& charges) const {
+    double lead = 0;
+    for (const OpId op : program_.op_ids()) {
+      const auto flops = static_cast<double>(charges.ops[op].flops);
+      if (flops > 0) lead += by_origin_.at(OriginOf(op)).class_path.empty() ? -flops : flops;
+    }
+    return lead > 0;
+  }
+
   // The reshard of a result has no place in the user's code, but the op before it has.
   OriginId OriginOf(OpId id) const {
     constexpr int kMostSteps = 8;
@@ -204,8 +218,9 @@ class TreeBuilder {
 
   int32_t NodeOf(OpId id) {
     const OpPlace& where = by_origin_.at(OriginOf(id));
-    if (!where.scope.path.empty())
-      return Descend(ScopeTree::kRoot, ScopeKind::kScope, where.scope.path, '/');
+    const std::string& path =
+        by_classes_ && !where.class_path.empty() ? where.class_path : where.scope.path;
+    if (!path.empty()) return Descend(ScopeTree::kRoot, ScopeKind::kScope, path, '/');
     if (!where.file.empty()) return Unscoped(where.file, absl::StrCat("line ", where.line));
     // Tiles of one type are the nearest thing to one place in all the layers.
     const OpView op = program_.op(id);
@@ -228,6 +243,8 @@ class TreeBuilder {
   bool has_backward_pass_ = false;
   bool has_scopes_ = false;
   bool has_lines_ = false;
+  // Whether the tree is one of classes, so that a named kernel stands within its layer.
+  bool by_classes_ = false;
   ScopeTree tree_;
 };
 
@@ -244,12 +261,20 @@ int64_t DevicesFor(const OpView& op) {
   return std::max<int64_t>(devices, 1);
 }
 
+// Of some flops of the op, those that it does not compute again within itself.
+int64_t Needed(const OpView& op, int64_t flops) {
+  const double share = NeededShare(op);
+  return share < 1 ? std::llround(share * static_cast<double>(flops)) : flops;
+}
+
 // The flops that are not recomputed, less what a device does of each op beyond its even share.
 int64_t ModelFlops(const DeviceProgram& device, const IdVector<RegionId, Figure>& runs,
                    const Charges& charges, const TreeBuilder& builder) {
   const auto first_time = [&](OpId op) {
     const int64_t flops = charges.ops[op].flops;
-    return flops > 0 && builder.PassOf(op) != Pass::kRecomputed ? flops : 0;
+    return flops > 0 && builder.PassOf(op) != Pass::kRecomputed
+               ? Needed(device.program.op(op), flops)
+               : 0;
   };
   int64_t model = 0;
   for (const OpId op : device.program.op_ids()) model = SaturatingAdd(model, first_time(op));
@@ -263,7 +288,7 @@ int64_t ModelFlops(const DeviceProgram& device, const IdVector<RegionId, Figure>
     if (whole == kSaturated) continue;
     const int64_t even = SaturatingMultiply(CeilDivide(whole, DevicesFor(source)),
                                             runs[device.program.op(step.ops[0]).parent()].value);
-    model -= std::max<int64_t>(done - even, 0);
+    model -= std::max<int64_t>(done - Needed(source, even), 0);
   }
   return model;
 }

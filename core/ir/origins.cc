@@ -43,6 +43,16 @@ bool IsOnlyAName(const Origin& origin) {
          (!absl::StrContains(origin.scope, '/') || absl::StrContains(origin.scope, '['));
 }
 
+Scope NamedScope(const Tables& tables, OriginId id) {
+  return IsOnlyAName(tables.origins()[id]) ? Scope() : CleanScope(NameScopeOf(tables, id));
+}
+
+// One name around a whole pipeline stage says little of the layers in it.
+constexpr ptrdiff_t kMoreClasses = 2;
+bool SayMore(const std::vector<std::string_view>& classes, std::string_view names) {
+  return std::ssize(classes) > std::ranges::count(names, '/') + kMoreClasses;
+}
+
 }  // namespace
 
 std::string NameScopeOf(const Tables& tables, OriginId id) {
@@ -55,16 +65,25 @@ std::string NameScopeOf(const Tables& tables, OriginId id) {
 
 Scope ScopeOf(const Tables& tables, OriginId id) {
   if (!id.valid()) return {};
-  Scope scope = IsOnlyAName(tables.origins()[id]) ? Scope() : CleanScope(NameScopeOf(tables, id));
+  Scope scope = NamedScope(tables, id);
   const std::vector<std::string_view> classes = ClassesOf(tables, id);
-  // One name around a whole pipeline stage says little of the layers in it.
-  constexpr ptrdiff_t kAdded = 2;
   if (scope.path.empty()) {
     scope.path = absl::StrJoin(classes, "/");
-  } else if (std::ssize(classes) > std::ranges::count(scope.path, '/') + kAdded) {
-    scope.path += "/" + absl::StrJoin(classes.end() - kAdded, classes.end(), "/");
+  } else if (SayMore(classes, scope.path)) {
+    scope.path += "/" + absl::StrJoin(classes.end() - kMoreClasses, classes.end(), "/");
   }
   return scope;
+}
+
+std::string ClassPathOf(const Tables& tables, OriginId id) {
+  if (!id.valid()) return "";
+  const std::string names = NamedScope(tables, id).path;
+  std::vector<std::string_view> path = ClassesOf(tables, id);
+  if (!names.empty()) {
+    if (!SayMore(path, names)) return "";
+    path.push_back(names);
+  }
+  return absl::StrJoin(path, "/");
 }
 
 std::string ScopeKey(const Tables& tables, OriginId id) {

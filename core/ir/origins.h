@@ -19,6 +19,10 @@ std::string NameScopeOf(const Tables& tables, OriginId id);
 // The model's own names in that. If it gave none, as with Flax NNX, the classes on the call stack.
 Scope ScopeOf(const Tables& tables, OriginId id);
 
+// For a model that is built of classes and names only a few of its parts: all the classes on the
+// call stack, and then those names. Empty if the names say about as much as the classes do.
+std::string ClassPathOf(const Tables& tables, OriginId id);
+
 // Equal for one place in all the layers of a model, and in all phases: "layers_3/mlp" is like
 // "layers_4/mlp (backward)".
 std::string ScopeKey(const Tables& tables, OriginId id);

@@ -19,11 +19,13 @@ namespace {
 struct Pass {
   int key_products;
   int value_products;
+  // Of each kind, how many the model needs. The others find again what an earlier kernel had.
+  int needed_products = 1;
 };
 constexpr Pass kForward = {1, 1};
 constexpr Pass kQueryGradient = {2, 1};
 constexpr Pass kKeyGradient = {2, 2};
-constexpr Pass kBackward = {3, 2};
+constexpr Pass kBackward = {3, 2, 2};
 
 struct Shape {
   double queries = 0;  // Over all heads and the batch.
@@ -33,20 +35,28 @@ struct Shape {
   int64_t value_depth = 0;
 };
 
+// The multiply-adds for one score.
+double Depth(const Shape& shape, Pass pass) {
+  return pass.key_products * static_cast<double>(shape.key_depth) +
+         pass.value_products * static_cast<double>(shape.value_depth);
+}
+
 // Of the scores that the mask keeps, which are `share` of all.
 Figure Count(const Shape& shape, Pass pass, double share) {
-  const double depth = pass.key_products * static_cast<double>(shape.key_depth) +
-                       pass.value_products * static_cast<double>(shape.value_depth);
-  const double flops = 2 * shape.queries * static_cast<double>(shape.key_length) * share * depth;
-  return Rounded(flops);
+  const auto keys = static_cast<double>(shape.key_length);
+  return Rounded(2 * shape.queries * keys * share * Depth(shape, pass));
 }
 
 FlopsEstimate Exact(const Shape& shape, Pass pass, double share) {
-  return {Count(shape, pass, share)};
+  const double needed = pass.needed_products * Depth(shape, kForward);
+  return {.flops = Count(shape, pass, share), .needed_share = needed / Depth(shape, pass)};
 }
 
 FlopsEstimate Assumed(const Shape& shape, Pass pass, double share, std::string_view assumption) {
-  return {{Count(shape, pass, share).value, false, Count(shape, pass, 1).value}, assumption};
+  FlopsEstimate estimate = Exact(shape, pass, share);
+  estimate.flops = {estimate.flops.value, false, Count(shape, pass, 1).value};
+  estimate.assumption = assumption;
+  return estimate;
 }
 
 // Large models nearly always attend causally to their own sequence, and fully to another.
@@ -172,7 +182,7 @@ std::optional<FlopsEstimate> TpuFlashAttention(const OpView& op) {
 std::optional<FlopsEstimate> TritonAttention(const OpView& op) {
   const std::optional<Shape> shape = ShapeOf(op, kSequenceFirst);
   if (!shape.has_value()) return std::nullopt;
-  return WithUnknownMask(*shape, op.result_count() == 3 ? Pass{4, 3} : kForward);
+  return WithUnknownMask(*shape, op.result_count() == 3 ? Pass{4, 3, 2} : kForward);
 }
 
 std::optional<FlopsEstimate> CudnnAttention(const OpView& op) {

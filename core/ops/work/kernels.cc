@@ -154,6 +154,10 @@ std::string_view FlopsAssumption(const OpView& op) {
   return typical ? "as for a typical matrix, as its algorithm depends on the data" : "";
 }
 
+double NeededShare(const OpView& op) {
+  return Info(op).flops == KernelFlops ? Estimate(op).needed_share : 1;
+}
+
 Figure UnknownFlops(const OpView& /*op*/) { return {0, false}; }
 
 Figure KernelFlops(const OpView& op) { return Estimate(op).flops; }

@@ -18,6 +18,7 @@ namespace shardc {
 struct FlopsEstimate {
   Figure flops;
   std::string_view assumption = {};  // Completes "the flops of X are counted ...".
+  double needed_share = 1;           // See NeededShare().
 };
 
 // The attribute that holds what the user states: see ParseFlops().
@@ -42,5 +43,9 @@ std::string_view KernelSelector(const OpView& op);
 // Why the flops of this op are not exact, as in FlopsEstimate. Empty if nothing was assumed, or
 // nothing counted.
 std::string_view FlopsAssumption(const OpView& op);
+
+// The share of its flops that the model needs. It is below 1 for a kernel that recomputes, as the
+// backward pass of flash attention does with the scores.
+double NeededShare(const OpView& op);
 
 }  // namespace shardc
