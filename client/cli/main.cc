@@ -67,7 +67,8 @@ absl::Status TakeOperands(const Command& command, const Words& words, Invocation
   if (words.size() < wanted.size() && !wanted[words.size()].starts_with('[')) {
     return absl::InvalidArgumentError(absl::StrCat("no ", wanted[words.size()], " is given"));
   }
-  if (words.size() > wanted.size() && !command.takes_many_files) {
+  const bool open_ended = !wanted.empty() && wanted.back().ends_with("...");
+  if (words.size() > wanted.size() && !command.takes_many_files && !open_ended) {
     return absl::InvalidArgumentError(absl::StrCat("unexpected `", words[wanted.size()], "`"));
   }
   const auto first_operand =

@@ -192,7 +192,9 @@ absl::StatusOr<Ranking> RankMeshes(const Job& job, const SweepSettings& settings
                    SweepMeshes(space.product, start, settings.max_meshes, try_meshes));
   if (trials.front().standing == Standing::kFailed) return first_error;
   const int64_t limit = job.request.options().memory_limit_bytes();
-  const int64_t memory = limit > 0 ? limit : trials.front().summary.timing().chip_memory_bytes();
+  const v1::Timing& timing = trials.front().summary.timing();
+  const int64_t memory =
+      limit > 0 ? limit : timing.chip_memory_bytes() - timing.reserved_memory_bytes();
   return Ranking{space, settings.devices, CountFactorisations(space.product, start.size()), memory,
                  std::move(trials)};
 }

@@ -17,7 +17,9 @@ std::string Profiles(const google::protobuf::RepeatedPtrField<v1::Hardware>& pro
     table.Add({chip.name(), giga(chip.flops_per_second() / 1e3), FormatBytes(chip.memory_bytes()),
                giga(chip.memory_bytes_per_second()), giga(chip.fast_link().bytes_per_second()),
                FormatCount(chip.domain_size()),
-               chip.has_torus() ? absl::StrCat(chip.torus().dimensions(), "-D torus") : "switch",
+               chip.has_torus()   ? absl::StrCat(chip.torus().dimensions(), "-D torus")
+               : chip.full_mesh() ? "full mesh"
+                                  : "switch",
                giga(chip.network().bytes_per_second()), giga(chip.host_link().bytes_per_second())});
   }
   return profiles.empty() ? "" : absl::StrCat("\nhardware\n", table.Format());

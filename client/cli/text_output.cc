@@ -29,9 +29,14 @@ std::string FormatReshard(const v1::PlanReshardResponse& plan) {
   };
   add_end("from", plan.source());
   add_end("to", plan.target());
+  const v1::Timing& timing = plan.summary().timing();
+  const std::string time = plan.summary().has_timing()
+                               ? absl::StrCat("  est. time     ", FormatStepTime(timing), " on ",
+                                              Escaped(timing.hardware()), "\n")
+                               : "";
   return absl::StrCat(FormatMesh(plan.mesh(), /*all=*/true), "\n", ends.Format(),
                       FormatSchedule(plan.schedule(), /*all=*/true), FormatReceived(plan.summary()),
-                      "  largest tile  ", FormatExactBytes(plan.largest_tile_bytes()), "\n");
+                      "  largest tile  ", FormatExactBytes(plan.largest_tile_bytes()), "\n", time);
 }
 
 }  // namespace shardc::client

@@ -47,14 +47,17 @@ std::string Estimates(const v1::Summary& summary) {
   return absl::StrCat(
       "\nestimates for ", Escaped(timing.hardware()),
       timing.seconds_unknown() ? " (from figures that are not exact)" : "", "\n  step time     ",
-      FormatSeconds(timing.step_seconds()), "\n  compute       ",
-      FormatSeconds(timing.compute_seconds()), "\n  communication ",
-      FormatSeconds(timing.communication_seconds()), ", of which ",
+      FormatStepTime(timing), "\n  compute       ", FormatSeconds(timing.compute_seconds()),
+      "\n  communication ", FormatSeconds(timing.communication_seconds()), ", of which ",
       FormatSeconds(std::max(timing.exposed_seconds() - summary.host().exposed_seconds(), 0.0)),
       " is exposed\n", FormatHostTime(summary), "  memory        ",
       timing.has_fits() ? absl::StrCat(FormatBytes(summary.memory().peak_bytes()), " ", fit)
                         : "unknown sizes decide if it fits in",
-      " the chip's ", FormatBytes(timing.chip_memory_bytes()), "\n");
+      " the chip's ", FormatBytes(timing.chip_memory_bytes()),
+      timing.reserved_memory_bytes() > 0
+          ? absl::StrCat(", less ", FormatBytes(timing.reserved_memory_bytes()), " for the runtime")
+          : "",
+      "\n");
 }
 
 // Where a few tiles are all that is live, the tables of arguments and results have said enough.
@@ -87,6 +90,13 @@ std::string LiveAtPeak(const v1::MemoryEstimate& memory, bool all) {
 }
 
 }  // namespace
+
+std::string FormatStepTime(const v1::Timing& timing) {
+  if (!timing.has_low_seconds()) return FormatSeconds(timing.step_seconds());
+  return absl::StrCat(FormatSeconds(timing.step_seconds()), " (likely ",
+                      FormatSeconds(timing.low_seconds()), " to ",
+                      FormatSeconds(timing.high_seconds()), ")");
+}
 
 std::string FormatReceived(const v1::Summary& summary) {
   return absl::StrCat(

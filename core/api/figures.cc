@@ -19,14 +19,16 @@ bool AgreeFully(const v1::Summary& a, const v1::Summary& b) {
          (!timed || a.timing().step_seconds() == b.timing().step_seconds());
 }
 
-// The flops of dots and convolutions have always been counted alike. Without the host and without
-// fetching ahead, the newer model finds no more memory than the older estimate. Times all changed.
+// Each model defines memory and time anew. The flops of dots and convolutions have always been
+// counted alike, and since the second model so have those of kernels, and copies to the host.
 bool AgreeAcrossModels(const v1::Summary& older, const v1::Summary& newer) {
-  const bool same_flops = older.exact() && newer.exact() && !newer.has_kernel_flops_per_device();
-  const bool same_memory =
-      older.has_memory() && !older.has_timing() && !newer.has_timing() && !newer.has_host();
-  return (!same_flops || older.flops_per_device() == newer.flops_per_device()) &&
-         (!same_memory || PeakBytes(newer) <= PeakBytes(older));
+  const bool same_flops = older.flops_per_device() == newer.flops_per_device();
+  if (!older.has_cost_model()) {
+    return same_flops || !older.exact() || !newer.exact() || newer.has_kernel_flops_per_device();
+  }
+  return same_flops && older.exact() == newer.exact() &&
+         older.host().to_host_bytes() == newer.host().to_host_bytes() &&
+         older.host().from_host_bytes() == newer.host().from_host_bytes();
 }
 
 }  // namespace

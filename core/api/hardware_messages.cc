@@ -115,6 +115,7 @@ class HardwareReader {
 
   // A rate that the message gives is achieved, unless it also says what is lost.
   void TakeAchieved(const v1::Hardware& m, Hardware& h) {
+    if (m.eager()) h.attention_efficiency = h.eager_attention_efficiency;
     if (m.has_flops_per_second()) h.product_efficiency = h.attention_efficiency = 1;
     if (m.has_flops_per_second_8bit()) h.product_efficiency_8bit = 1;
     if (m.has_memory_bytes_per_second()) h.memory_efficiency = 1;

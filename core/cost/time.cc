@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/cost/schedule/payloads.h"
+#include "core/cost/work.h"
+#include "core/ops/table.h"
 
 namespace shardc {
 
@@ -29,9 +31,14 @@ Interval StepInterval(const hardware::Hardware& hardware, double compute, double
   return {compute / factor + exposed / kExposed, compute * factor + exposed * kExposed};
 }
 
-KernelWork WorkAlone(double flops, ElementType flop_type, double elements,
+KernelWork ArithmeticOf(const OpView& op, double flops) {
+  if (flops == 0) return {};
+  return {.flops = flops, .flop_type = FlopType(op), .hand_written = Has(op, Trait::kOpaque)};
+}
+
+KernelWork WorkAlone(const OpView& op, double flops, double elements,
                      absl::Span<const Type> tiles) {
-  KernelWork work = {flops, flop_type};
+  KernelWork work = ArithmeticOf(op, flops);
   if (flops == 0) {
     work.launches = 0;
     work.traffic_bytes = elements * std::max(BitWidth(tiles.front().element), 8) / 8;

@@ -26,8 +26,10 @@ double KernelSeconds(const hardware::Hardware& hardware, const KernelWork& work)
 // The work of an op whose neighbours are not known, on `tiles`: its operands, then its results. An
 // op with flops is a kernel by itself, and reads and writes all its tiles. Most others are fused,
 // so each of their `elements` is charged one trip to memory.
-KernelWork WorkAlone(double flops, ElementType flop_type, double elements,
-                     absl::Span<const Type> tiles);
+KernelWork WorkAlone(const OpView& op, double flops, double elements, absl::Span<const Type> tiles);
+
+// The arithmetic of an op that does so many flops, without its memory traffic.
+KernelWork ArithmeticOf(const OpView& op, double flops);
 
 struct Interval {
   double low = 0;

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/cost/time.h"
-#include "core/cost/work.h"
 
 namespace shardc {
 
@@ -33,9 +32,9 @@ double TimePrices::OfWork(const Choice& choice) const {
   for (int i = 0; i < std::ssize(choice.shardings); ++i) {
     tiles.push_back(tables_[choices_.type(choice.space, i)].Tile(tables_[choice.shardings[i]]));
   }
-  const ElementType flop_type = FlopType(*choices_.space(choice.space).op());
-  return InUnits(KernelSeconds(machine_.hardware(),
-                               WorkAlone(choice.flops, flop_type, choice.elements, tiles)));
+  const OpView op = *choices_.space(choice.space).op();
+  return InUnits(
+      KernelSeconds(machine_.hardware(), WorkAlone(op, choice.flops, choice.elements, tiles)));
 }
 
 TimePrices::OfChoice TimePrices::Of(ChoiceId id) {

@@ -74,6 +74,7 @@ struct Hardware {
   double product_efficiency = 1;
   double product_efficiency_8bit = 1;
   double attention_efficiency = 1;
+  double eager_attention_efficiency = 1;  // What the last is by default with `eager`.
   double memory_efficiency = 1;
   double ramp_seconds = 0;
   double kernel_seconds = 0;

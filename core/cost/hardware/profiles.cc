@@ -45,19 +45,20 @@ Hardware Chip(Hardware family, const Sheet& sheet) {
   chip.domain_size = sheet.domain_size;
   chip.network.bytes_per_second = sheet.network * kGiga;
   chip.host_link = {sheet.host_link * kGiga, 5 * kMicro};
-  chip.dispatch_seconds = 10 * kMicro;
-  chip.unfused_share = 0.2;
+  chip.dispatch_seconds = 38 * kMicro;
+  chip.unfused_share = 0.3;
   return chip;
 }
 
 Hardware Hopper() {
   Hardware gpu;
   gpu.reserved_memory_bytes = 3 * kGiB;
-  gpu.product_efficiency = 0.8;
-  gpu.attention_efficiency = 0.54;
-  gpu.memory_efficiency = 0.95;
-  gpu.kernel_seconds = 2.6 * kMicro;
-  gpu.ramp_seconds = 1 * kMicro;
+  gpu.product_efficiency = 0.74;
+  gpu.attention_efficiency = 0.5;
+  gpu.eager_attention_efficiency = 0.3;
+  gpu.memory_efficiency = 0.88;
+  gpu.kernel_seconds = 2.75 * kMicro;
+  gpu.ramp_seconds = 0.5 * kMicro;
   gpu.overlap_slowdown = 0.15;
   gpu.launch_seconds = 4.8 * kMicro;
   gpu.fast_link = {.latency_seconds = 0.8 * kMicro,
@@ -65,18 +66,19 @@ Hardware Hopper() {
                    .ramp_seconds = 20 * kMicro,
                    .reduction_efficiency = 0.69};
   gpu.network = {.latency_seconds = 2.7 * kMicro,
-                 .efficiency = 0.85,
-                 .ramp_seconds = 320 * kMicro,
-                 .relay_seconds = 6 * kMicro};
+                 .efficiency = 0.95,
+                 .ramp_seconds = 2000 * kMicro,
+                 .relay_seconds = 1.9 * kMicro};
   return gpu;
 }
 
 Hardware Ampere() {
   Hardware gpu = Hopper();
-  gpu.product_efficiency = 0.89;
-  gpu.attention_efficiency = 0.6;
-  gpu.kernel_seconds = 2.4 * kMicro;
-  gpu.ramp_seconds = 10 * kMicro;
+  gpu.product_efficiency = 0.82;
+  gpu.attention_efficiency = gpu.eager_attention_efficiency = 0.55;
+  gpu.memory_efficiency = 0.92;
+  gpu.kernel_seconds = 2.5 * kMicro;
+  gpu.ramp_seconds = 7 * kMicro;
   gpu.launch_seconds = 11.5 * kMicro;
   gpu.fast_link = {
       .latency_seconds = 0.53 * kMicro, .efficiency = 0.78, .ramp_seconds = 24 * kMicro};
@@ -85,10 +87,10 @@ Hardware Ampere() {
 
 Hardware Blackwell() {
   Hardware gpu = Hopper();
-  gpu.product_efficiency = 0.84;
-  gpu.memory_efficiency = 1;
+  gpu.product_efficiency = 0.78;
+  gpu.memory_efficiency = 0.92;
   gpu.kernel_seconds = 2 * kMicro;
-  gpu.ramp_seconds = 5 * kMicro;
+  gpu.ramp_seconds = 3.5 * kMicro;
   gpu.launch_seconds = 10 * kMicro;
   gpu.fast_link = {.latency_seconds = 0.97 * kMicro,
                    .efficiency = 0.85,
@@ -108,13 +110,13 @@ Hardware Instinct() {
 Hardware Tpu(const Torus& torus) {
   Hardware tpu;
   tpu.torus = torus;
-  tpu.product_efficiency = 0.9;
-  tpu.attention_efficiency = 0.4;
-  tpu.memory_efficiency = 0.9;
+  tpu.product_efficiency = 0.85;
+  tpu.attention_efficiency = tpu.eager_attention_efficiency = 0.4;
+  tpu.memory_efficiency = 0.88;
   tpu.kernel_seconds = 1 * kMicro;
   tpu.launch_seconds = 3 * kMicro;
   tpu.fast_link = {.latency_seconds = 1 * kMicro, .efficiency = 0.9};
-  tpu.network = {.latency_seconds = 10 * kMicro, .efficiency = 0.85};
+  tpu.network = {.latency_seconds = 10 * kMicro, .efficiency = 0.9};
   return tpu;
 }
 
