@@ -101,6 +101,8 @@ std::string Why(const v1::Collective& collective) {
       return absl::StrCat("exchange within ", op);
     case v1::REASON_NO_LOCAL_FORM:
       return absl::StrCat(op, " takes a dimension whole");
+    case v1::REASON_CHOSEN_BY_XLA:
+      return op.empty() ? "XLA's choice" : absl::StrCat("XLA's choice for ", op);
     case v1::REASON_REQUESTED:
       return absl::StrCat(collective.spec_before(), " -> ", collective.spec_after());
     default: {

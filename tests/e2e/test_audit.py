@@ -14,7 +14,7 @@ SAMPLES = programs.TESTS / "compiled"
 BYTES = json.loads((SAMPLES / "bytes.json").read_text())
 MLP = SAMPLES / "llm_mlp_2d.gpu.hlo"
 MLP_PROGRAM = programs.named("llm_mlp_2d").path
-MLP_MESH = ("--mesh", "data=2,model=4")
+MLP_MESH = ("--mesh", "x=2,y=4")
 
 
 def audit(shardc, file, *flags):
@@ -44,7 +44,7 @@ def test_arguments_and_flops_are_those_of_the_program(shardc, back_end):
 
 def test_collectives_have_axes_lines_and_stacks(shardc):
     collectives = audit(shardc, MLP, *MLP_MESH, "--stacks")["schedule"]["collectives"]
-    assert [c["axes"] for c in collectives] == [["data"]] * 3 + [["model"]] * 2
+    assert [c["axes"] for c in collectives] == [["x"]] * 3 + [["y"]] * 2
     for collective in collectives:
         origin = collective["location"]["origin"]
         assert (origin["file"], origin["line"]) == ("llm.py", 22)
@@ -110,7 +110,7 @@ def test_budgets_and_baselines(shardc, tmp_path):
 def test_diff_names_xlas_axes_by_the_other_sides_mesh(shardc):
     done = shardc.run("diff", SAMPLES / "llm_mlp_2d.cpu.hlo", MLP_PROGRAM, "--no-search")
     assert done.returncode == 1
-    assert "model" in done.stdout
+    assert re.search(r"- +all_reduce +y ", done.stdout)
     assert "_axis_" not in done.stdout
     assert shardc.run("diff", MLP, MLP).returncode == 0
 

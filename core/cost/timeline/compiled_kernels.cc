@@ -75,6 +75,7 @@ KernelAccess AccessOf(const OpView& op, const Compilation& compilation) {
   const Program& program = op.program();
   const bool fusion = IsFusion(op);
   KernelAccess access = {.overwrites = std::vector<bool>(op.operand_count())};
+  if (Has(op, Trait::kAllocates)) return access;
   absl::flat_hash_set<OpId> in_place;
   absl::flat_hash_set<int64_t> result_sizes;
   for (int i = 0; i < op.result_count(); ++i) {

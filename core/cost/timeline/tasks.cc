@@ -12,6 +12,7 @@
 #include "core/cost/placement.h"
 #include "core/cost/schedule/payloads.h"
 #include "core/cost/timeline/boundary.h"
+#include "core/cost/timeline/compiled_kernels.h"
 #include "core/cost/timeline/fusion.h"
 #include "core/cost/timeline/transposes.h"
 #include "core/ops/memory_kinds.h"
@@ -22,16 +23,21 @@ namespace {
 
 class TaskBuilder {
  public:
-  TaskBuilder(const Program& program, const Schedule& schedule, Context& context)
+  TaskBuilder(const Program& program, const Schedule& schedule, Context& context,
+              const Compilation* compilation)
       : program_(program),
+        compilation_(compilation),
         schedule_(schedule),
         context_(context),
         placement_(program),
-        fused_(FindFused(program, placement_)),
-        stack_copies_(FindStackCopies(program, placement_)),
+        fused_(compilation == nullptr ? FindFused(program, placement_)
+                                      : IdVector<ValueId, char>(program.value_ids().size())),
+        stack_copies_(compilation == nullptr ? FindStackCopies(program, placement_)
+                                             : StackCopies()),
         storage_(program.value_ids().size()),
         inputs_(program.region_ids().size()) {
     graph_.program = &program;
+    graph_.compilation = compilation;
     graph_.tasks.reserve(program.op_ids().size());
     graph_.buffers.reserve(program.value_ids().size());
     graph_.blocks.resize(program.region_ids().size());
@@ -72,7 +78,11 @@ class TaskBuilder {
     bool in_place = false;  // Whether the kernel could write its result over what it has read.
   };
 
-  double BytesOf(ValueId value) const { return static_cast<double>(program_.type(value).Bytes()); }
+  int64_t StoredBytes(ValueId value) const {
+    return compilation_ == nullptr ? program_.type(value).Bytes()
+                                   : compilation_->stored_bytes[value];
+  }
+  double BytesOf(ValueId value) const { return static_cast<double>(StoredBytes(value)); }
 
   static Memory HostIf(bool on_host) { return on_host ? Memory::kHost : Memory::kChip; }
   Memory MemoryOf(ValueId value) const { return HostIf(placement_.OnHost(value)); }
@@ -89,7 +99,7 @@ class TaskBuilder {
   BufferId AddBuffer(ValueId value, Memory memory, TaskId writer) {
     return graph_.buffers.Add({.value = value,
                                .block = block_,
-                               .bytes = program_.type(value).Bytes(),
+                               .bytes = StoredBytes(value),
                                .writer = writer,
                                .memory = memory});
   }
@@ -212,7 +222,20 @@ class TaskBuilder {
     return std::min(BytesOf(op.result()) / std::max(BytesOf(op.operand(0)), 1.0), 1.0);
   }
 
+  // Of a compiled program.
+  void AddGivenKernel(const OpView& op) {
+    const KernelAccess access = AccessOf(op, *compilation_);
+    for (int i = 0; i < op.operand_count(); ++i) Need(Operand(op, i), access.overwrites[i]);
+    const bool on_host = op.result_count() > 0 && placement_.OnHost(op.result());
+    const TaskId id = AddTask({.kind = on_host ? TaskKind::kHostOp : TaskKind::kKernel,
+                               .op = op.id(),
+                               .traffic = access.traffic_bytes});
+    for (const ValueId result : op.results()) Define(id, result);
+  }
+
   void AddKernel(const OpView& op) {
+    if (compilation_ != nullptr && !Has(op, Trait::kFusible | Trait::kUpdates))
+      return AddGivenKernel(op);
     // An update of a stored tensor touches only what it changes.
     const bool updates = IsUpdate(op) && fused_[op.operand(0)] == 0;
     double traffic = 0;
@@ -226,7 +249,10 @@ class TaskBuilder {
     const TaskId id =
         AddTask({.kind = on_host ? TaskKind::kHostOp : TaskKind::kKernel, .op = op.id()});
     for (const ValueId result : op.results()) Define(id, result);
-    if (Has(op, Trait::kAllocates)) return;  // It writes nothing.
+    // These write nothing. A compiled constant is loaded with the program.
+    if (Has(op, Trait::kAllocates) ||
+        (compilation_ != nullptr && op.operand_count() == 0 && Has(op, Trait::kFree)))
+      return;
     Task& task = graph_.tasks[id];
     task.traffic = traffic + (updates ? BytesOf(op.operand(op.regions().empty() ? 1 : 2))
                                       : static_cast<double>(task.written));
@@ -247,7 +273,10 @@ class TaskBuilder {
       }
       for (const int i : OperandsOfTransfer(op, kind, count)) {
         // The rows of a ragged exchange arrive in the buffer that it is given.
-        Need(Operand(op, i), kind == TransferKind::kRaggedAllToAll && i == 1);
+        const bool arrives = kind == TransferKind::kRaggedAllToAll && i == 1;
+        // A compiled module has a copy wherever an all-reduce cannot run in place.
+        Need(Operand(op, i),
+             arrives || (compilation_ != nullptr && kind == TransferKind::kAllReduce));
       }
       id = AddTask({.kind = TaskKind::kCollective, .op = op.id(), .index = transfers_++});
       if (kind != TransferKind::kUnknown) Define(id, op.result(count));
@@ -464,6 +493,7 @@ class TaskBuilder {
   }
 
   const Program& program_;
+  const Compilation* const compilation_;
   const Schedule& schedule_;
   Context& context_;
   const HostPlacement placement_;
@@ -485,8 +515,8 @@ class TaskBuilder {
 }  // namespace
 
 absl::StatusOr<TaskGraph> BuildTasks(const Program& program, const Schedule& schedule,
-                                     Context& context) {
-  return TaskBuilder(program, schedule, context).Build();
+                                     Context& context, const Compilation* compilation) {
+  return TaskBuilder(program, schedule, context, compilation).Build();
 }
 
 }  // namespace shardc::timeline

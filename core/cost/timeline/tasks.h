@@ -135,6 +135,6 @@ struct TaskGraph {
 
 // `schedule` must be that of `program`.
 absl::StatusOr<TaskGraph> BuildTasks(const Program& program, const Schedule& schedule,
-                                     Context& context);
+                                     Context& context, const Compilation* compilation = nullptr);
 
 }  // namespace shardc::timeline

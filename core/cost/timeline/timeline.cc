@@ -372,8 +372,7 @@ bool HasStaticSizes(const Program& program) {
 absl::StatusOr<Timeline> BuildTimeline(const Program& program, const Schedule& schedule,
                                        const hardware::Machine* machine, int64_t memory_limit_bytes,
                                        Context& context, const Compilation* compilation) {
-  ASSIGN_OR_RETURN(TaskGraph graph, BuildTasks(program, schedule, context));
-  graph.compilation = compilation;
+  ASSIGN_OR_RETURN(TaskGraph graph, BuildTasks(program, schedule, context, compilation));
   const StaticOrder order = OrderTasks(graph, schedule, machine);
   const MemoryLevels levels(graph, order, Memory::kChip);
   HostUse host = MeasureHost(graph, order);

@@ -9,6 +9,7 @@
 #include "core/base/status_macros.h"
 #include "core/formats/hlo/importer.h"
 #include "core/formats/hlo/values.h"
+#include "core/ops/table.h"
 
 namespace shardc::hlo {
 
@@ -22,6 +23,16 @@ ShapeId Importer::ResultOfStart(std::string_view opcode, ShapeId start, size_t c
   return shape.elements[opcode == "copy" && is_tuple(0) == is_tuple(1) ? 0 : 1];
 }
 
+// An op that has started holds its operands until it is done, but for one that it writes over.
+bool Importer::IsStillRead(ValueId operand, ValueSpan results) const {
+  const OpId maker = results.empty() ? OpId() : program_.value(results[0]).op;
+  if (!maker.valid()) return true;
+  const OpView op = program_.op(maker);
+  if (op.kind() == OpKind::kRaggedAllToAll) return operand != op.operand(1);
+  if (Has(op, Trait::kUpdates)) return operand != op.operand(0);
+  return op.kind() != OpKind::kAllReduce && !IsFusion(op);
+}
+
 absl::StatusOr<Values> Importer::Start(const Call& call) {
   const Instruction& instruction = call.instruction;
   const std::string_view opcode = absl::StripSuffix(call.opcode, "-start");
@@ -31,7 +42,7 @@ absl::StatusOr<Values> Importer::Start(const Call& call) {
     return Damaged("the start has no tuple of its operands and its results");
   }
   const Mode outer = mode_;
-  mode_.async = EntryOf(instruction["backend_config"], "is_sync") != "true";
+  const bool async = mode_.async = EntryOf(instruction["backend_config"], "is_sync") != "true";
   ASSIGN_OR_RETURN(const Values results,
                    Apply({instruction, opcode, call.operands, module_.ArraysOf(result)}));
   mode_ = outer;
@@ -42,10 +53,12 @@ absl::StatusOr<Values> Importer::Start(const Call& call) {
     const Arrays arrays = module_.ArraysOf(elements[i]);
     if (elements[i] == result) {
       Extend(state, results);
-    } else {
-      Extend(state, i < 2 && arrays.size() == call.operands.size()
-                        ? First(call.operands, arrays.size())
-                        : out_.Placeholders(arrays));
+      continue;
+    }
+    const bool are_operands = i < 2 && arrays.size() == call.operands.size();
+    for (size_t j = 0; j < arrays.size(); ++j) {
+      const bool held = async && are_operands && IsStillRead(call.operands[j], results);
+      state.push_back(held ? call.operands[j] : out_.Placeholders(arrays.subspan(j, 1))[0]);
     }
   }
   return state;
@@ -107,8 +120,9 @@ absl::StatusOr<Values> Importer::Collective(OpKind kind, const Call& call) {
   ASSIGN_OR_RETURN(const Values started, collectives_.Start(kind, call, to_region));
   Values results = started;
   if (!mode_.async) {
-    // An all-reduce may write over its operands. The others read theirs to the end.
-    if (kind != OpKind::kAllReduce) Extend(results, call.operands);
+    for (const ValueId operand : call.operands) {
+      if (IsStillRead(operand, started)) results.push_back(operand);
+    }
     results = First(out_.Await(results), started.size());
   }
   for (size_t i = 0; started.size() > 1 && i < started.size(); ++i) {

@@ -75,7 +75,11 @@ absl::StatusOr<Values> Importer::Kernel(const Call& call, ComputationId callee) 
   RETURN_IF_ERROR(CheckShape(call.operands, ParametersOf(computation), "a parameter"));
   ASSIGN_OR_RETURN(const RegionId region, ToRegion(callee, {}, /*fused=*/true));
   RETURN_IF_ERROR(CheckShape(program_.region(region).results, call.results, "the result"));
-  return AddFusion(call, "fusion", region);
+  const std::vector<OpId>& ops = program_.region(region).ops;
+  for (auto op = ops.rbegin(); op != ops.rend() && !out_.location.origin.valid(); ++op) {
+    out_.location.origin = program_.op(*op).location().origin;
+  }
+  return AddFusion(call, contents_[callee].main_opcode, region);
 }
 
 bool Importer::TouchesHost(const Call& call) const {

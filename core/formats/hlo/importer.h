@@ -85,6 +85,7 @@ class Importer {
 
   // Asynchronous ops: see import_async.cc.
   ShapeId ResultOfStart(std::string_view opcode, ShapeId start, size_t count) const;
+  bool IsStillRead(ValueId operand, ValueSpan results) const;
   absl::StatusOr<Values> Start(const Call& call);
   absl::StatusOr<Values> SendOrReceive(const Call& call);
   absl::StatusOr<Values> Done(const Call& call);

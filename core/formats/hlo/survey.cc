@@ -21,6 +21,18 @@ const Instruction* SlicedAllReduce(const Module& module, const Computation& comp
   return fits ? &sliced : nullptr;
 }
 
+std::string_view MainOpcode(const Computation& computation) {
+  const Instruction* main = &computation.instructions[computation.root];
+  while ((main->opcode == "bitcast" || main->opcode == "tuple") && !main->operands.empty()) {
+    main = &computation.instructions[main->operands[0].instruction];
+  }
+  for (const Instruction& instruction : computation.instructions) {
+    if (instruction.opcode.ends_with("dot") || instruction.opcode == "convolution")
+      main = &instruction;
+  }
+  return main->opcode;
+}
+
 }  // namespace
 
 bool IsSendOrReceive(std::string_view opcode) { return opcode == "send" || opcode == "recv"; }
@@ -33,7 +45,7 @@ bool IsControl(std::string_view opcode) {
 IdVector<ComputationId, Contents> Survey(const Module& module) {
   IdVector<ComputationId, Contents> all;
   for (const Computation& computation : module.computations) {
-    Contents contents;
+    Contents contents = {.main_opcode = MainOpcode(computation)};
     int exchanges = 0;
     for (const Instruction& instruction : computation.instructions) {
       exchanges += Communicates(instruction) ? 1 : 0;

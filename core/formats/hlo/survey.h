@@ -20,6 +20,8 @@ struct Contents {
   bool communicates = false;  // With other devices.
   bool has_control = false;
   // The rest are of its own instructions alone.
+  // The opcode that says most of it: that of a product, or else of its root behind any bitcast.
+  std::string_view main_opcode;
   bool starts_chain = false;
   bool ends_chain = false;
   // Its only collective, if that is an all-reduce and its root is a dynamic slice of that.
