@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 import pytest
 
@@ -122,3 +123,22 @@ def test_a_plan_that_cannot_be_read_is_named(diff, damage, code):
 @pytest.mark.parametrize("files", [[MATMUL], ["-", "-"], [MATMUL, "missing.mlir"]])
 def test_wrong_usage(shardc, files):
     assert shardc.run("diff", *files).returncode == 2
+
+
+def test_markdown_has_the_totals_first_and_names_as_code(diff):
+    name = "a|b`c @team <img>"
+    done = diff(gathers(("w", 8)), gathers(("w", 8), (name, 16)), "--format", "markdown")
+    assert done.returncode == 1
+    assert done.stdout.startswith(
+        "**per device**\n\n|  | old | new | change |\n|---|--:|--:|--:|\n"
+    )
+    assert "| received | 16 B | 48 B | +32 B (+200.0%) |\n" in done.stdout
+    assert "| + | 1 | `` a\\|b`c @team <img> `` | 16xf32 | `P('x')` | 8xf32 |\n" in done.stdout
+
+
+def test_an_estimate_is_shown_and_marked(shardc, diff):
+    ragged = TESTS / "production" / "ragged_all_to_all.mlir"
+    estimate = re.search(r" ~[\d.]+ \w*B ", shardc.output("compile", ragged))[0]
+    assert estimate in shardc.run("diff", OUTER, ragged).stdout
+    unknown_trips = named("sci_conjugate_gradient").text
+    assert re.search(r" \? +[\d.]+ \w*B a trip ", diff(OUTER.read_text(), unknown_trips).stdout)

@@ -33,7 +33,15 @@ def text_request(path, **fields):
 def test_list_and_describe(server):
     assert {SERVICE, "grpc.health.v1.Health"} <= set(server.grpcurl("list").stdout.split())
     description = server.grpcurl("describe", SERVICE).stdout
-    for method in ("Compile", "Explain", "PlanReshard", "Verify", "Convert", "GetCapabilities"):
+    for method in (
+        "Compile",
+        "Explain",
+        "PlanReshard",
+        "Verify",
+        "Diff",
+        "Convert",
+        "GetCapabilities",
+    ):
         assert f"rpc {method} (" in description
 
 

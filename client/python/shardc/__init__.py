@@ -7,9 +7,13 @@ plan.explain()    # what makes the traffic, and what would save some
 step = shardc.jit(step)    # in place of jax.jit: the devices run the plan
 """
 
+from shardc._breakdown import Breakdown, Cost, Scope
+from shardc._changes import Change, CollectiveChange, Diff, TensorChange
+from shardc._checks import Checks, Violation
 from shardc._client import Client, Tls
 from shardc._compile import compile
 from shardc._diagnostics import Diagnostic, Frame, Place
+from shardc._diff import diff
 from shardc._display import Rows
 from shardc._errors import (
     DeadlineError,
@@ -29,11 +33,17 @@ from shardc._shortfall import Remedy, Shortfall
 from shardc._version import __version__
 
 __all__ = [
+    "Breakdown",
     "Cause",
+    "Change",
+    "Checks",
     "Client",
     "Collective",
+    "CollectiveChange",
+    "Cost",
     "DeadlineError",
     "Diagnostic",
+    "Diff",
     "Error",
     "Explanation",
     "Frame",
@@ -46,15 +56,19 @@ __all__ = [
     "Plan",
     "Remedy",
     "Rows",
+    "Scope",
     "Shortfall",
     "Suggestion",
     "Summary",
     "Tensor",
+    "TensorChange",
     "Tls",
     "UnavailableError",
     "UnsupportedError",
     "Value",
+    "Violation",
     "__version__",
     "compile",
+    "diff",
     "jit",
 ]

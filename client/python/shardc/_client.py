@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from shardc import _private_server, _relay
 from shardc._connection import Call, Connection, Credentials
 from shardc._errors import UnavailableError
-from shardc.v1 import service_pb2
+from shardc.v1 import diff_pb2, service_pb2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,6 +100,9 @@ class Client:
 
     def verify(self, request: service_pb2.VerifyRequest) -> service_pb2.VerifyResponse:
         return self._call("Verify", request, service_pb2.VerifyResponse)
+
+    def diff(self, request: service_pb2.DiffRequest) -> diff_pb2.DiffResponse:
+        return self._call("Diff", request, diff_pb2.DiffResponse)
 
     def convert(self, request: service_pb2.ConvertRequest) -> service_pb2.ConvertResponse:
         return self._call("Convert", request, service_pb2.ConvertResponse)

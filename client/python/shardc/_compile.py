@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from google.protobuf import json_format
 
+from shardc._checks import ChecksLike, read_checks
 from shardc._client import Client
 from shardc._plan import Plan
 from shardc.v1 import hardware_pb2, program_pb2, service_pb2, sharding_pb2
@@ -52,6 +53,7 @@ def compile(
     memory_limit: float | None = None,
     search: bool = True,
     keep_special_values: bool = False,
+    checks: ChecksLike | None = None,
     stacks: bool = False,
     stablehlo: bool = False,
     server: str | Sequence[str] | Client | None = None,
@@ -76,6 +78,7 @@ def compile(
         memory_limit: The most bytes that the plan may need on one device.
         search: If false, the propagated layouts are partitioned as they are.
         keep_special_values: If true, infinities, NaNs and signs of zero are the program's own.
+        checks: A Checks, or its fields. Those that the plan fails are its `violations`.
         stacks: If true, each `Place` has its call stack.
         stablehlo: If true, `Plan.message.stablehlo` is the plan as a module that XLA runs.
         server: A Client, or what a Client takes: by default $SHARDC_SERVER, or a private server.
@@ -116,6 +119,8 @@ def compile(
         request.options.keep_special_values = True
     if stablehlo:
         request.parts.append(service_pb2.PART_STABLEHLO)
+    if checks is not None:
+        request.checks.CopyFrom(read_checks(checks))
     if stacks:
         request.parts.append(service_pb2.PART_CALL_STACKS)
     client = server if isinstance(server, Client) else Client(server)

@@ -20,6 +20,16 @@ def word(enum: EnumDescriptor, number: int) -> str:
     return "unknown" if value is None else value.name.removeprefix(prefix).lower()
 
 
+def is_estimated(message: plan_pb2.Collective) -> bool:
+    """Whether its bytes are inexact because of its kind, and are an estimate all the same."""
+    guessed = message.kind in (
+        sharding_pb2.COLLECTIVE_KIND_RAGGED_ALL_TO_ALL,
+        sharding_pb2.COLLECTIVE_KIND_UNKNOWN_EXCHANGE,
+    )
+    sized = "?" not in message.operand_type + message.result_type
+    return message.bytes_unknown and guessed and sized
+
+
 @dataclasses.dataclass(frozen=True)
 class Tensor:
     """An argument or a result. `spec` is text, such as "P('x', None)".
@@ -84,12 +94,7 @@ class Collective:
         # A result has no line in the user's code, but its cause knows that of the value.
         borrows = cause.location.origin.file and not message.location.origin.file
         timed = message.HasField("duration_seconds")
-        guessed = message.kind in (
-            sharding_pb2.COLLECTIVE_KIND_RAGGED_ALL_TO_ALL,
-            sharding_pb2.COLLECTIVE_KIND_UNKNOWN_EXCHANGE,
-        )
-        sized = "?" not in message.operand_type + message.result_type
-        estimated = message.bytes_unknown and guessed and sized
+        estimated = is_estimated(message)
         bounded = message.HasField("max_received_bytes")
         return cls(
             position=position,

@@ -1,14 +1,18 @@
 """The answer of compile()."""
 
 import functools
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from shardc._breakdown import Breakdown
+from shardc._checks import Violation
 from shardc._client import Client
 from shardc._diagnostics import Diagnostic, read_warnings
 from shardc._display import Displayed, Rows, Table, tables_of
 from shardc._explanation import Cause, Explanation, Suggestion, read_causes
 from shardc._parts import Collective, Summary, Tensor
+from shardc._saved import write_plan
 from shardc.v1 import plan_pb2, service_pb2, sharding_pb2
 
 if TYPE_CHECKING:
@@ -87,6 +91,11 @@ class Plan(Displayed):
         return read_warnings(self.message.diagnostics)
 
     @property
+    def violations(self) -> Rows[Violation]:
+        """The `checks` that it fails. To gate on them, write `assert not plan.violations`."""
+        return Rows("violations", map(Violation._read, self.message.violations))
+
+    @property
     def summary(self) -> Summary:
         return Summary._read(self.message.summary)
 
@@ -116,6 +125,20 @@ class Plan(Displayed):
         """Asks the server for changes to annotations that save much, the best first."""
         return self.explain().suggestions
 
+    def breakdown(self) -> Breakdown:
+        """Asks the server where the time, flops and memory go, by scope and by pass."""
+        request = service_pb2.CompileRequest(
+            program=self._request.program,
+            overrides=self._request.overrides,
+            options=self._request.options,
+            parts=[service_pb2.PART_BREAKDOWN],
+        )
+        return Breakdown._read(self._client.compile(request).breakdown)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes it as JSON, which `diff` and baselines take, in Python and in the command."""
+        write_plan(self.message, path)
+
     def _argument_specs(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         if self._signature is None:
             return _flat_specs(self.message.arguments), {}
@@ -126,7 +149,7 @@ class Plan(Displayed):
         meshes = [(mesh.name, _axes_text(mesh)) for mesh in self.message.meshes if mesh.axes]
         mesh = Table("mesh", (), meshes[:1], len(meshes[1:]))
         parts = self.arguments, self.results, self.causes, self.warnings, self.summary
-        return [mesh, *tables_of(*parts)]
+        return [mesh, *tables_of(*parts, self.violations)]
 
 
 def _axes_text(mesh: sharding_pb2.Mesh) -> str:
