@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/limits.h"
 #include "core/check/claims.h"
 #include "core/ir/spec.h"
 #include "core/plan/reshard/resharder.h"

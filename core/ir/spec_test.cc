@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/diagnostic.h"
+#include "core/base/limits.h"
 #include "core/ir/parse_type.h"
 
 namespace shardc {

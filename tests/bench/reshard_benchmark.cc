@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/limits.h"
 #include "core/ir/parse_type.h"
 #include "core/ir/spec.h"
 #include "core/plan/reshard/resharder.h"

@@ -16,6 +16,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/limits.h"
 #include "core/ir/parse_type.h"
 #include "core/ir/spec.h"
 #include "core/plan/reshard/resharder.h"
