@@ -21,8 +21,7 @@ template <typename Message, typename Enum>
 constexpr Message Numbered(Enum value) {
   return static_cast<Message>(static_cast<int>(value) + 1);
 }
-static_assert(Numbered<v1::CauseKind>(explain::CauseKind::kPlannerChoice) ==
-              v1::CAUSE_KIND_PLANNER_CHOICE);
+static_assert(Numbered<v1::CauseKind>(explain::CauseKind::kOneDevice) == v1::CAUSE_KIND_ONE_DEVICE);
 static_assert(Numbered<v1::SiteKind>(explain::SiteKind::kManual) == v1::SITE_KIND_MANUAL);
 
 v1::Victory VictoryMessage(Victory victory) {

@@ -15,6 +15,7 @@
 #include "core/check/claims.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/callback.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/sizes/static_form.h"
@@ -282,10 +283,11 @@ class Checker {
   absl::Status CheckPlainOps(const Step& step, const OpView& op, bool masks) const {
     for (const OpId id : step.ops) {
       const OpView added = local_.op(id);
-      // Devices that draw random numbers must agree on them.
-      RETURN_IF_ERROR(Require(
-          added.kind() != kCollective || !added.collective().MovesData() || op.kind() == kRng,
-          "it holds a collective that its layouts do not call for"));
+      // Devices that draw random numbers must agree on them, and all need what one has made.
+      const bool shares = op.kind() == kRng || op.attributes().Has(kOnlyDevice);
+      RETURN_IF_ERROR(
+          Require(added.kind() != kCollective || !added.collective().MovesData() || shares,
+                  "it holds a collective that its layouts do not call for"));
     }
     const OpId maker = step.results.empty() ? OpId() : local_.value(tile(step.results[0]).local).op;
     // A result that another kind of op makes comes from a local form, such as an iota plus an

@@ -108,6 +108,8 @@ class CauseText {
       case CauseKind::kRandomNumbers:
         return Say("The ", Op(),
                    " would draw other numbers on each device, so all take the first's");
+      case CauseKind::kOneDevice:
+        return Say("One device runs the ", Op(), ", and shares its result with the others");
       case CauseKind::kNeedsWhole:
       case CauseKind::kNoRule:
         return WriteWholeOperand();

@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "core/base/status_macros.h"
 #include "core/explain/step_axes.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/local/local_form.h"
 #include "core/ops/local/op_layout.h"
 #include "core/ops/table.h"
@@ -22,6 +23,7 @@ constexpr int kMostHops = 64;
 
 CauseKind KindOfExchange(const OpView& op) {
   if (Has(op, Trait::kRandom)) return CauseKind::kRandomNumbers;
+  if (op.attributes().Has(kOnlyDevice)) return CauseKind::kOneDevice;
   switch (LocalFormOf(op).exchanges) {
     case Exchanged::kHalos:
       return CauseKind::kHalo;

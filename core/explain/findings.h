@@ -33,6 +33,7 @@ enum class CauseKind : uint8_t {
   kNoRule,
   kWritten,
   kPlannerChoice,
+  kOneDevice,
 };
 
 // An axis that splits a tile, and the annotation that it comes from.

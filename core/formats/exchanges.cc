@@ -179,9 +179,25 @@ class Importer {
     return absl::OkStatus();
   }
 
+  bool HasMesh() const {
+    return std::ranges::any_of(program_.meshes(),
+                               [](const Mesh& mesh) { return !mesh.axes.empty(); });
+  }
+
+  // JAX names no axes if nothing is split, as in a function that initialises a model. All the
+  // devices still run it, and need axes to share the result of a callback over.
+  absl::Status AddMeshOfPartitions(int64_t partitions) {
+    if (partitions <= 1 || exchanges_ || HasMesh()) return absl::OkStatus();
+    RETURN_IF_ERROR(CheckGridSize({.partitions = partitions}, context_.limits()));
+    std::vector<Mesh>& meshes = tables_.meshes();
+    Mesh mesh = {.name = "mesh", .axes = {{"device", partitions}}};
+    while (std::ranges::count(meshes, mesh.name, &Mesh::name) > 0) mesh.name += '_';
+    meshes.push_back(std::move(mesh));
+    return absl::OkStatus();
+  }
+
   absl::Status SetGrid(StatedGrid stated) {
-    const bool has_mesh =
-        std::ranges::any_of(program_.meshes(), [](const Mesh& mesh) { return !mesh.axes.empty(); });
+    const bool has_mesh = HasMesh();
     ProcessGrid grid = {.replicas = std::max<int64_t>(stated.replicas, 1),
                         .partitions = DeviceCount(program_.meshes())};
     // Without a mesh, a program that has collectives is already written for one device of many.
@@ -371,6 +387,7 @@ bool SeemsToCommunicate(const Attributes& attributes, Program& program, Context&
 absl::Status ImportExchanges(Program& program, StatedGrid stated, Context& context) {
   Importer importer(program, context);
   RETURN_IF_ERROR(importer.ImportOps());
+  RETURN_IF_ERROR(importer.AddMeshOfPartitions(stated.partitions));
   RETURN_IF_ERROR(importer.SetGrid(stated));
   importer.DropStrayIds();
   return absl::OkStatus();

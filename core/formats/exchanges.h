@@ -24,6 +24,7 @@ bool SeemsToCommunicate(const Attributes& attributes, Program& program, Context&
 //  - A custom call that stands for a collective becomes that collective. The call that waits for
 //    an asynchronous one becomes a barrier.
 //  - Any other custom call or unknown op that shows signs of communicating gets kOpaqueExchange.
+//  - If it states several partitions, and has neither a mesh nor exchanges, it gets a mesh of them.
 //  - Its tables get their ProcessGrid. Where neither a mesh nor `stated` gives the size of that, it
 //    is the smallest that holds the ids in the program's collectives.
 absl::Status ImportExchanges(Program& program, StatedGrid stated, Context& context);

@@ -4,11 +4,30 @@
 #include <optional>
 
 #include "absl/algorithm/container.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
 #include "core/ops/work/kernels.h"
 
 namespace shardc {
+
+void PinToDevices(Program& program) {
+  Tables& tables = program.tables();
+  if (absl::c_none_of(program.meshes(), [](const Mesh& mesh) { return mesh.maximal(); })) return;
+  for (const OpId id : program.op_ids()) {
+    const OpView op = program.op(id);
+    if (!HasEffects(op) && !Has(op, Trait::kCallsHost)) continue;
+    Attributes attributes = op.attributes();
+    for (const ValueId result : op.results()) {
+      const AnnotationId annotation = program.value(result).annotation;
+      if (!annotation.valid()) continue;
+      const Mesh& mesh = program.meshes()[tables[annotation].mesh];
+      if (mesh.maximal()) attributes.SetInt(kOnlyDevice, mesh.device_ids[0]);
+    }
+    if (Has(op, Trait::kPartitionedByCallback)) attributes.Remove(kOnlyDevice);
+    program.SetAttributes(id, tables.Intern(attributes));
+  }
+}
 
 bool IsPartitionedByCallback(const OpView& op) {
   return Has(op, Trait::kPartitionedByCallback) && !op.attributes().Flag(kStatedRule);

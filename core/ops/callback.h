@@ -13,6 +13,11 @@
 
 namespace shardc {
 
+// Gives kOnlyDevice to each op with effects, and each call to the host, whose results lie on a
+// maximal mesh: JAX runs it once, on whole operands. The readers give it to ops with no results.
+// An op that a callback partitions loses it, as XLA runs that on every device.
+void PinToDevices(Program& program);
+
 // False once the user has stated a rule for it.
 bool IsPartitionedByCallback(const OpView& op);
 

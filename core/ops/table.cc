@@ -410,6 +410,7 @@ bool HasEffects(const OpView& op) {
 }
 
 std::optional<FactorRule> RuleOf(const OpView& op) {
+  if (op.attributes().Has(kOnlyDevice)) return std::nullopt;
   if (op.attributes().Has(kStandIns)) return RuleByStandIns(op, RuleOf);
   // A rule of its target would take a size operand for a tensor.
   if (SizeOperandsOf(op).has_value()) return std::nullopt;

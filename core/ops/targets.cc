@@ -51,7 +51,9 @@ constexpr auto kTargets = std::to_array<OpInfo>({
     Storage("annotate_device_placement").Is(Trait::kPlaces | Trait::kFree),
     Target("Sharding").Eval(EvalIdentityTarget),
     Storage("xla.megascale.provide_metadata"),
-    Target("InspectSharding", SharedDimsRule),
+    Target("InspectSharding")
+        .PropagatesBy(SharedDimsRule)
+        .Is(Trait::kPartitionedByCallback | Trait::kOutsideManual),
     Target("AllocateBuffer", AllocationRule).Is(Trait::kAllocates),
     Target("X64Combine", SharedDimsRule),
     Target("X64SplitHigh", SharedDimsRule),
@@ -65,19 +67,21 @@ constexpr auto kTargets = std::to_array<OpInfo>({
     Target("stablehlo.dynamic_top_k").Local(kSizedForm),
     Target("ApproxTopK", ApproxTopKRule),
     Target("PartialReduce", ApproxTopKRule),
-    Target("_SPMDInternalOp_*", ShiftTargetRule),
+    Target("_SPMDInternalOp_*", ShiftTargetRule).Is(Trait::kOutsideManual),
     Target("cu_threefry2x32*"),
     Target("hip_threefry2x32*"),
     Target("elided_constant"),
 
     // These run on the host.
-    Target("xla_python_*"),
-    Target("xla_ffi_python_*"),
-    Target("xla_buffer_python_*"),
-    Target("xla.debug.Log"),
+    Target("xla_python_*").Is(Trait::kCallsHost),
+    Target("xla_ffi_python_*").Is(Trait::kCallsHost),
+    Target("xla_buffer_python_*").Is(Trait::kCallsHost),
+    Target("xla.debug.Log").Is(Trait::kCallsHost),
     Target("xla_ffi_partitioned_python_*").Is(Trait::kPartitionedByCallback),
 
-    Target("CustomSPMDPartitioning").Is(Trait::kPartitionedByCallback).Flops(KernelFlops),
+    Target("CustomSPMDPartitioning")
+        .Is(Trait::kPartitionedByCallback | Trait::kOutsideManual)
+        .Flops(KernelFlops),
     Target("tpu_custom_call").Flops(KernelFlops),
     Target("mosaic_gpu*").Flops(KernelFlops),
     Target("__gpu$xla.gpu.triton").Flops(KernelFlops),

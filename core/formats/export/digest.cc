@@ -17,6 +17,7 @@
 #include "absl/strings/escaping.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
 #include "core/ir/scalar.h"
 #include "core/ops/table.h"
@@ -102,6 +103,8 @@ absl::StatusOr<Form> FormOfAttributes(const OpView& op) {
     return form.Numbers(Dims(c.sources.begin(), c.sources.end()));
   }
   for (const Attribute& attribute : op.attributes()) {
+    // It is the address of a Python object, which differs between the processes of one job.
+    if (attribute.name == attr::kBackendConfig && Has(op, Trait::kPartitionedByCallback)) continue;
     form.Text(attribute.name).Numbers(attribute.ints);
     if (attribute.kind == AttributeKind::kLiteral && op.result_count() > 0) {
       ASSIGN_OR_RETURN(const std::string bytes, LiteralBytes(attribute.text, op.result_type()));

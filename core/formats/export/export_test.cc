@@ -78,6 +78,9 @@ std::vector<std::string> Describe(const Program& program, const Region& region) 
   return lines;
 }
 
+// The region of an export that holds the local ops.
+const Region& Body(const Program& exported) { return exported.op(exported.main().ops[0]).region(); }
+
 TEST(ExportTest, EveryOpReadsBackAsItWas) {
   std::stringstream file;
   file << std::ifstream("core/formats/testdata/every_op.mlir").rdbuf();
@@ -88,7 +91,7 @@ TEST(ExportTest, EveryOpReadsBackAsItWas) {
   const Program program = Read(text);
   const std::string exported = Export(program);
   const Program again = Read(exported);
-  EXPECT_THAT(Describe(again, again.op(again.main().ops[0]).region()),
+  EXPECT_THAT(Describe(again, Body(again)),
               ::testing::ElementsAreArray(Describe(program, program.main())));
   EXPECT_THAT(exported, HasSubstr("-> tuple<tensor<4x8xf32>, tuple<tensor<i32>>>"));
   EXPECT_THAT(exported, HasSubstr("called_computations = [@computation0]"));
@@ -168,9 +171,9 @@ TEST(ExportTest, UnreducesWithTheZeroThatKeepsEverySum) {
 }
 
 TEST(ExportTest, ReadsNoEmptyArgument) {
-  const Program exported = Read(Export(
-      Read("func.func @main(%a: tensor<0xf32>) -> tensor<0xf32> { return %a : tensor<0xf32> }")));
-  const Region& body = exported.op(exported.main().ops[0]).region();
+  const Program exported = Read(Export(Read(R"(sdy.mesh @m = <["x"=2]>
+      func.func @main(%a: tensor<0xf32>) -> tensor<0xf32> { return %a : tensor<0xf32> })")));
+  const Region& body = Body(exported);
   EXPECT_NE(body.results[0], body.arguments[0]);
 }
 

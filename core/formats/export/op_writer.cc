@@ -14,6 +14,7 @@
 #include "core/base/diagnostic.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
+#include "core/formats/export/outside.h"
 #include "core/formats/text/call_marks.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
@@ -82,32 +83,33 @@ OpWriter::OpWriter(const Program& program, Context& context)
     : context_(context),
       local_{program, IdVector<ValueId, Written>(program.value_ids().size())},
       expander_(program.shared_tables(), HasFft(program)),
-      expansions_{expander_.program(), {}} {
+      expansions_{expander_.program(), {}},
+      locations_(program.tables()) {
   for (const OpId id : program.op_ids()) {
     const OpView op = program.op(id);
     if (IsTransfer(op.kind())) kept_channels_.insert(op.attributes().Int(attr::kChannelId));
   }
 }
 
-absl::StatusOr<std::string> OpWriter::WriteMain(int indent) {
-  indent_ = indent;
-  text_ = absl::StrCat("(", DefineArguments(local_, local_.program.main()), ") {\n");
-  // XLA fails on a manual computation that uses only empty operands, so none is ever used.
-  indent_ += 2;
+absl::StatusOr<std::string> OpWriter::WriteMain(int indent, std::string_view terminator) {
+  indent_ = indent + 2;
+  location_ = NoLocation();
   for (const ValueId argument : local_.program.main().arguments) {
-    const Type& type = local_.program.type(argument);
-    if (type.ElementCount() == 0 && type.quantization.empty()) WriteZeros(local_, argument);
+    if (IsEmptyConstant(local_.program.type(argument)))
+      local_.values[argument] = WriteZeros(local_.program.value(argument).type);
   }
-  indent_ -= 2;
-  RETURN_IF_ERROR(WriteBody(local_, local_.program.main(), "sdy.return"));
+  indent_ = indent;
+  RETURN_IF_ERROR(WriteBody(local_, local_.program.main(), terminator));
   return std::move(text_);
 }
 
-void OpWriter::WriteZeros(Source& source, ValueId value) {
-  const Written zeros = source.values[value] = NewValue(source.program.value(value).type);
+OpWriter::Written OpWriter::WriteZeros(TypeId type) {
+  const Written zeros = NewValue(type);
   StartLine();
   absl::StrAppend(&text_, "%", zeros.number, " = stablehlo.constant dense<",
-                  ZeroLiteral(source.program.type(value).element), "> : ", zeros.type, "\n");
+                  ZeroLiteral(local_.program.tables()[type].element), "> : ", zeros.type, location_,
+                  "\n");
+  return zeros;
 }
 
 std::string OpWriter::DefineArguments(Source& source, const Region& region) {
@@ -124,19 +126,31 @@ absl::Status OpWriter::WriteBody(Source& source, const Region& region,
     const OpView op = source.program.op(id);
     if (absl::Status status = WriteOp(source, op); !status.ok()) return At(op.place(), status);
   }
-  const WrittenList results = Lookup(source, region.results);
+  WriteTerminator(terminator, Lookup(source, region.results));
+  indent_ -= 2;
+  return absl::OkStatus();
+}
+
+void OpWriter::WriteTerminator(std::string_view terminator, absl::Span<const Written> results) {
   StartLine();
   absl::StrAppend(&text_, terminator, results.empty() ? "" : " ");
   AppendNames(text_, results);
   text_ += results.empty() ? "" : " : ";
   AppendTypes(text_, results);
-  text_ += '\n';
-  indent_ -= 2;
+  absl::StrAppend(&text_, NoLocation(), "\n");
+}
+
+// The ops that a collective is expanded into have its location.
+absl::Status OpWriter::WriteOp(Source& source, const OpView& op) {
+  RETURN_IF_ERROR(context_.Poll());
+  const std::string_view outer = location_;
+  if (&source == &local_) location_ = locations_.Suffix(op.location().origin);
+  RETURN_IF_ERROR(WriteAnyOp(source, op));
+  location_ = outer;
   return absl::OkStatus();
 }
 
-absl::Status OpWriter::WriteOp(Source& source, const OpView& op) {
-  RETURN_IF_ERROR(context_.Poll());
+absl::Status OpWriter::WriteAnyOp(Source& source, const OpView& op) {
   if (op.kind() == OpKind::kCollective) return WriteCollective(op);
   if (op.kind() == OpKind::kCall) return WriteCall(source, op);
   if (op.attributes().Has(kTakesBuffers)) {
@@ -144,7 +158,7 @@ absl::Status OpWriter::WriteOp(Source& source, const OpView& op) {
                        "give it tensors, or ask for another format");
   }
   if (op.kind() == OpKind::kEmpty) {
-    WriteZeros(source, op.result());
+    source.values[op.result()] = WriteZeros(source.program.value(op.result()).type);
     return absl::OkStatus();
   }
   const std::string_view name = OpName(op);
@@ -154,12 +168,9 @@ absl::Status OpWriter::WriteOp(Source& source, const OpView& op) {
     return Unsupported("NOT_EXPORTABLE", absl::StrCat("`", name, "` has no form in StableHLO"),
                        "ask for another format");
   }
-  if (!op.attributes().Has(kOnlyDevice)) return WriteGeneric(source, op);
-  if (op.result_count() == 0) return WriteOnOneDevice(source, op);
-  return Unsupported(
-      "NOT_EXPORTABLE",
-      "an op with effects on one device has results, which the other devices would lack",
-      "use an unordered callback without results, or ask for another format");
+  const bool pinned =
+      op.attributes().Has(kOnlyDevice) && op.program().tables().grid().partitions > 1;
+  return pinned ? WriteOnOneDevice(source, op) : WriteGeneric(source, op);
 }
 
 absl::Status OpWriter::WriteCollective(const OpView& op) {
@@ -202,25 +213,57 @@ absl::Status OpWriter::WriteRaggedAllToAll(Source& source, const OpView& op) {
 }
 
 // The op goes into the branch of a `case` that only its device takes: any index but 0 is out of
-// range or 1, and picks the last branch.
+// range or 1, and picks the last branch. There tokens pass on, and tensors are zeros, in place of
+// which the plan's next collectives bring the real ones.
 absl::Status OpWriter::WriteOnOneDevice(Source& source, const OpView& op) {
+  const Program& program = source.program;
+  const auto is_token = [&](ValueId value) { return program.type(value).IsToken(); };
+  if (DeviceCount(program.meshes()) == 1 && !std::ranges::all_of(op.results(), is_token)) {
+    return Unsupported("NOT_EXPORTABLE",
+                       "an op runs on one device, and there is no mesh to share its results over",
+                       "declare a mesh, or ask for another format");
+  }
   const int32_t first = value_count_;
   value_count_ += 4;
   const auto line = [&](const auto&... pieces) {
     StartLine();
-    absl::StrAppend(&text_, pieces..., "\n");
+    absl::StrAppend(&text_, pieces..., location_, "\n");
   };
   line("%", first, " = stablehlo.partition_id : tensor<ui32>");
   line("%", first + 1, " = stablehlo.convert %", first, " : (tensor<ui32>) -> tensor<i32>");
   line("%", first + 2, " = stablehlo.constant dense<", op.attributes().Int(kOnlyDevice),
        "> : tensor<i32>");
   line("%", first + 3, " = stablehlo.subtract %", first + 1, ", %", first + 2, " : tensor<i32>");
-  line("\"stablehlo.case\"(%", first + 3, ") ({");
+  const Written index = {first + 3, "tensor<i32>"};
+  WrittenList results;
+  for (const ValueId result : op.results()) results.push_back(NewValue(program.value(result).type));
+  StartOp("stablehlo.case", {index}, results);
+  text_ += " ({\n";
+
   indent_ += 2;
   RETURN_IF_ERROR(WriteGeneric(source, op));
-  line("stablehlo.return");
+  WrittenList given;
+  for (const ValueId result : op.results()) given.push_back(source.values[result]);
+  WriteTerminator("stablehlo.return", given);
+  absl::StrAppend(&text_, std::string(indent_ - 2, ' '), "}, {\n");
+  WrittenList tokens;
+  for (const ValueId operand : op.operands()) {
+    if (is_token(operand)) tokens.push_back(source.values[operand]);
+  }
+  for (int i = 0; i < op.result_count(); ++i) {
+    const TypeId type = program.value(op.result(i)).type;
+    source.values[op.result(i)] = results[i];
+    given[i] = is_token(op.result(i)) ? NewValue(type) : WriteZeros(type);
+    if (!is_token(op.result(i))) continue;
+    StartOp("stablehlo.after_all", tokens, {given[i]});
+    EndOp("", tokens, {given[i]});
+  }
+  WriteTerminator("stablehlo.return", given);
   indent_ -= 2;
-  line("}, { stablehlo.return }) : (tensor<i32>) -> ()");
+
+  StartLine();
+  text_ += "})";
+  EndOp("", {index}, results);
   return absl::OkStatus();
 }
 
@@ -233,8 +276,9 @@ absl::Status OpWriter::WriteCall(Source& source, const OpView& op) {
   const WrittenList operands = Lookup(source, op.operands());
   const bool is_composite = op.attributes().Has(kCompositeName);
   StartOp(is_composite ? "stablehlo.composite" : "func.call", operands, results);
-  EndOp(absl::StrCat(is_composite ? "decomposition = " : "callee = ", function, ", ",
-                     AttributesOf(op)),
+  const std::string& attributes = AttributesOf(op);
+  EndOp(absl::StrCat(is_composite ? "decomposition = " : "callee = ", function,
+                     attributes.empty() ? "" : ", ", attributes),
         operands, results);
   return absl::OkStatus();
 }
@@ -273,6 +317,7 @@ absl::Status OpWriter::WriteGeneric(Source& source, const OpView& op) {
 }
 
 absl::Status OpWriter::WriteRegions(Source& source, const OpView& op) {
+  const bool is_shardy = OpName(op).starts_with("sdy.");
   std::string_view opening = " ({\n";
   for (const RegionId id : op.regions()) {
     const Region& region = source.program.region(id);
@@ -281,7 +326,7 @@ absl::Status OpWriter::WriteRegions(Source& source, const OpView& op) {
       StartLine();
       absl::StrAppend(&text_, "^bb0(", DefineArguments(source, region), "):\n");
     }
-    RETURN_IF_ERROR(WriteBody(source, region, "stablehlo.return"));
+    RETURN_IF_ERROR(WriteBody(source, region, is_shardy ? "sdy.return" : "stablehlo.return"));
     StartLine();
   }
   if (!op.regions().empty()) text_ += "})";
@@ -368,7 +413,7 @@ void OpWriter::EndOp(std::string_view attributes, absl::Span<const Written> oper
   AppendTypes(text_, operands);
   text_ += results.size() == 1 ? ") -> " : ") -> (";
   AppendTypes(text_, results);
-  text_ += results.size() == 1 ? "\n" : ")\n";
+  absl::StrAppend(&text_, results.size() == 1 ? "" : ")", location_, "\n");
 }
 
 const std::string& OpWriter::AttributesOf(const OpView& op) {

@@ -14,6 +14,7 @@
 #include "absl/types/span.h"
 #include "core/base/context.h"
 #include "core/formats/export/collectives.h"
+#include "core/formats/export/locations.h"
 #include "core/formats/export/spelling.h"
 #include "core/ir/program.h"
 
@@ -24,12 +25,17 @@ class OpWriter {
  public:
   OpWriter(const Program& program, Context& context);
 
-  // Writes `(arguments) {`, the ops of main, and `sdy.return`, but not the closing brace.
-  absl::StatusOr<std::string> WriteMain(int indent);
+  // Call it first. Gives "%0: type, %1: type", with the numbers in order.
+  std::string DefineMainArguments() { return DefineArguments(local_, local_.program.main()); }
+  // Writes the ops of main and the terminator, one level deeper than `indent`.
+  absl::StatusOr<std::string> WriteMain(int indent, std::string_view terminator);
+  // What follows an op that stands for none of the program's.
+  std::string_view NoLocation() { return locations_.Suffix({}); }
 
-  // What must stand before the module, and in it beside @main.
+  // What must stand before the module, in it beside @main, and after it.
   const std::string& aliases() const { return aliases_; }
   const std::string& functions() const { return functions_; }
+  const std::string& location_aliases() const { return locations_.aliases(); }
 
  private:
   // A value as written: "%<number>", of this type.
@@ -46,7 +52,9 @@ class OpWriter {
   };
 
   absl::Status WriteBody(Source& source, const Region& region, std::string_view terminator);
+  void WriteTerminator(std::string_view terminator, absl::Span<const Written> results);
   absl::Status WriteOp(Source& source, const OpView& op);
+  absl::Status WriteAnyOp(Source& source, const OpView& op);
   absl::Status WriteCollective(const OpView& op);
   absl::Status WriteRaggedAllToAll(Source& source, const OpView& op);
   absl::Status WriteOnOneDevice(Source& source, const OpView& op);
@@ -54,7 +62,7 @@ class OpWriter {
   absl::Status WriteGeneric(Source& source, const OpView& op);
   absl::Status WriteRegions(Source& source, const OpView& op);
   absl::StatusOr<std::string> WriteFunctions(Source& source, const OpView& op);
-  void WriteZeros(Source& source, ValueId value);
+  Written WriteZeros(TypeId type);
   std::string DefineArguments(Source& source, const Region& region);
 
   // Puts flat values into tuples as kResultNesting describes, without writing anything.
@@ -79,6 +87,8 @@ class OpWriter {
   Source local_;
   CollectiveExpander expander_;
   Source expansions_;
+  LocationWriter locations_;
+  std::string_view location_;  // What follows each op that is written for the current one.
 
   std::string text_;
   std::string aliases_;

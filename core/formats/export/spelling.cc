@@ -168,6 +168,8 @@ std::vector<SpelledAttribute> SpellAttributes(const OpView& op) {
     spelled.push_back(
         {std::string(syntax.name), raw ? SpellByKind(*given) : SpellValue(syntax, op)});
   }
+  if (const std::string_view sharding = op.attributes().Text(kExportedSharding); !sharding.empty())
+    spelled.push_back({"sdy.sharding", std::string(sharding)});
   const bool opaque = op.kind() == OpKind::kCustomCall || op.kind() == OpKind::kUnknown;
   for (const Attribute& attribute : op.attributes()) {
     if (IsLeftOut(attribute.name) || (attribute.kind != AttributeKind::kRaw && !opaque)) continue;
@@ -178,14 +180,7 @@ std::vector<SpelledAttribute> SpellAttributes(const OpView& op) {
   return spelled;
 }
 
-std::vector<SpelledAttribute> SpellAttributes(const Port& port, const Tables& tables) {
-  Attributes attributes = tables[port.attributes];
-  // An alias holds only if the two tiles have one shape. A donated buffer is reused where it can
-  // be.
-  if (attributes.Has(attr::kAliasingOutput)) {
-    attributes.Remove(attr::kAliasingOutput)
-        .SetText(attr::kBufferDonor, AttributeKind::kRaw, "true");
-  }
+std::vector<SpelledAttribute> SpellPortAttributes(const Attributes& attributes) {
   std::vector<SpelledAttribute> spelled;
   for (const Attribute& attribute : attributes) {
     if (IsLeftOut(attribute.name)) continue;

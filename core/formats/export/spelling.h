@@ -17,6 +17,9 @@ std::string SpellString(std::string_view text);
 // "dense<[[0, 1], [2, 3]]> : tensor<2x2xi64>".
 std::string SpellMatrix(DimSpan values, int64_t row_length);
 
+// On an op outside the manual computations: what is written as its `sdy.sharding`.
+inline constexpr TextKey kExportedSharding("shardc.exported_sharding");
+
 struct SpelledAttribute {
   std::string name;
   std::string value;  // Empty for a unit attribute.
@@ -27,6 +30,6 @@ struct SpelledAttribute {
 std::vector<SpelledAttribute> SpellAttributes(const OpView& op);
 
 // The same for an argument or a result of the program.
-std::vector<SpelledAttribute> SpellAttributes(const Port& port, const Tables& tables);
+std::vector<SpelledAttribute> SpellPortAttributes(const Attributes& attributes);
 
 }  // namespace shardc

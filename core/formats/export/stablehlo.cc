@@ -1,25 +1,25 @@
 #include "core/formats/export/stablehlo.h"
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
 #include "core/formats/export/barriers.h"
+#include "core/formats/export/locations.h"
+#include "core/formats/export/meshes.h"
 #include "core/formats/export/op_writer.h"
 #include "core/formats/export/outline.h"
+#include "core/formats/export/outside.h"
 #include "core/formats/export/spelling.h"
-#include "core/ir/translate.h"
+#include "core/ir/attribute_keys.h"
 
 namespace shardc {
 namespace {
@@ -64,9 +64,8 @@ absl::StatusOr<std::vector<Boundary>> BoundaryOf(const DeviceProgram& plan,
   for (size_t i = 0; i < tiles.size(); ++i) {
     const Tile& tile = plan.tiles[tiles[i]];
     Sharding sharding = plan.program.tables()[tile.sharding];
-    Type padded = plan.program.type(tile.local);
+    const Type padded = Untiled(plan.program.type(tile.local), sharding);
     for (int d = 0; d < padded.rank(); ++d) {
-      padded.dims[d] = SaturatingMultiply(padded.dims[d], GroupSize(sharding.dim(d)));
       if (padded.dims[d] == 0) sharding = sharding.WithDim(d, {});  // Shardy refuses to split it.
     }
     if (sharding.combiner() != Combiner::kSum) {
@@ -81,51 +80,43 @@ absl::StatusOr<std::vector<Boundary>> BoundaryOf(const DeviceProgram& plan,
   return values;
 }
 
+std::vector<Sharding> OnManualMesh(const ExportedMeshes& meshes,
+                                   absl::Span<const Boundary> values) {
+  std::vector<Sharding> shardings;
+  for (const Boundary& value : values)
+    shardings.push_back(meshes.OnManualMesh(value.sharding).value_or(value.sharding));
+  return shardings;
+}
+
 class ModuleWriter {
  public:
-  ModuleWriter(const Program& program, std::vector<Boundary> arguments,
-               std::vector<Boundary> results)
-      : meshes_(program.meshes().begin(), program.meshes().end()),
-        tables_(program.tables()),
-        arguments_(std::move(arguments)),
-        results_(std::move(results)) {}
+  ModuleWriter(const Tables& tables, const ExportedMeshes& meshes,
+               absl::Span<const Boundary> arguments, absl::Span<const Boundary> results)
+      : tables_(tables), meshes_(meshes), arguments_(arguments), results_(results) {}
 
-  // A manual computation has all its shardings on one mesh. Those of @main may be on others.
-  absl::Status ChooseMesh() {
-    if (std::ranges::all_of(meshes_, [](const Mesh& mesh) { return mesh.axes.empty(); })) {
-      meshes_ = {{.name = "mesh", .axes = {{"device", tables_.grid().partitions}}}};
-    }
-    for (mesh_ = 0; mesh_ < std::ssize(meshes_); ++mesh_) {
-      const auto fits = [&](const Boundary& value) { return OnManualMesh(value).has_value(); };
-      if (!meshes_[mesh_].axes.empty() && std::ranges::all_of(arguments_, fits) &&
-          std::ranges::all_of(results_, fits)) {
-        return absl::OkStatus();
-      }
-    }
-    return Unsupported("NOT_EXPORTABLE",
-                       "no one mesh can name the shardings of all arguments and results, as an "
-                       "sdy.manual_computation needs",
-                       "put them on meshes with one order of devices and sizes that divide one "
-                       "another, or ask for another format");
-  }
-
-  absl::StatusOr<std::string> Write(OpWriter& ops) const {
-    ASSIGN_OR_RETURN(const std::string body, ops.WriteMain(/*indent=*/4));
-    std::string text = absl::StrCat(
-        ops.aliases(), "module @plan attributes {mhlo.num_partitions = ", DeviceCount(meshes_),
-        " : i32, mhlo.num_replicas = ", tables_.grid().replicas, " : i32} {\n", SpellMeshes(),
-        SpellSignature());
+  // The ops become the body of one manual computation.
+  absl::StatusOr<std::string> WriteAroundManual(OpWriter& ops) const {
+    const std::string block = ops.DefineMainArguments();
+    ASSIGN_OR_RETURN(const std::string body, ops.WriteMain(/*indent=*/4, "sdy.return"));
     const std::string results = Numbered("%result", results_.size());
     const std::string result_types = absl::StrJoin(results_, ", ", AppendType);
-    absl::StrAppend(&text, "    ", results, results.empty() ? "" : " = ", "sdy.manual_computation(",
-                    Numbered("%arg", arguments_.size()),
-                    ")\n        in_shardings=", SpellManualShardings(arguments_),
-                    "\n        out_shardings=", SpellManualShardings(results_),
-                    "\n        manual_axes=", SpellManualAxes(), " ");
+    std::string text = absl::StrCat(
+        Opening(ops, "%arg"), "    ", results, results.empty() ? "" : " = ",
+        "sdy.manual_computation(", Numbered("%arg", arguments_.size()),
+        ")\n        in_shardings=", meshes_.SpellList(OnManualMesh(meshes_, arguments_)),
+        "\n        out_shardings=", meshes_.SpellList(OnManualMesh(meshes_, results_)),
+        "\n        manual_axes=", meshes_.SpellManualAxes(), " (", block, ") {\n");
     absl::StrAppend(&text, body, "    } : (", absl::StrJoin(arguments_, ", ", AppendType), ") -> (",
-                    result_types, ")\n    return", results.empty() ? "" : " ", results,
-                    results.empty() ? "" : " : ", result_types, "\n  }\n", ops.functions(), "}\n");
+                    result_types, ")", ops.NoLocation(), "\n    return", results.empty() ? "" : " ",
+                    results, results.empty() ? "" : " : ", result_types, "\n", Closing(ops));
     return text;
+  }
+
+  // The ops become the body of @main.
+  absl::StatusOr<std::string> WriteAsMain(OpWriter& ops) const {
+    ops.DefineMainArguments();
+    ASSIGN_OR_RETURN(const std::string body, ops.WriteMain(/*indent=*/2, "return"));
+    return absl::StrCat(Opening(ops, "%"), body, Closing(ops));
   }
 
  private:
@@ -137,50 +128,14 @@ class ModuleWriter {
     return names;
   }
 
-  std::optional<Sharding> OnManualMesh(const Boundary& value) const {
-    if (value.sharding.mesh().value_or(mesh_) == mesh_) return value.sharding;
-    return Translate(meshes_, value.sharding, mesh_);
-  }
-
-  // A mesh keeps its name, unless that needs quotes or another symbol could have it.
-  std::string MeshSymbol(int mesh) const {
-    const std::string& name = meshes_[mesh].name;
-    const auto is_bare = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
-    const bool usable = !name.empty() && absl::ascii_isalpha(name[0]) &&
-                        std::ranges::all_of(name, is_bare) && name != "main" &&
-                        !name.starts_with("computation");
-    return usable ? absl::StrCat("@", name) : absl::StrCat("@_mesh", mesh);
-  }
-
-  std::string SpellMeshes() const {
-    std::vector<int> used = {mesh_};
-    for (const std::vector<Boundary>* side : {&arguments_, &results_}) {
-      for (const Boundary& value : *side) {
-        const int mesh = value.sharding.mesh().value_or(mesh_);
-        if (std::ranges::count(used, mesh) == 0) used.push_back(mesh);
-      }
-    }
-    const auto format_axis = [](std::string* out, const MeshAxis& axis) {
-      absl::StrAppend(out, SpellString(axis.name), "=", axis.size);
-    };
-    std::string text;
-    for (const int index : used) {
-      const Mesh& mesh = meshes_[index];
-      absl::StrAppend(&text, "  sdy.mesh ", MeshSymbol(index), " = <[",
-                      absl::StrJoin(mesh.axes, ", ", format_axis), "]");
-      if (!std::ranges::is_sorted(mesh.device_ids)) {
-        absl::StrAppend(&text, ", device_ids=[", absl::StrJoin(mesh.device_ids, ", "), "]");
-      }
-      text += ">\n";
-    }
-    return text;
-  }
-
-  std::string SpellSignature() const {
-    std::string text = "  func.func public @main(";
+  std::string Opening(const OpWriter& ops, std::string_view argument_prefix) const {
+    std::string text = absl::StrCat(
+        ops.aliases(), "module @plan attributes {mhlo.num_partitions = ", meshes_.device_count(),
+        " : i32, mhlo.num_replicas = ", tables_.grid().replicas, " : i32} {\n",
+        meshes_.Declarations(), "  func.func public @main(");
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const std::string_view name = arguments_[i].port->name;
-      absl::StrAppend(&text, i > 0 ? "," : "", "\n      %arg", i, ": ",
+      absl::StrAppend(&text, i > 0 ? "," : "", "\n      ", argument_prefix, i, ": ",
                       SpellPort(arguments_[i], {}));
       if (!name.empty()) absl::StrAppend(&text, " loc(", SpellString(name), ")");
     }
@@ -192,71 +147,68 @@ class ModuleWriter {
     return text + ") {\n";
   }
 
+  static std::string Closing(const OpWriter& ops) {
+    return absl::StrCat("  }\n", ops.functions(), "}\n", ops.location_aliases());
+  }
+
+  // An alias holds only if the two tiles have one shape. A donated buffer is reused where it can
+  // be.
+  Attributes WithValidAlias(const Boundary& value) const {
+    Attributes attributes = tables_[value.port->attributes];
+    if (!attributes.Has(attr::kAliasingOutput)) return attributes;
+    size_t result = 0;
+    if (absl::SimpleAtoi(Unquoted(attributes.Text(attr::kAliasingOutput)), &result) &&
+        result < results_.size() && results_[result].type == value.type &&
+        results_[result].sharding == value.sharding) {
+      return attributes;
+    }
+    return attributes.Remove(attr::kAliasingOutput)
+        .SetText(attr::kBufferDonor, AttributeKind::kRaw, "true");
+  }
+
   std::string SpellPort(const Boundary& value, std::string_view result_name) const {
-    std::vector<SpelledAttribute> attributes = SpellAttributes(*value.port, tables_);
+    std::vector<SpelledAttribute> attributes = SpellPortAttributes(WithValidAlias(value));
     if (!result_name.empty()) attributes.push_back({"jax.result_info", SpellString(result_name)});
-    attributes.push_back({"sdy.sharding", "#sdy.sharding" + SpellSharding(value.sharding)});
+    attributes.push_back({"sdy.sharding", "#sdy.sharding" + meshes_.Spell(value.sharding)});
     return absl::StrCat(value.type, " {", JoinAttributes(attributes), "}");
   }
 
-  std::string SpellManualShardings(absl::Span<const Boundary> values) const {
-    const auto format = [&](std::string* out, const Boundary& value) {
-      *out += SpellSharding(OnManualMesh(value).value_or(value.sharding));
-    };
-    return absl::StrCat("[", absl::StrJoin(values, ", ", format), "]");
-  }
-
-  std::string SpellManualAxes() const {
-    AxisList axes;
-    for (int i = 0; i < std::ssize(meshes_[mesh_].axes); ++i) {
-      axes.push_back(WholeAxis(meshes_, mesh_, i));
-    }
-    return SpellAxes(axes);
-  }
-
-  std::string SpellSharding(const Sharding& sharding) const {
-    const auto format = [&](std::string* out, const AxisList& axes) { *out += SpellAxes(axes); };
-    std::string text = absl::StrCat("<", MeshSymbol(sharding.mesh().value_or(mesh_)), ", [",
-                                    absl::StrJoin(sharding.dims(), ", ", format), "]");
-    if (!sharding.unreduced().empty()) {
-      absl::StrAppend(&text, ", unreduced=", SpellAxes(sharding.unreduced()));
-    }
-    return text + ">";
-  }
-
-  std::string SpellAxes(AxisSpan axes) const {
-    const auto format = [&](std::string* out, AxisRef axis) {
-      const MeshAxis& whole = meshes_[axis.mesh].axes[axis.axis];
-      *out += SpellString(whole.name);
-      if (axis.size != whole.size) absl::StrAppend(out, ":(", axis.pre_size, ")", axis.size);
-    };
-    return absl::StrCat("{", absl::StrJoin(axes, ", ", format), "}");
-  }
-
-  std::vector<Mesh> meshes_;
   const Tables& tables_;
-  std::vector<Boundary> arguments_;
-  std::vector<Boundary> results_;
-  int mesh_ = 0;  // That of the manual computation.
+  const ExportedMeshes& meshes_;
+  absl::Span<const Boundary> arguments_;
+  absl::Span<const Boundary> results_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::string> ExportStableHlo(const DeviceProgram& plan, Context& context) {
+absl::StatusOr<std::string> ExportStableHlo(DeviceProgram plan, Context& context) {
   RETURN_IF_ERROR(RefuseDynamicShapes(plan.program));
   RETURN_IF_ERROR(RefuseSplitScales(plan));
+  const Tables& tables = plan.program.tables();
   const Program::Interface& interface = plan.source->interface();
-  ASSIGN_OR_RETURN(std::vector<Boundary> arguments,
+  ASSIGN_OR_RETURN(const std::vector<Boundary> arguments,
                    BoundaryOf(plan, plan.arguments, interface.arguments));
-  ASSIGN_OR_RETURN(std::vector<Boundary> results,
+  ASSIGN_OR_RETURN(const std::vector<Boundary> results,
                    BoundaryOf(plan, plan.results, interface.results));
-  ModuleWriter module(plan.program, std::move(arguments), std::move(results));
-  RETURN_IF_ERROR(module.ChooseMesh());
-  ASSIGN_OR_RETURN(const std::optional<Program> outlined, Outline(plan, context));
-  const Program& unordered = outlined.has_value() ? *outlined : plan.program;
-  ASSIGN_OR_RETURN(const std::optional<Program> ordered, WithBarriers(unordered, context));
-  OpWriter ops(ordered.has_value() ? *ordered : unordered, context);
-  return module.Write(ops);
+  std::vector<Sharding> shardings;
+  for (const Boundary& value : arguments) shardings.push_back(value.sharding);
+  for (const Boundary& value : results) shardings.push_back(value.sharding);
+  ASSIGN_OR_RETURN(const ExportedMeshes meshes, ExportedMeshes::For(tables, shardings));
+
+  LocateReshards(plan);
+  ASSIGN_OR_RETURN(const bool split, MarkOutsideOps(plan, meshes));
+  ASSIGN_OR_RETURN(std::optional<Program> outlined, Outline(plan, context));
+  Program program = outlined.has_value() ? *std::move(outlined) : std::move(plan.program);
+  ASSIGN_OR_RETURN(std::optional<Program> ordered, WithBarriers(program, context));
+  if (ordered.has_value()) program = *std::move(ordered);
+  if (split) {
+    ASSIGN_OR_RETURN(program, SplitAtOutsideOps(program, meshes, OnManualMesh(meshes, arguments),
+                                                OnManualMesh(meshes, results), context));
+  }
+  OpWriter ops(program, context);
+  const ModuleWriter module(tables, meshes, arguments, results);
+  return split || meshes.device_count() == 1 ? module.WriteAsMain(ops)
+                                             : module.WriteAroundManual(ops);
 }
 
 }  // namespace shardc

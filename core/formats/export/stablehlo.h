@@ -10,9 +10,11 @@
 namespace shardc {
 
 // @main has the source's types and a closed sharding on every argument and result. Its body is one
-// sdy.manual_computation over all axes, which holds local ops and StableHLO collectives. Where a
-// sharding does not divide a dimension of an argument or a result, the exported type is the padded
-// one. What this form cannot express, such as a dynamic shape, is an Unsupported() error.
-absl::StatusOr<std::string> ExportStableHlo(const DeviceProgram& plan, Context& context);
+// sdy.manual_computation over all axes, which holds local ops and StableHLO collectives. A plan for
+// one device has none, and one with ops that only XLA can partition has several: see outside.h.
+//
+// Where a sharding does not divide a dimension of an argument or a result, the exported type is the
+// padded one. What this form cannot express, such as a dynamic shape, is an Unsupported() error.
+absl::StatusOr<std::string> ExportStableHlo(DeviceProgram plan, Context& context);
 
 }  // namespace shardc

@@ -86,10 +86,7 @@ absl::Status ShardingCountMismatch(size_t shardings, size_t values, std::string_
 
 AttributesId PinToDevice(Tables& tables, AttributesId attributes, size_t result_count,
                          absl::Span<const AnnotationId> shardings) {
-  if (shardings.size() != 1 ||
-      (result_count > 0 && !tables[attributes].Flag(attr::kHasSideEffect))) {
-    return attributes;
-  }
+  if (shardings.size() != 1 || result_count > 0) return attributes;
   const Mesh& mesh = tables.meshes()[tables[shardings[0]].mesh];
   if (!mesh.maximal()) return attributes;
   return tables.Intern(Attributes(tables[attributes]).SetInt(kOnlyDevice, mesh.device_ids[0]));

@@ -19,8 +19,8 @@ absl::Status UnknownAxis(const Mesh& mesh, std::string_view name);
 
 absl::Status ShardingCountMismatch(size_t shardings, size_t values, std::string_view role);
 
-// An op with effects or with no results, such as the callback of jax.debug.print, may name the
-// device it runs on. Gives its attributes, with kOnlyDevice if it does.
+// An op with no results, such as the callback of jax.debug.print, may name the device it runs on,
+// and has no value to keep that on. Gives its attributes, with kOnlyDevice if it does.
 AttributesId PinToDevice(Tables& tables, AttributesId attributes, size_t result_count,
                          absl::Span<const AnnotationId> shardings);
 

@@ -5,8 +5,12 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
+#include "core/ir/exact_identity.h"
+#include "core/ir/literal.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/callback.h"
 #include "core/ops/rules/rules.h"
+#include "core/ops/table.h"
 #include "core/ops/work/kernels.h"
 
 namespace shardc {
@@ -45,6 +49,26 @@ ValueId Agreed(Builder& b, ValueId drawn, AxisSpan manual) {
   if (axes.empty()) return drawn;
   const ValueId first = b.Run({.kind = CollectiveKind::kUnreduce, .axes = axes}, drawn);
   return b.Run({.kind = CollectiveKind::kAllReduce, .axes = axes}, first);
+}
+
+// Gives all devices what one of them has, bit for bit: the others add the identity to it.
+ValueId FromDevice(Builder& b, ValueId value, int64_t device) {
+  const MeshSpan meshes = b.program().meshes();
+  const Type& type = b.type(value);
+  if (DeviceCount(meshes) == 1 || type.IsToken() || type.ElementCount() == 0) return value;
+  const auto mesh = absl::c_find_if(meshes, [](const Mesh& m) { return !m.axes.empty(); });
+  const AxisList axes = AllAxes(meshes, static_cast<int>(mesh - meshes.begin()));
+  // Such a value has no constant to select, and cannot be exported either.
+  if (!type.IsStatic() || !type.quantization.empty())
+    return b.Run({.kind = CollectiveKind::kAllReduce, .axes = axes}, value);
+  const int64_t position = mesh->device_ids.empty()
+                               ? device
+                               : absl::c_find(mesh->device_ids, device) - mesh->device_ids.begin();
+  const ValueId there = b.Compare("EQ", b.DeviceIndex(axes), b.Index(position));
+  const ValueId nothing =
+      b.Constant({.element = type.element},
+                 ScalarLiteral(ExactIdentity(Combiner::kSum, type.element), type.element));
+  return b.Run({.kind = CollectiveKind::kAllReduce, .axes = axes}, b.Select(there, value, nothing));
 }
 
 // Padding along a reduced factor would reach the results, so it becomes the combiner's identity.
@@ -119,8 +143,8 @@ Values EmitOnTiles(Builder& b, const OpView& op, ValueSpan operands,
                    absl::Span<const TypeId> result_types, int64_t parts,
                    absl::FunctionRef<ValueId(ValueId)> captured) {
   Attributes attributes = AttributesOfPart(op, parts);
-  // A callback with no results only watches, whatever tiles it is given.
-  if (parts > 1 && op.result_count() > 0) attributes.SetInt(kAssumedTiles, 1);
+  // One with no results, or with effects, only watches, whatever tiles it is given.
+  if (parts > 1 && op.result_count() > 0 && !HasEffects(op)) attributes.SetInt(kAssumedTiles, 1);
   return EmitCopy(b, op, operands, b.tables().Intern(attributes), result_types, captured);
 }
 
@@ -132,6 +156,10 @@ Values EmitWhole(Builder& b, const OpView& op, ValueSpan operands, AxisSpan manu
   for (const ValueId result : op.results()) types.push_back(op.program().value(result).type);
   Values results = EmitCopy(b, op, operands, op.attributes_id(), types, captured);
   if (op.kind() == OpKind::kRng) results[0] = Agreed(b, results[0], manual);
+  if (op.attributes().Has(kOnlyDevice)) {
+    for (ValueId& result : results)
+      result = FromDevice(b, result, op.attributes().Int(kOnlyDevice));
+  }
   return results;
 }
 

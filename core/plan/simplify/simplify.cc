@@ -13,6 +13,7 @@
 #include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
 #include "core/ops/builder.h"
+#include "core/ops/callback.h"
 #include "core/ops/rewrites.h"
 #include "core/ops/table.h"
 #include "core/plan/simplify/analysis.h"
@@ -342,6 +343,7 @@ absl::StatusOr<Simplified> Simplify(const Program& program, const Propagation& p
   // The copy has the same ids.
   Program counted = program;
   RETURN_IF_ERROR(CountTrips(counted, context));
+  PinToDevices(counted);
   Simplifier first(counted, propagation, context);
   ASSIGN_OR_RETURN(Simplified simplified, first.Run());
   if (!first.rewrote()) return simplified;
