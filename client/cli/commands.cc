@@ -251,6 +251,9 @@ std::vector<Flag> PlanFlags(Settings& settings) {
                            settings.hardware_flag));
   flags.push_back(SwitchFlag("--minimize-bytes", "with --hardware, time the plan of fewest bytes",
                              settings.minimize_bytes));
+  flags.push_back(SwitchFlag("--keep-special-values",
+                             "finish sums before ops that could make a NaN of an infinity",
+                             settings.keep_special_values));
   return flags;
 }
 
@@ -307,6 +310,7 @@ void ApplySettings(const Settings& settings, v1::CompileRequest& request) {
     request.mutable_options()->set_memory_limit_bytes(settings.memory_limit_bytes);
   }
   if (settings.minimize_bytes) request.mutable_options()->set_minimize_bytes(true);
+  if (settings.keep_special_values) request.mutable_options()->set_keep_special_values(true);
   if (settings.hardware.has_value()) {
     *request.mutable_options()->mutable_hardware() = *settings.hardware;
   }

@@ -36,6 +36,7 @@ struct Settings {
   bool no_search = false;
   int64_t memory_limit_bytes = 0;
   bool minimize_bytes = false;
+  bool keep_special_values = false;
   std::string hardware_flag;
   std::optional<v1::Hardware> hardware;  // What `hardware_flag` stands for.
   v1::PlanReshardRequest reshard;

@@ -103,6 +103,7 @@ void ChooseParts(const Settings& settings, v1::CompileRequest& request) {
     request.add_parts(v1::PART_BOUNDARY);
     request.add_parts(v1::PART_SCHEDULE);
     if (format == "json") request.add_parts(v1::PART_DIGEST);
+    request.add_parts(v1::PART_UNSEARCHED);
   }
   if (settings.values) request.add_parts(v1::PART_VALUES);
   if (settings.breakdown || (format == "text" && request.options().has_hardware())) {

@@ -1,10 +1,12 @@
 #include <memory>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
 #include "client/cli/explain_text.h"
 #include "client/cli/json.h"
 #include "client/cli/stacks.h"
+#include "client/cli/text_planner.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::client {
@@ -26,6 +28,7 @@ absl::StatusOr<Output> Explain(Job& job, bool no_suggestions) {
   } else {
     output.text = request.value().empty() ? FormatOverview(response, job.settings.all)
                                           : FormatSelection(response, job.settings.all);
+    absl::StrAppend(&output.text, WhosePlan(response.summary()), "\n");
   }
   return output;
 }

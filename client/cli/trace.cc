@@ -15,6 +15,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/json.h"
 #include "client/cli/table.h"
+#include "client/cli/text_planner.h"
 #include "client/cli/wording.h"
 #include "core/base/arithmetic.h"
 
@@ -270,7 +271,8 @@ std::string FormatTrace(const v1::CompileResponse& plan, std::string_view file) 
   const bool cut = std::ranges::any_of(
       schedule.loops(), [&](const v1::Loop& loop) { return loop.trip_count() > most_trips; });
   const std::string title = absl::StrCat(
-      file, ": one device, estimated on ", timing.hardware(),
+      file, ": one device in ", PlannerName(plan.summary()), "'s plan, estimated on ",
+      timing.hardware(),
       timing.seconds_unknown()
           ? "; unknown sizes and trip counts count as 1; other unknowns are estimated or left out"
           : "",

@@ -16,6 +16,7 @@
 #include "core/api/sharding_messages.h"
 #include "core/api/timing.h"
 #include "core/api/typed.h"
+#include "core/api/unsearched.h"
 #include "core/api/warnings.h"
 #include "core/base/status_macros.h"
 #include "core/check/verify/verify.h"
@@ -46,12 +47,18 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
   if (Wants(request, v1::PART_UNSPECIFIED)) {
     return InField("parts", BadRequest("a part is PART_UNSPECIFIED", "name the part"));
   }
-  context.set_keeps_call_stacks(Wants(request, v1::PART_CALL_STACKS));
+  const bool with_stacks = Wants(request, v1::PART_CALL_STACKS);
+  context.set_keeps_call_stacks(with_stacks || Wants(request, v1::PART_STABLEHLO));
   ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
-  ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context));
+  ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context,
+                                                 Wants(request, v1::PART_UNSEARCHED)));
   const Schedule& schedule = plan.estimate.schedule;
+  // An export always has the stacks, as XLA takes source lines from them.
+  RETURN_IF_ERROR(WriteExports(request, plan.device, context, response));
+  if (!with_stacks) DropCallStacks(program.tables());
 
   RETURN_IF_ERROR(WritePlan(request, program, plan, context, response));
+  WriteUnsearched(plan, request.options(), response);
   if (Wants(request, v1::PART_CAUSES)) {
     RETURN_IF_ERROR(WriteCauses(program, plan, schedule, context, response));
   }
@@ -59,7 +66,6 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
     RETURN_IF_ERROR(
         WriteValues(program, plan.propagation, plan.variance, context, *response.mutable_values()));
   }
-  RETURN_IF_ERROR(WriteExports(request, plan.device, context, response));
   WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
   return ApplyChecks(request.checks(), context, response);
 }

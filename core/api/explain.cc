@@ -13,6 +13,7 @@
 #include "core/api/reply.h"
 #include "core/api/sharding_messages.h"
 #include "core/api/timing.h"
+#include "core/api/unsearched.h"
 #include "core/api/warnings.h"
 #include "core/base/allowances.h"
 #include "core/base/status_macros.h"
@@ -41,13 +42,6 @@ std::vector<int32_t> AllTransfers(const Schedule& schedule) {
   std::vector<int32_t> transfers(schedule.transfers.size());
   absl::c_iota(transfers, 0);
   return transfers;
-}
-
-v1::Summary Summarize(const Compiled& plan) {
-  v1::CompileResponse response;
-  WriteSummary(plan.device.program.tables(), plan.estimate.schedule, *response.mutable_summary());
-  WriteEstimates(plan, /*with_timeline=*/false, response);
-  return response.summary();
 }
 
 // The share of `before` that `after` adds. Negative for a saving.

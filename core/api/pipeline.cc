@@ -16,9 +16,7 @@ absl::StatusOr<Program> LoadAsWritten(const v1::Program& message, const v1::Over
                                       Context& context) {
   ASSIGN_OR_RETURN(const Overrides overrides, ReadOverrides(changes, context.limits()));
   ASSIGN_OR_RETURN(Program program, ReadProgram(message, context));
-  if (!context.keeps_call_stacks()) {
-    for (Origin& origin : program.tables().origins()) origin.stack = {};
-  }
+  if (!context.keeps_call_stacks()) DropCallStacks(program.tables());
   RETURN_IF_ERROR(Validate(program, context));
   RETURN_IF_ERROR(ApplyOverrides(overrides, program, context));
   return program;
@@ -31,9 +29,14 @@ absl::StatusOr<Program> Load(const v1::Program& message, const v1::Overrides& ch
   return program;
 }
 
+void DropCallStacks(Tables& tables) {
+  for (Origin& origin : tables.origins()) origin.stack = {};
+}
+
 absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions& choices,
-                                  Context& context) {
-  ASSIGN_OR_RETURN(const PartitionOptions options, ReadPlanOptions(choices));
+                                  Context& context, bool with_unsearched) {
+  ASSIGN_OR_RETURN(PartitionOptions options, ReadPlanOptions(choices));
+  options.with_unsearched = with_unsearched;
   ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
   ASSIGN_OR_RETURN(Variance variance, FindVariance(program, context));
   ASSIGN_OR_RETURN(CostedPlan plan, Partition(program, propagation, options, context));
@@ -48,7 +51,8 @@ bool Wants(const v1::CompileRequest& request, v1::Part part) {
   // Stacks only add to the other parts, so by themselves they leave the default as it is.
   if (std::ranges::count(request.parts(), v1::PART_CALL_STACKS) < request.parts_size())
     return false;
-  return part == v1::PART_BOUNDARY || part == v1::PART_SCHEDULE || part == v1::PART_DIGEST;
+  return part == v1::PART_BOUNDARY || part == v1::PART_SCHEDULE || part == v1::PART_DIGEST ||
+         part == v1::PART_UNSEARCHED;
 }
 
 }  // namespace shardc::api

@@ -19,6 +19,9 @@ absl::StatusOr<Program> LoadAsWritten(const v1::Program& message, const v1::Over
 absl::StatusOr<Program> Load(const v1::Program& message, const v1::Overrides& changes,
                              Context& context);
 
+// Leaves the reply's locations without them.
+void DropCallStacks(Tables& tables);
+
 // What the stages make of a program. `device` has passed the layout check.
 struct Compiled : CostedPlan {
   Propagation propagation;
@@ -26,7 +29,7 @@ struct Compiled : CostedPlan {
 };
 
 absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions& choices,
-                                  Context& context);
+                                  Context& context, bool with_unsearched = false);
 
 // Whether the reply is to hold `part`.
 bool Wants(const v1::CompileRequest& request, v1::Part part);

@@ -335,6 +335,7 @@ void WriteSummary(const Tables& tables, const Schedule& schedule, v1::Summary& o
   out.set_peak_memory_bytes(totals.peak_memory_bytes.value);
   out.set_collective_count(std::ssize(schedule.transfers));
   out.set_device_count(tables.grid().size());
+  out.set_planner(v1::PLANNER_SHARDC);
 }
 
 void WriteVerdict(const Verdict& verdict, v1::VerifyResponse& out) {

@@ -167,7 +167,8 @@ absl::StatusOr<PartitionOptions> ReadPlanOptions(const v1::PlanOptions& message)
   }
   PartitionOptions options = {.search = !message.no_search(),
                               .memory_limit_bytes = message.memory_limit_bytes(),
-                              .minimize_bytes = message.minimize_bytes()};
+                              .minimize_bytes = message.minimize_bytes(),
+                              .keep_special_values = message.keep_special_values()};
   if (message.has_hardware()) {
     ASSIGN_OR_RETURN(options.hardware,
                      InField("options.hardware", ReadHardware(message.hardware())));

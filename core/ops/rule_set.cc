@@ -6,6 +6,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/base/interner.h"
+#include "core/ir/scalar.h"
 #include "core/ops/infinities.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/sizes/stand_ins.h"
@@ -54,6 +55,14 @@ bool MultipliesAnInfinity(const OpView& op, const Infinities& infinities) {
          (infinities.MayHold(op.operand(0)) || infinities.MayHold(op.operand(1)));
 }
 
+// Whether the op may give the parts of a sum other special values than it gives the sum. Beside
+// products, -(1 - 1) is -0 where -1 + 1 is 0, and a sum may overflow before it is widened.
+bool MayChangeSpecialValues(const OpView& op) {
+  if (op.result_count() == 0 || !IsInexact(op.result_type().element)) return false;
+  return Has(op, Trait::kContraction | Trait::kElementwise) && op.kind() != OpKind::kAdd &&
+         op.kind() != OpKind::kSelect;
+}
+
 std::optional<FactorRule> PropagationRuleOf(const OpView& op) {
   if (op.attributes().Has(kWrittenRule)) return WrittenPropagationRule(op);
   if (op.attributes().Has(kStandIns)) {
@@ -68,6 +77,8 @@ std::optional<FactorRule> RuleFor(const OpView& op, RuleSet::Purpose purpose) {
   std::optional<FactorRule> rule =
       purpose == RuleSet::Purpose::kPropagation ? PropagationRuleOf(op) : RuleOf(op);
   if (rule) RestrictByElementType(op, rule);
+  if (rule && purpose == RuleSet::Purpose::kKeepingSpecialValues && MayChangeSpecialValues(op))
+    rule->linear.clear();
   return rule;
 }
 

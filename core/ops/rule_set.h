@@ -15,7 +15,12 @@ using SignatureId = Id<struct Signature>;
 // The factor rule of every op of a valid program, computed once per signature.
 class RuleSet {
  public:
-  enum class Purpose : uint8_t { kPartitioning, kPropagation };
+  enum class Purpose : uint8_t {
+    kPartitioning,
+    // The same, but a pending sum of floats passes only through ops that move, select or add.
+    kKeepingSpecialValues,
+    kPropagation,
+  };
   explicit RuleSet(const Program& program, Purpose purpose = Purpose::kPartitioning);
 
   SignatureId signature(OpId op) const { return signatures_[op]; }

@@ -50,9 +50,9 @@ class Choices::Collector {
   ChoiceList list_;
 };
 
-Choices::Choices(const Program& program)
+Choices::Choices(const Program& program, RuleSet::Purpose purpose)
     : program_(program),
-      rules_(program),
+      rules_(program, purpose),
       index_type_(IndexTypeFor(program)),
       op_spaces_(rules_.signature_count()) {}
 

@@ -35,7 +35,8 @@ using ChoiceList = absl::InlinedVector<ChoiceId, 4>;
 
 class Choices {
  public:
-  explicit Choices(const Program& program);
+  explicit Choices(const Program& program,
+                   RuleSet::Purpose purpose = RuleSet::Purpose::kPartitioning);
 
   // Invalid if the op has no rule.
   SpaceId SpaceOf(OpId op);

@@ -29,7 +29,11 @@ absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& o
   RETURN_IF_ERROR(context.Poll(plan.graph_.nodes.size()));
   Costs costs(plan.graph_, choices, resharder, options.share_gathers, options.times);
   const LayoutGraph* start = options.start == nullptr ? nullptr : &options.start->graph_;
-  if (options.search) RETURN_IF_ERROR(Search(costs, options.memory_price, start, context));
+  if (options.search) {
+    const double before = costs.Total();
+    RETURN_IF_ERROR(Search(costs, options.memory_price, start, context));
+    plan.saving_ = before - costs.Total();
+  }
 
   for (const ValueId value : simplified.program->value_ids()) {
     for (const WantedLayout& wanted : costs.wanted_layouts(value)) {

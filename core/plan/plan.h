@@ -50,6 +50,8 @@ class Plan {
   // The axes of the manual regions around a region.
   AxisSpan manual(RegionId region) const { return graph_.scopes[region].manual; }
   bool share_gathers() const { return share_gathers_; }
+  // How much the search lowered the cost of the baseline: in bytes, unless it was given times.
+  double saving() const { return saving_; }
 
  private:
   friend absl::StatusOr<Plan> MakePlan(const Simplified&, const PlanOptions&, Choices&, Resharder&,
@@ -57,6 +59,7 @@ class Plan {
 
   LayoutGraph graph_;
   bool share_gathers_ = true;
+  double saving_ = 0;
   absl::flat_hash_map<std::tuple<ValueId, RegionId, ShardingId>, ShardingId> sources_;
   absl::flat_hash_map<OpId, std::vector<std::pair<ValueId, ShardingId>>> hoisted_;
 };

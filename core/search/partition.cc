@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -67,7 +68,9 @@ class Partitioner {
         options_(options),
         machine_(machine),
         context_(context),
-        choices_(*simplified.program),
+        choices_(*simplified.program, options.keep_special_values
+                                          ? RuleSet::Purpose::kKeepingSpecialValues
+                                          : RuleSet::Purpose::kPartitioning),
         resharder_(simplified.program->tables(), context) {}
 
   absl::StatusOr<CostedPlan> Run() {
@@ -80,7 +83,10 @@ class Partitioner {
       WarnOfUnknownHostTime(best.device.program, best.estimate.timeline.host, machine_->hardware(),
                             context_);
     }
-    return CostedPlan{.device = std::move(best.device), .estimate = std::move(best.estimate)};
+    ASSIGN_OR_RETURN(std::shared_ptr<const CostedPlan> unsearched, Unsearched(best));
+    return CostedPlan{.device = std::move(best.device),
+                      .estimate = std::move(best.estimate),
+                      .unsearched = std::move(unsearched)};
   }
 
  private:
@@ -103,13 +109,16 @@ class Partitioner {
   }
 
   absl::StatusOr<Candidate> Make(const PlanOptions& attempt) {
+    return Make(attempt, options_.memory_limit_bytes);
+  }
+  absl::StatusOr<Candidate> Make(const PlanOptions& attempt, int64_t memory_limit_bytes) {
     ASSIGN_OR_RETURN(Plan plan, MakePlan(simplified_, attempt, choices_, resharder_, context_));
     ASSIGN_OR_RETURN(DeviceProgram device,
                      Lower(simplified_, plan, choices_, resharder_, context_));
     // An interrupted resharder settles for dear plans, which must not be returned.
     RETURN_IF_ERROR(context_.Poll());
     ASSIGN_OR_RETURN(Estimate estimate,
-                     EstimateCosts(device, machine_, options_.memory_limit_bytes, context_));
+                     EstimateCosts(device, machine_, memory_limit_bytes, context_));
     return Candidate{attempt, std::move(plan), std::move(device), std::move(estimate)};
   }
 
@@ -142,6 +151,22 @@ class Partitioner {
       if (allowed && candidate.seconds() < best.seconds()) best = std::move(candidate);
     }
     return absl::OkStatus();
+  }
+
+  // Where only bytes count, the search knows what it saved. Time and memory need the lowered plan,
+  // which costs little beside the several searches that they take.
+  absl::StatusOr<std::shared_ptr<const CostedPlan>> Unsearched(const Candidate& best) {
+    const auto bytes = static_cast<double>(best.estimate.schedule.totals.bytes.value);
+    // The search's figure is an estimate, so the margin is wide.
+    const bool saved_much = best.plan.saving() > kLargeChangeBySearch / 2 * bytes;
+    const bool only_bytes = machine_ == nullptr && options_.memory_limit_bytes == 0;
+    if (!options_.with_unsearched || !options_.search || (only_bytes && !saved_much))
+      return std::shared_ptr<const CostedPlan>();
+    ASSIGN_OR_RETURN(Candidate start, Make({.search = false}, /*memory_limit_bytes=*/0));
+    return std::make_shared<const CostedPlan>(
+        CostedPlan{.device = std::move(start.device),
+                   .machine = machine_ == nullptr ? std::nullopt : std::optional(*machine_),
+                   .estimate = std::move(start.estimate)});
   }
 
   const Simplified& simplified_;

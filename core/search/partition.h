@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "absl/status/statusor.h"
@@ -15,6 +16,9 @@
 
 namespace shardc {
 
+// The share of a figure from which a change by the search is worth showing.
+inline constexpr double kLargeChangeBySearch = 0.2;
+
 struct PartitionOptions {
   // Whether to look for cheaper layouts than the propagated ones.
   bool search = true;
@@ -24,12 +28,18 @@ struct PartitionOptions {
   std::optional<hardware::Hardware> hardware;
   // Whether to plan as if there were no `hardware`.
   bool minimize_bytes = false;
+  // Whether a pending sum is finished before ops that could change an infinity, a NaN or a zero.
+  bool keep_special_values = false;
+  // Whether to fill in CostedPlan::unsearched.
+  bool with_unsearched = false;
 };
 
 struct CostedPlan {
   DeviceProgram device;
   std::optional<hardware::Machine> machine;  // With PartitionOptions::hardware.
   Estimate estimate;
+  // The plan as propagated, with no memory limit. Null if it is known to cost much the same.
+  std::shared_ptr<const CostedPlan> unsearched = nullptr;
 };
 
 // Takes a valid program. Its arguments and results get the shardings of `propagation`.
