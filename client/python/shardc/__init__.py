@@ -5,8 +5,10 @@ plan.out_specs    # PartitionSpecs, in the shape of the function's result
 plan.explain()    # what makes the traffic, and what would save some
 
 step = shardc.jit(step)    # in place of jax.jit: the devices run the plan
+shardc.audit(jitted.lower(*args).compile())    # the plan that jax.jit runs
 """
 
+from shardc._audit import audit
 from shardc._breakdown import Breakdown, Cost, Scope
 from shardc._changes import Change, CollectiveChange, Diff, TensorChange
 from shardc._checks import Checks, Violation
@@ -68,6 +70,7 @@ __all__ = [
     "Value",
     "Violation",
     "__version__",
+    "audit",
     "compile",
     "diff",
     "jit",

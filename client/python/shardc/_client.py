@@ -15,6 +15,8 @@ from shardc._connection import Call, Connection, Credentials
 from shardc._errors import UnavailableError
 from shardc.v1 import diff_pb2, service_pb2
 
+_SERVICE = service_pb2.DESCRIPTOR.services_by_name["ShardingCompiler"]
+
 
 @dataclasses.dataclass(frozen=True)
 class Tls:
@@ -90,6 +92,9 @@ class Client:
     def compile(self, request: service_pb2.CompileRequest) -> service_pb2.CompileResponse:
         return self._call("Compile", request, service_pb2.CompileResponse)
 
+    def audit(self, request: service_pb2.CompileRequest) -> service_pb2.CompileResponse:
+        return self._call("Audit", request, service_pb2.CompileResponse)
+
     def explain(self, request: service_pb2.ExplainRequest) -> service_pb2.ExplainResponse:
         return self._call("Explain", request, service_pb2.ExplainResponse)
 
@@ -123,7 +128,7 @@ class Client:
             _private_server.start_early()
 
     def _call[Reply: Message](self, method: str, request: Message, reply: type[Reply]) -> Reply:
-        expected = service_pb2.DESCRIPTOR.message_types_by_name[f"{method}Request"]
+        expected = _SERVICE.methods_by_name[method].input_type
         if getattr(request, "DESCRIPTOR", None) is not expected:
             raise TypeError(
                 f"the request must be a shardc.v1.service_pb2.{expected.name}; to compile a "

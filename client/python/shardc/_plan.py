@@ -133,11 +133,14 @@ class Plan(Displayed):
             options=self._request.options,
             parts=[service_pb2.PART_BREAKDOWN],
         )
-        return Breakdown._read(self._client.compile(request).breakdown)
+        return Breakdown._read(self._ask_again(request).breakdown)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes it as JSON, which `diff` and baselines take, in Python and in the command."""
         write_plan(self.message, path)
+
+    def _ask_again(self, request: service_pb2.CompileRequest) -> service_pb2.CompileResponse:
+        return self._client.compile(request)
 
     def _argument_specs(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         if self._signature is None:
@@ -164,10 +167,10 @@ def _tensors(title: str, messages: Sequence[plan_pb2.Tensor]) -> Rows[Tensor]:
     return Rows(title, tensors, Tensor._elements)
 
 
-def _flat_specs(tensors: Sequence[plan_pb2.Tensor]) -> "tuple[PartitionSpec, ...]":
+def _flat_specs(tensors: Sequence[plan_pb2.Tensor]) -> "tuple[PartitionSpec | None, ...]":
     try:
         from shardc._signature import partition_spec
     except ModuleNotFoundError as error:
         error.add_note("PartitionSpecs need jax; plan.arguments and plan.results have them as text")
         raise
-    return tuple(partition_spec(tensor.sharding) for tensor in tensors)
+    return tuple(None if t.sharding_unknown else partition_spec(t.sharding) for t in tensors)

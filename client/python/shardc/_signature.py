@@ -29,10 +29,12 @@ class Leaf:
     # that it puts before the leaf's own.
     stacked: tuple[str, ...] = ()
 
-    def read(self, tensors: Sequence[plan_pb2.Tensor]) -> PartitionSpec:
-        """Its spec, from the module's arguments or results."""
+    def read(self, tensors: Sequence[plan_pb2.Tensor]) -> PartitionSpec | None:
+        """Its spec, from the module's arguments or results. None if that is not known."""
         if self.position is None:
             return self.declared
+        if tensors[self.position].sharding_unknown:
+            return None
         first = len(self.stacked)
         spec = partition_spec(tensors[self.position].sharding, first + len(self.declared))
         return self.declared.update(partitions=spec[first:]) if first else spec
