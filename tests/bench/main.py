@@ -1,9 +1,10 @@
-"""The benchmarks. Without PARTS, runs all but fresh, newest, jit and maxtext."""
+"""The benchmarks. Without PARTS, runs those from growth to micro."""
 
 import argparse
 import sys
 
-from tests.bench import estimates, growth, micro, newest, plans, scale, serve
+from tests.bench import accuracy, estimates, growth, micro, newest, plans, scale, serve
+from tests.bench.gpu import measure as gpu
 from tests.bench.jit import measure as jit
 from tests.bench.maxtext import measure as maxtext
 
@@ -20,8 +21,10 @@ _PARTS = {
     "newest": newest.run,
     "jit": jit.run,
     "maxtext": maxtext.run,
+    "accuracy": accuracy.run,
+    "gpu": gpu.run,
 }
-_ONLY_WHEN_NAMED = ("fresh", "newest", "jit", "maxtext")
+_ONLY_WHEN_NAMED = ("fresh", "newest", "jit", "maxtext", "accuracy", "gpu")
 
 
 def main() -> int:

@@ -175,7 +175,8 @@ class Summary(Displayed):
     is the most that the chip holds: `memory_limit` bounds it, and `fits` says whether it is within
     the hardware's memory. `estimated_memory_bytes` is the same, or None if a size is unknown.
     `host` is None unless the program offloads. `max_bytes_per_device` and `max_flops_per_device`
-    are the most that those figures can be, or None if nothing bounds them.
+    are the most that those figures can be, or None if nothing bounds them. Most real steps take a
+    time within `step_interval`.
     """
 
     bytes_per_device: int
@@ -193,11 +194,13 @@ class Summary(Displayed):
     host: HostUse | None = None
     max_bytes_per_device: int | None = None
     max_flops_per_device: int | None = None
+    step_interval: tuple[float, float] | None = None
 
     @classmethod
     def _read(cls, message: plan_pb2.Summary) -> Self:
         timing, memory = message.timing, message.memory
         timed = message.HasField("timing") and not timing.seconds_unknown
+        ranged = timing.HasField("low_seconds")
         estimated = message.HasField("memory") and not memory.bytes_unknown
         traffic = {a.axis: None if a.bytes_unknown else a.received_bytes for a in message.axes}
         return cls(
@@ -213,6 +216,7 @@ class Summary(Displayed):
             device_count=message.device_count,
             exact=message.exact,
             step_seconds=timing.step_seconds if timed else None,
+            step_interval=(timing.low_seconds, timing.high_seconds) if ranged else None,
             exposed_seconds=timing.exposed_seconds if timed else None,
             host=HostUse._read(message.host) if message.HasField("host") else None,
             message=message,

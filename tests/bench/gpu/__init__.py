@@ -1,0 +1,1 @@
+"""Measurements on a real GPU. Nothing else depends on one."""
