@@ -15,6 +15,10 @@ bool HoldsHlo(const v1::CompileRequest& request) {
   return IsHloText(data) || IsHloText(request.program().text());
 }
 
+bool IsDerived(const v1::Mesh& mesh) {
+  return !mesh.axes().empty() && mesh.axes(0).name().starts_with("_axis_");
+}
+
 absl::Status CompileOrAudit(const Client& client, v1::CompileRequest& request,
                             v1::CompileResponse& plan) {
   if (!HoldsHlo(request)) return client.Compile(request, plan);
@@ -38,9 +42,7 @@ absl::Status AuditBeside(const v1::CompileResponse& other, const Client& client,
     return CompileOrAudit(client, request, plan);
   }
   for (const v1::Mesh& mesh : other.meshes()) {
-    // A mesh that Audit made up has no better names than the module.
-    const bool named = !mesh.axes().empty() && !mesh.axes(0).name().starts_with("_axis_");
-    if (named) *request.mutable_program()->add_meshes() = mesh;
+    if (!mesh.axes().empty() && !IsDerived(mesh)) *request.mutable_program()->add_meshes() = mesh;
   }
   absl::Status status = CompileOrAudit(client, request, plan);
   if (status.ok() || api::DiagnosticOf(status).code() != "INVALID_MESH") return status;

@@ -9,6 +9,9 @@ namespace shardc::client {
 // Takes a request as Job::Parse() gives it.
 bool HoldsHlo(const v1::CompileRequest& request);
 
+// Whether shardc made up its axes, as the program names none.
+bool IsDerived(const v1::Mesh& mesh);
+
 // Compiles a program, or audits a compiled module. The flags that change a plan then mean nothing,
 // so they are taken out of the request.
 absl::Status CompileOrAudit(const Client& client, v1::CompileRequest& request,

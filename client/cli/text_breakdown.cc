@@ -143,10 +143,12 @@ std::string ByScope(const v1::Breakdown& breakdown, bool all) {
                       "; --all lists each\n");
 }
 
-std::string Utilization(const v1::Breakdown& breakdown) {
+std::string Utilization(const v1::Breakdown& breakdown, v1::Planner planner) {
   if (breakdown.model_flops_per_device() == 0) return "";
-  std::string text = absl::StrCat("\n  model flops   ", Flops(breakdown.model_flops_per_device()),
-                                  ", without recomputed or repeated work\n");
+  std::string text = absl::StrCat(
+      "\n  model flops   ", Flops(breakdown.model_flops_per_device()),
+      planner == v1::PLANNER_XLA ? ", without recomputed work, but with any that devices repeat\n"
+                                 : ", without recomputed or repeated work\n");
   if (!breakdown.has_utilization()) return text;
   const v1::Utilization& use = breakdown.utilization();
   return absl::StrCat(
@@ -161,7 +163,8 @@ std::string FormatBreakdown(const v1::Breakdown& breakdown, const v1::Summary& s
   if (breakdown.scopes().empty()) return "";
   return absl::StrCat("\nwhere it goes",
                       summary.exact() ? "" : " (from figures that are not exact)", "\n",
-                      ByPass(breakdown.scopes(0)), ByScope(breakdown, all), Utilization(breakdown),
+                      ByPass(breakdown.scopes(0)), ByScope(breakdown, all),
+                      Utilization(breakdown, summary.planner()),
                       breakdown.has_hint() ? "\n  " + Escaped(breakdown.hint()) + "\n" : "");
 }
 

@@ -20,7 +20,9 @@ namespace {
 
 // The mesh is worth naming only where there are several.
 std::string SpecOf(const v1::Sharding& sharding, bool several_meshes) {
-  return several_meshes ? absl::StrCat(sharding.spec(), " on ", sharding.mesh()) : sharding.spec();
+  return several_meshes && sharding.spec() != "?"
+             ? absl::StrCat(sharding.spec(), " on ", sharding.mesh())
+             : sharding.spec();
 }
 
 // Puts the groups with the most elements first, and says how many of them are worth a row. Counters

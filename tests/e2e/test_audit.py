@@ -42,6 +42,13 @@ def test_arguments_and_flops_are_those_of_the_program(shardc, back_end):
     assert theirs["summary"]["flops_per_device"] == ours["summary"]["flops_per_device"]
 
 
+@pytest.mark.parametrize("back_end", ["cpu", "gpu"])
+def test_a_product_with_a_vector_keeps_its_flops(shardc, back_end):
+    """XLA makes each a multiplication and a sum."""
+    reply = audit(shardc, SAMPLES / f"sci_conjugate_gradient.{back_end}.hlo")
+    assert int(reply["summary"]["flops_per_device"]) > 0
+
+
 def test_collectives_have_axes_lines_and_stacks(shardc):
     collectives = audit(shardc, MLP, *MLP_MESH, "--stacks")["schedule"]["collectives"]
     assert [c["axes"] for c in collectives] == [["x"]] * 3 + [["y"]] * 2

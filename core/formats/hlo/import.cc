@@ -10,8 +10,8 @@
 #include "core/base/diagnostic.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
+#include "core/formats/hlo/idioms.h"
 #include "core/formats/hlo/importer.h"
-#include "core/formats/hlo/trips.h"
 #include "core/formats/hlo/values.h"
 #include "core/formats/text/limit_errors.h"
 #include "core/ir/attribute_keys.h"
@@ -30,6 +30,8 @@ absl::Status Importer::Run() {
     const OpView op = program_.op(id);
     if (op.kind() == OpKind::kWhile && !op.attributes().Has(kKnownTripCount)) {
       program_.SetAttributes(id, LoopAttributes(CountedTrips(op)));
+    } else if (op.kind() == OpKind::kReduce) {
+      RestoreProduct(id, program_);
     } else if (Has(op, Trait::kCommunicates) && !op.location().origin.valid()) {
       SetOrigin(id, OriginOfOperand(op));
     }

@@ -1,4 +1,4 @@
-#include "core/formats/hlo/trips.h"
+#include "core/formats/hlo/idioms.h"
 
 #include <algorithm>
 #include <string_view>
@@ -8,6 +8,7 @@
 #include "core/base/arithmetic.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/compiled.h"
+#include "core/ir/scalar.h"
 
 namespace shardc::hlo {
 namespace {
@@ -21,6 +22,14 @@ int64_t LaneOf(const Region& region, ValueId argument) {
   return absl::c_lower_bound(region.arguments, argument) - region.arguments.begin();
 }
 
+bool KeepsNumbers(const OpView& op) {
+  if ((op.kind() != OpKind::kConvert && op.kind() != OpKind::kReshape) || op.result_count() != 1)
+    return false;
+  const ElementType from = op.operand_type(0).element;
+  const ElementType to = op.result_type().element;
+  return from == to || (IsInexact(from) && IsInexact(to));
+}
+
 // The value that this one is a copy of, seen through fusions and through loops that pass it on.
 ValueId Source(const Program& program, ValueId value) {
   for (int step = 0; step < kMostSteps; ++step) {
@@ -30,15 +39,13 @@ ValueId Source(const Program& program, ValueId value) {
     const OpView op = program.op(made.op.valid() ? made.op : region.parent);
     if (!made.op.valid()) {
       const int64_t lane = LaneOf(region, value);
-      const bool changes =
-          !IsFusion(op) && op.region(1).results[lane] != op.region(1).arguments[lane];
-      if (changes) break;
+      const bool passed_on =
+          op.kind() == OpKind::kWhile && op.region(1).results[lane] == op.region(1).arguments[lane];
+      if (!passed_on && !IsFusion(op)) break;
       value = op.operand(lane);
     } else if (IsFusion(op)) {
       value = op.region().results[value.index() - op.result().index()];
-    } else if ((op.kind() == OpKind::kConvert || op.kind() == OpKind::kReshape) &&
-               op.result_count() == 1 && op.operand_type(0).element == op.result_type().element &&
-               op.operand_type(0).ElementCount() == 1) {
+    } else if (KeepsNumbers(op)) {
       value = op.operand(0);
     } else {
       break;
@@ -57,6 +64,7 @@ std::optional<int64_t> ConstantOf(const Program& program, ValueId value) {
   const std::optional<OpView> op = MakerOf(program, value, OpKind::kConstant);
   int64_t number = 0;
   if (!op.has_value() || BitWidth(op->result_type().element) < 32 ||
+      IsInexact(op->result_type().element) ||
       !absl::SimpleAtoi(op->attributes().Text(attr::kValue), &number) || number < -kLargest ||
       number > kLargest) {
     return std::nullopt;
@@ -92,6 +100,18 @@ std::optional<int64_t> CountedTrips(const OpView& loop) {
   const bool inclusive = direction == "LE" || direction == "GE";
   if (!inclusive && direction != "LT" && direction != "GT") return std::nullopt;
   return std::max<int64_t>(CeilDivide(*limit + (inclusive ? 1 : 0) - *first, *step), 0);
+}
+
+void RestoreProduct(OpId reduce, Program& program) {
+  const OpView sum = program.op(reduce);
+  if (!sum.location().origin.valid()) return;
+  // Without JAX's locations, XLA writes the name of the instruction that it was.
+  const std::string_view scope = program.tables().origins()[sum.location().origin].scope;
+  const std::string_view name = scope.substr(scope.rfind('/') + 1);
+  if (!name.starts_with("dot_general") && !name.starts_with("dot.")) return;
+  const std::optional<OpView> terms = MakerOf(program, sum.operand(0), OpKind::kMultiply);
+  if (terms.has_value() && terms->operand_count() == 2)
+    program.SetKind(terms->id(), OpKind::kDotGeneral);
 }
 
 }  // namespace shardc::hlo

@@ -1,4 +1,5 @@
-// How often the loops of a compiled module run.
+// What XLA spells in several ops, perhaps in several fusions, and the cost model knows as one
+// thing.
 #pragma once
 
 #include <cstdint>
@@ -11,5 +12,9 @@ namespace shardc::hlo {
 // XLA's back ends for CPUs and GPUs note each count that they know, but that for TPUs does not.
 // This finds it for a `while` that counts up by a constant step from one constant to another.
 std::optional<int64_t> CountedTrips(const OpView& loop);
+
+// XLA turns a product with a vector into a multiplication and a sum. If this `reduce` is such a
+// sum, makes the multiplication a product again, with nothing to contract, so that its flops count.
+void RestoreProduct(OpId reduce, Program& program);
 
 }  // namespace shardc::hlo
