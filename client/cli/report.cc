@@ -161,7 +161,7 @@ absl::StatusOr<v1::Explanation> Suggestions(const Job& job) {
 absl::StatusOr<Output> Report(Job& job, bool no_suggestions) {
   SetParts(job.settings,
            {v1::PART_BOUNDARY, v1::PART_SCHEDULE, v1::PART_DIGEST, v1::PART_CAUSES,
-            v1::PART_TIMELINE, v1::PART_BREAKDOWN},
+            v1::PART_TIMELINE, v1::PART_BREAKDOWN, v1::PART_UNSEARCHED},
            job.request);
   v1::CompileResponse plan;
   const bool compiled = HoldsHlo(job.request);

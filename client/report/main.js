@@ -64,7 +64,10 @@ function memoryFigure({ memory, timing }, assumed) {
   const peak = formatBytes(memory.peak_bytes);
   if (assumed)
     return figure(title, peak, `${formatBytes(memory.argument_bytes)} of it is arguments`);
-  const chip = formatBytes(timing.chip_memory_bytes);
+  const reserved = timing.reserved_memory_bytes;
+  const chip =
+    formatBytes(timing.chip_memory_bytes) +
+    (reserved > 0 ? `, less ${formatBytes(reserved)} for the runtime` : "");
   return timing.fits === false
     ? figure(title, peak, `does not fit the chip's ${chip}`, "hint alert")
     : figure(title, peak, `of the chip's ${chip}`);
