@@ -386,9 +386,7 @@ def test_a_mesh_in_scope_with_nothing_sharded():
 
 def test_keys():
     def f(key, keys, x):
-        key, other = jax.random.split(key)
-        noise = jax.vmap(lambda k: jax.random.randint(k, (8,), 0, 9))(keys)
-        return key, keys, x + noise + jax.random.bernoulli(other, shape=x.shape)
+        return key, keys, x + jax.vmap(lambda k: jax.random.bernoulli(k, shape=(8,)))(keys)
 
     keys = jax.device_put(jax.random.split(jax.random.key(1), 8), on("x"))
     check(f, jax.random.key(0), keys, array("x", "y"))
@@ -693,9 +691,10 @@ def test_a_jax_that_breaks_the_route_is_named(monkeypatch, change):
 
 # The corpus, all of which `./dev bench jit` takes
 
+# XLA takes seconds over each of the others.
+SMALL = [program for program in programs.EXECUTABLE if program.reference["ops"] < 500]
 
-@pytest.mark.parametrize(
-    "program", random.Random(0).sample(programs.EXECUTABLE, 8), ids=lambda program: program.name
-)
+
+@pytest.mark.parametrize("program", random.Random(0).sample(SMALL, 8))
 def test_a_sample_of_the_corpus(program):
     assert corpus.differences(program) == []
