@@ -13,6 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "client/cli/table.h"
 #include "client/cli/text_diagnostics.h"
 #include "client/cli/wording.h"
@@ -23,6 +24,7 @@ namespace {
 constexpr size_t kWidth = 100;
 constexpr int kCausesShown = 8;
 constexpr int kCollectivesShown = 4;
+constexpr int kChangesShown = 4;
 
 using Causes = google::protobuf::RepeatedPtrField<v1::Cause>;
 
@@ -162,6 +164,16 @@ std::string FormatEffect(const v1::Summary& before, const v1::Summary& after) {
   return out;
 }
 
+std::string RemovedCauses(const v1::Suggestion& suggestion) {
+  std::vector<std::string> ranks;
+  for (const int32_t cause : suggestion.causes()) {
+    if (std::ssize(ranks) < kCausesShown) ranks.push_back(absl::StrCat(cause + 1));
+  }
+  return absl::StrCat("This is what lies behind cause", ranks.size() > 1 ? "s " : " ",
+                      absl::StrJoin(ranks, ", "),
+                      suggestion.causes_size() > kCausesShown ? " and more." : ".");
+}
+
 std::string FormatSuggestions(const v1::ExplainResponse& response) {
   const v1::Explanation& explanation = response.explanation();
   std::string out = absl::StrCat("\nsuggestions (",
@@ -183,6 +195,7 @@ std::string FormatSuggestions(const v1::ExplainResponse& response) {
                     Paragraph(absl::StrFormat("%3d. ", i + 1), 5, suggestion.text()));
     if (!suggestion.flags().empty())
       absl::StrAppend(&out, "     ", Escaped(suggestion.flags()), "\n");
+    if (!suggestion.causes().empty()) out += Paragraph(5, RemovedCauses(suggestion));
     if (suggestion.unsearched()) {
       out += Paragraph(5,
                        "This leads propagation, from which JAX starts, to layouts that the planner "
@@ -191,6 +204,44 @@ std::string FormatSuggestions(const v1::ExplainResponse& response) {
     out += FormatEffect(suggestion.unsearched() ? explanation.unsearched() : response.summary(),
                         suggestion.summary());
   }
+  return out;
+}
+
+std::string FormatRemedy(const v1::Remedy& remedy, int rank, const v1::Summary& before, bool all) {
+  std::string out = Paragraph(absl::StrFormat("%3d. ", rank), 5, remedy.text());
+  int with_flags = 0;
+  for (const v1::Suggestion& change : remedy.changes()) {
+    if (!change.flags().empty() && (++with_flags <= kChangesShown || all))
+      absl::StrAppend(&out, "     ", Escaped(change.flags()), "\n");
+  }
+  if (with_flags > kChangesShown && !all)
+    absl::StrAppend(&out, "     ... and ", with_flags - kChangesShown, " more; --all lists them\n");
+  for (int i = 0; i < std::min(remedy.activations_size(), all ? kCausesShown : kChangesShown);
+       ++i) {
+    const v1::LiveValue& value = remedy.activations(i);
+    out += Paragraph(
+        "       ", 9,
+        absl::StrCat(FormatBytes(value.bytes()), ": ",
+                     value.count() > 1 ? absl::StrCat(value.count(), " of ") : "",
+                     value.local_type(), " from the ", absl::StripPrefix(value.op(), "stablehlo."),
+                     " at ", Where(value.location())));
+  }
+  const std::string_view about = remedy.compiled() ? "" : "about ";
+  return absl::StrCat(out, "     peak memory  ", FormatBytes(before.peak_memory_bytes()), " -> ",
+                      about, FormatBytes(remedy.peak_bytes()),
+                      remedy.fits() ? ", which fits" : ", still too much", "\n     est. time    ",
+                      FormatSeconds(before.timing().step_seconds()), " -> ", about,
+                      FormatSeconds(remedy.step_seconds()), "\n");
+}
+
+// Empty if the plan fits.
+std::string FormatShortfall(const v1::ExplainResponse& response, bool all) {
+  if (!response.explanation().has_shortfall()) return "";
+  const v1::Shortfall& shortfall = response.explanation().shortfall();
+  std::string out = Paragraph(0, shortfall.text()) + "\n";
+  if (!shortfall.remedies().empty()) out += "ways to need less memory\n";
+  for (int i = 0; i < shortfall.remedies_size(); ++i)
+    out += FormatRemedy(shortfall.remedies(i), i + 1, response.summary(), all) + "\n";
   return out;
 }
 
@@ -251,9 +302,10 @@ std::string FormatValue(const v1::ValueExplanation& value) {
 
 std::string FormatOverview(const v1::ExplainResponse& response, bool all) {
   const v1::Explanation& explanation = response.explanation();
-  if (explanation.causes().empty()) return "The plan has no collectives.\n";
+  const std::string shortfall = FormatShortfall(response, all);
+  if (explanation.causes().empty()) return shortfall + "The plan has no collectives.\n";
   return absl::StrCat(
-      FormatTotals(response), "\n",
+      shortfall, FormatTotals(response), "\n",
       explanation.causes_size() > 1 ? FormatKinds(explanation.causes()) + "\n" : "",
       "causes, dearest first\n", FormatCauses(explanation.causes(), all),
       explanation.has_trial_count() ? FormatSuggestions(response) : "",
@@ -262,7 +314,7 @@ std::string FormatOverview(const v1::ExplainResponse& response, bool all) {
 
 std::string FormatSelection(const v1::ExplainResponse& response, bool all) {
   const v1::Explanation& explanation = response.explanation();
-  std::string out;
+  std::string out = FormatShortfall(response, all);
   for (const v1::ValueExplanation& value : explanation.values()) out += FormatValue(value) + "\n";
   if (explanation.values_omitted() > 0) {
     absl::StrAppend(&out, "... and ", FormatCount(explanation.values_omitted(), "more value"),

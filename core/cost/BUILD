@@ -14,6 +14,7 @@ shardc_stage(
         "time.h",
         "timeline/outline.h",
         "timeline/quick_peak.h",
+        "timeline/saved.h",
         "timeline/tasks.h",
         "timeline/timeline.h",
         "trip_count.h",

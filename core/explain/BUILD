@@ -5,9 +5,12 @@ shardc_stage(
     hdrs = [
         "breakdown.h",
         "causes.h",
+        "constraints.h",
+        "editor.h",
         "edits.h",
         "findings.h",
         "plan_facts.h",
+        "remedies.h",
         "scope_tree.h",
         "selection.h",
         "sites.h",

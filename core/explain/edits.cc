@@ -11,17 +11,13 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/select.h"
-#include "core/ir/attribute_keys.h"
-#include "core/ops/table.h"
 
 namespace shardc::explain {
 namespace {
 
 constexpr size_t kCausesConsidered = 32;
-constexpr size_t kMostUpdateOps = 64;
 
 // How likely each sort of change is to save the bytes of a cause. They only order the trials.
 constexpr double kMatchThePlan = 1.0;
@@ -46,103 +42,10 @@ std::vector<size_t> Ranking(absl::Span<const Candidate> candidates) {
   return order;
 }
 
-// Whether a PartitionSpec can say it, and JAX takes it for this type.
-bool IsNameable(MeshSpan meshes, const Sharding& sharding, const Type& type) {
-  const auto is_whole = [&](AxisRef axis) {
-    return axis == WholeAxis(meshes, axis.mesh, axis.axis);
-  };
-  return sharding.rank() == type.rank() && sharding.Divides(type.dims) &&
-         absl::c_all_of(sharding.dims(),
-                        [&](const AxisList& axes) { return absl::c_all_of(axes, is_whole); });
-}
-
 Sharding WithoutAxes(const Sharding& sharding, AxisSpan axes) {
   std::vector<AxisList> dims;
   for (const AxisList& dim : sharding.dims()) dims.push_back(Without(dim, axes));
   return Sharding(dims);
-}
-
-// A function that is called twice has its ops twice, but one edit changes both.
-std::vector<TensorRef> WithInlinedCopies(const Program& program,
-                                         absl::Span<const TensorRef> members) {
-  const auto key = [&](ValueId id) {
-    const Value& value = program.value(id);
-    const OpView op = program.op(value.op);
-    return absl::StrCat(op.location().line, " ", op.location().column, " ", OpName(op), " ",
-                        value.type.index(), " ", value.annotation.index());
-  };
-  absl::flat_hash_map<std::string, int32_t> edited;
-  std::vector<int32_t> lines;
-  for (const TensorRef member : members) {
-    edited[key(member.value)] = 1;
-    lines.push_back(program.op(program.value(member.value).op).location().line);
-  }
-  absl::c_sort(lines);
-  std::vector<TensorRef> copies;
-  for (const ValueId id : program.value_ids()) {
-    const OpId op = program.value(id).op;
-    if (op.valid() && absl::c_binary_search(lines, program.op(op).location().line) &&
-        edited.contains(key(id))) {
-      copies.push_back({.value = id});
-    }
-  }
-  return copies;
-}
-
-// Whether an op's result is an update of that operand, element by element or in place.
-bool Updates(const OpView& op, int operand) {
-  if (op.kind() == OpKind::kDynamicUpdateSlice || op.kind() == OpKind::kScatter)
-    return operand == 0;
-  return Has(op, Trait::kElementwise) || op.kind() == OpKind::kShardingConstraint;
-}
-
-// The nearest argument that a result updates, and lies like.
-int32_t UpdatedArgument(const PlanFacts& facts, int32_t result, absl::Span<const int32_t> taken) {
-  const Program& program = facts.program();
-  const Sites& sites = facts.sites();
-  std::vector<ValueId> queue = {program.main().results[result]};
-  for (size_t next = 0; next < std::min(queue.size(), kMostUpdateOps); ++next) {
-    const TensorRef ref{.value = queue[next]};
-    const Value& value = program.value(ref.value);
-    if (const int32_t position = sites.PositionOf(ref); position >= 0) {
-      if (taken[position] < 0 && value.type == program.value(queue[0]).type &&
-          sites.ShardingOf(ref) == sites.ShardingOf({.result = result})) {
-        return position;
-      }
-    } else if (value.op.valid()) {
-      const OpView op = program.op(value.op);
-      const int lane = ref.value.index() - op.result().index();
-      for (int i = 0; i < op.operand_count(); ++i) {
-        if (op.kind() == OpKind::kWhile ? i == lane : Updates(op, i))
-          queue.push_back(op.operand(i));
-      }
-    }
-  }
-  return -1;
-}
-
-// For each argument, the result that is its next value, or -1.
-std::vector<int32_t> FindSuccessors(const PlanFacts& facts) {
-  const Program& program = facts.program();
-  const auto results = static_cast<int32_t>(program.main().results.size());
-  std::vector<int32_t> successors(program.main().arguments.size(), -1);
-  std::vector<char> donated(results);
-  for (size_t i = 0; i < successors.size(); ++i) {
-    const Attributes& attributes = program.tables()[program.interface().arguments[i].attributes];
-    const std::string_view text = attributes.Text(attr::kAliasingOutput);
-    int32_t result = 0;
-    if (absl::SimpleAtoi(text.substr(0, text.find(':')), &result) && result >= 0 &&
-        result < results &&
-        program.type(program.main().results[result]) == program.type(program.main().arguments[i])) {
-      successors[i] = result;
-      donated[result] = 1;
-    }
-  }
-  for (int32_t result = 0; result < results; ++result) {
-    const int32_t argument = donated[result] != 0 ? -1 : UpdatedArgument(facts, result, successors);
-    if (argument >= 0) successors[argument] = result;
-  }
-  return successors;
 }
 
 class EditCandidates {
@@ -152,19 +55,15 @@ class EditCandidates {
         program_(facts.program()),
         sites_(facts.sites()),
         tables_(facts.tables()),
-        successors_(FindSuccessors(facts)),
-        predecessors_(program_.main().results.size()) {
-    for (size_t i = 0; i < successors_.size(); ++i) {
-      if (successors_[i] >= 0) predecessors_[successors_[i]] = program_.main().arguments[i];
-    }
-  }
+        editor_(facts) {}
 
   void Consider(const Finding& finding, const Cause& cause) {
     const auto bytes = static_cast<double>(cause.bytes.value);
     for (const Site& site : cause.sites) {
       const TensorRef first = site.members[0];
       if (site.kind == SiteKind::kManual || !sites_.FamilyOf(first).valid()) continue;
-      if (site.kind == SiteKind::kConstraint) Add(site, Open(first), bytes * kRemoveConstraint);
+      if (site.kind == SiteKind::kConstraint)
+        Add(site, Opened(facts_, first), bytes * kRemoveConstraint);
       if (finding.from.valid()) MatchThePlan(finding, site, bytes);
       for (const Split& split : finding.splits) {
         if (Has(site, split.annotation) || Has(site, finding.subject))
@@ -180,7 +79,7 @@ class EditCandidates {
     std::vector<AnnotationEdit> edits;
     for (const size_t index : Ranking(candidates_)) {
       if (std::ssize(edits) == count) break;
-      edits.push_back(Finish(candidates_[index]));
+      edits.push_back(editor_.Edit(candidates_[index].members, candidates_[index].annotation));
     }
     return edits;
   }
@@ -190,11 +89,6 @@ class EditCandidates {
     return absl::c_binary_search(site.members, ref);
   }
   const Type& TypeOf(TensorRef ref) const { return program_.type(sites_.ValueOf(ref)); }
-
-  Annotation Open(TensorRef ref) const {
-    return {.mesh = tables_[sites_.AnnotationOf(ref)].mesh,
-            .dims = std::vector<DimAnnotation>(TypeOf(ref).rank(), {.open = true})};
-  }
 
   // Gives the annotation the layout at the other end of the reshard.
   void MatchThePlan(const Finding& finding, const Site& site, double bytes) {
@@ -240,8 +134,8 @@ class EditCandidates {
 
   void Add(std::vector<TensorRef> members, AnnotationId annotation, double score) {
     for (TensorRef& member : members) {
-      if (member.result >= 0 && predecessors_[member.result].valid())
-        member = {.value = predecessors_[member.result]};
+      if (member.result >= 0 && editor_.PredecessorOf(member.result).valid())
+        member = {.value = editor_.PredecessorOf(member.result)};
     }
     absl::c_sort(members);
     if (sites_.KindOf(members[0]) == SiteKind::kArgument && TakesTooMuchMemory(members, annotation))
@@ -263,43 +157,11 @@ class EditCandidates {
     return growth > facts_.schedule().totals.peak_memory_bytes.value / 4 / std::ssize(arguments);
   }
 
-  AnnotationEdit Finish(const Candidate& candidate) const {
-    AnnotationEdit edit{.annotation = candidate.annotation,
-                        .spec = FormatAnnotation(program_.meshes(), tables_[candidate.annotation])};
-    if (sites_.KindOf(candidate.members[0]) == SiteKind::kConstraint) {
-      const bool of_ops = program_.value(candidate.members[0].value).op.valid();
-      edit.sites = {sites_.Describe(of_ops ? WithInlinedCopies(program_, candidate.members)
-                                           : candidate.members)};
-      const std::string phrase = sites_.Phrase(edit.sites[0]);
-      edit.text = tables_[candidate.annotation].IsClosed()
-                      ? absl::StrCat("Change ", phrase, " to ", edit.spec, ".")
-                      : absl::StrCat("Remove ", phrase, ".");
-      return edit;
-    }
-    std::vector<TensorRef> arguments;
-    std::vector<TensorRef> results;
-    for (const TensorRef member : candidate.members) {
-      (member.value.valid() ? arguments : results).push_back(member);
-      const int32_t next = member.value.valid() ? successors_[sites_.PositionOf(member)] : -1;
-      if (next >= 0) results.push_back({.result = next});
-    }
-    if (!arguments.empty()) edit.sites.push_back(sites_.Describe(std::move(arguments)));
-    if (!results.empty()) edit.sites.push_back(sites_.Describe(std::move(results)));
-    const Site& site = edit.sites[0];
-    edit.text = absl::StrCat(
-        "Shard ", sites_.Title(site), " as ", edit.spec, " in place of ",
-        FormatSpec(program_.meshes(), tables_[sites_.ShardingOf(site.members[0])]),
-        edit.sites.size() > 1 ? absl::StrCat(", along with ", sites_.Title(edit.sites[1])) : "",
-        ".");
-    return edit;
-  }
-
   const PlanFacts& facts_;
   const Program& program_;
   const Sites& sites_;
   Tables& tables_;
-  const std::vector<int32_t> successors_;
-  std::vector<ValueId> predecessors_;  // By result.
+  const Editor editor_;
   std::vector<Candidate> candidates_;
 };
 

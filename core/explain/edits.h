@@ -7,21 +7,12 @@
 
 #include "absl/types/span.h"
 #include "core/explain/causes.h"
+#include "core/explain/editor.h"
 #include "core/explain/findings.h"
 #include "core/explain/plan_facts.h"
 #include "core/explain/sites.h"
 
 namespace shardc::explain {
-
-// Gives some tensors one annotation.
-struct AnnotationEdit {
-  // All of one family, and then any that must change with them: a step's result is the next step's
-  // argument, so to change only one of the two would hide traffic between steps.
-  std::vector<Site> sites;
-  AnnotationId annotation;
-  std::string spec;
-  std::string text;
-};
 
 // At most `count`, the most promising first. They act on the annotations behind dear causes.
 std::vector<AnnotationEdit> ProposeEdits(const PlanFacts& facts, absl::Span<const Finding> findings,

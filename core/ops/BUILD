@@ -28,6 +28,7 @@ shardc_stage(
         "rules/rules.h",
         "sizes/refine.h",
         "sizes/static_form.h",
+        "slack.h",
         "slicing.h",
         "table.h",
         "types/shape_check.h",

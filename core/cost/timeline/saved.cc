@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <map>
 #include <optional>
 #include <ranges>
@@ -17,15 +16,14 @@
 #include "core/cost/timeline/fusion.h"
 #include "core/cost/timeline/order.h"
 #include "core/cost/timeline/peak.h"
-#include "core/ops/table.h"
+#include "core/cost/timeline/put_off.h"
 
 namespace shardc::timeline {
 namespace {
 
-// Both count *heavy* tasks: products, kernels with flops, loops and branches.
+// Both count heavy tasks.
 constexpr int32_t kLeastIdle = 3;
 constexpr int32_t kSoon = 4;
-constexpr int32_t kNoTask = std::numeric_limits<int32_t>::max();
 // A type with a smaller share of what is saved says nothing of the number of layers.
 constexpr int kLeastShare = 20;
 // After so many types, the rest are given up together.
@@ -63,7 +61,8 @@ class SavedActivations::Finder {
         schedule_(schedule),
         order_(OrderTasks(graph, schedule, &machine)),
         levels_(graph, order_, Memory::kChip),
-        tasks_(graph.tasks.size()),
+        places_(graph.tasks.size()),
+        computed_(graph.tasks.size()),
         readers_(graph.buffers.size()) {
     found_.main_ = program_.interface().main;
     found_.passes_.resize(graph.blocks.size());
@@ -78,11 +77,6 @@ class SavedActivations::Finder {
   }
 
  private:
-  struct TaskFacts {
-    int32_t heavy_before = 0;    // In its block.
-    int32_t leads_to = kNoTask;  // `heavy_before` of the first heavy task that is it or needs it.
-    bool computed = false;       // Whether it is heavy or needs one that is.
-  };
   // A buffer that nothing reads for a while.
   struct Idle {
     BufferId buffer;
@@ -95,11 +89,6 @@ class SavedActivations::Finder {
   }
   int64_t TripsOf(const Task& loop) const {
     return std::max<int64_t>(schedule_.loops[loop.index].trip_count.value_or(1), 1);
-  }
-  bool IsHeavy(TaskId id) const {
-    const Task& task = graph_.tasks[id];
-    return task.HasBlocks() || (task.kind == TaskKind::kKernel && task.op.valid() &&
-                                Info(program_.op(task.op)).flops != nullptr);
   }
   bool IsTemporary(BufferId id) const {
     const Buffer& buffer = graph_.buffers[id];
@@ -127,17 +116,12 @@ class SavedActivations::Finder {
   }
 
   void Trace(const std::vector<TaskId>& tasks) {
-    int32_t heavy = 0;
+    FindHeavyPlaces(graph_, tasks, places_);
     for (const TaskId id : tasks) {
-      tasks_[id] = {.heavy_before = heavy, .computed = IsHeavy(id)};
-      if (IsHeavy(id)) tasks_[id].leads_to = heavy++;
-      for (const TaskId awaited : graph_.WaitsOf(id))
-        tasks_[id].computed |= tasks_[awaited].computed;
+      const auto computed = [&](TaskId awaited) { return computed_[awaited] != 0; };
+      if (IsHeavy(graph_, id) || std::ranges::any_of(graph_.WaitsOf(id), computed))
+        computed_[id] = 1;
       for (const Read& read : graph_.ReadsOf(id)) readers_[read.buffer].push_back(id);
-    }
-    for (const TaskId id : std::views::reverse(tasks)) {
-      for (const TaskId user : graph_.UsersOf(id))
-        tasks_[id].leads_to = std::min(tasks_[id].leads_to, tasks_[user].leads_to);
     }
   }
 
@@ -207,13 +191,13 @@ class SavedActivations::Finder {
     int32_t most = kLeastIdle - 1;
     const std::vector<TaskId>& readers = readers_[id];
     for (size_t i = 1; i < readers.size(); ++i) {
-      const TaskFacts& early = tasks_[readers[i - 1]];
-      const int32_t idle =
-          tasks_[readers[i]].heavy_before - early.heavy_before - int{IsHeavy(readers[i - 1])};
-      if (idle <= most || early.leads_to - early.heavy_before > kSoon ||
-          tasks_[readers[i]].leads_to == kNoTask) {
-        continue;
-      }
+      const HeavyPlace early = places_[readers[i - 1]];
+      const HeavyPlace late = places_[readers[i]];
+      const bool early_is_heavy = IsHeavy(graph_, readers[i - 1]);
+      const int32_t idle = late.before - early.before - int{early_is_heavy};
+      const bool leads_on = early_is_heavy || early.needed_by - early.before <= kSoon;
+      const bool leads_back = IsHeavy(graph_, readers[i]) || late.needed_by != HeavyPlace::kNone;
+      if (idle <= most || !leads_on || !leads_back) continue;
       most = idle;
       longest = Interval{PositionOf(readers[i - 1]) + 1, PositionOf(readers[i]) - 1};
     }
@@ -239,7 +223,7 @@ class SavedActivations::Finder {
     for (const auto& [id, positions] : idle) {
       if (positions.begin > middle || positions.end < middle) continue;
       const Buffer& buffer = graph_.buffers[id];
-      pass.saved.push_back({buffer, LifeOf(id), 0, 1, tasks_[buffer.writer].computed});
+      pass.saved.push_back({buffer, LifeOf(id), 0, 1, computed_[buffer.writer] != 0});
       pass.turn = {std::max(pass.turn.begin, positions.begin),
                    std::min(pass.turn.end, positions.end)};
     }
@@ -275,7 +259,7 @@ class SavedActivations::Finder {
   Bytes NarrowestCut(const std::vector<TaskId>& tasks, const Pass& pass) const {
     Coverage handed(tasks.size());
     for (int32_t position = 0; position < pass.turn.begin; ++position) {
-      if (!tasks_[tasks[position]].computed) continue;
+      if (computed_[tasks[position]] == 0) continue;
       for (const BufferId id : graph_.tasks[tasks[position]].writes) {
         int32_t last = position;
         for (const TaskId reader : readers_[id]) {
@@ -311,7 +295,8 @@ class SavedActivations::Finder {
   const Schedule& schedule_;
   const StaticOrder order_;
   const MemoryLevels levels_;
-  IdVector<TaskId, TaskFacts> tasks_;
+  IdVector<TaskId, HeavyPlace> places_;
+  IdVector<TaskId, char> computed_;  // Whether it is heavy, or depends on a task that is.
   IdVector<BufferId, std::vector<TaskId>> readers_;  // In the base order.
   SavedActivations found_;
 };

@@ -12,7 +12,7 @@
 namespace shardc::timeline {
 namespace {
 
-// How many casts and reshapes may stand between a slice and its gather.
+// How many casts, reshapes and barriers may stand between a slice and its gather.
 constexpr int kMostCasts = 8;
 
 ReadOrder OrderOfFused(const OpView& op, const IdVector<ValueId, ReadOrder>& orders) {
@@ -96,8 +96,8 @@ class StackFinder {
         const Value& stack = program_.value(StackOf(op));
         if (!stack.op.valid() && stack.region == program_.interface().main) Add(op);
       }
-      if (!KeepsPlaces(op) || op.operand_count() != 1) return;
-      gathered = op.operand(0);
+      if (!Has(op, Trait::kPassesOn) && (!KeepsPlaces(op) || op.operand_count() != 1)) return;
+      gathered = op.operand(gathered.index() - op.result().index());
     }
   }
 

@@ -17,20 +17,14 @@
 namespace shardc {
 namespace {
 
-// Distances are counted in *heavy* ops: products, kernels, loops and branches. A transformer's
-// layer has about 20 in its backward pass.
+// Distances are counted in heavy ops, as in core/ops/slack.h.
 //
 // A value that the next few need leads on through the program. One that they do not can be put off.
 constexpr int32_t kSoon = 6;
-// How far XLA may put off a product, and a collective.
-constexpr int32_t kProductSlack = 3;
-constexpr int32_t kLeastCollectiveSlack = 16;
-constexpr int32_t kMostCollectiveSlack = 64;
-// Between those two, a collective gets the work that hides it on the slowest links in common use:
-// an H100 does about so many flops while its network card moves a byte.
+// A collective gets more slack if it needs that to be hidden on the slowest links in common use: an
+// H100 does about so many flops while its network card moves a byte.
+constexpr int32_t kMostCollectiveSlack = 4 * kCollectiveSlack;
 constexpr double kFlopsPerByte = 11'000;
-// A value is held for a barrier only if it frees this share of what a barrier must.
-constexpr double kLeastShare = 1.0 / 16;
 
 constexpr int32_t kNever = std::numeric_limits<int32_t>::max();
 
@@ -115,7 +109,7 @@ class RegionOrder {
 
   void FindNeeds() {
     const Region& region = program_.region(region_);
-    auto number = static_cast<int32_t>(
+    int32_t number = heavy_ops_ = static_cast<int32_t>(
         std::ranges::count_if(region.ops, [&](OpId id) { return IsHeavy(program_.op(id)); }));
     for (const ValueId result : region.results) ++facts_[result].uses;
     for (const OpId id : std::views::reverse(region.ops)) {
@@ -145,7 +139,7 @@ class RegionOrder {
       if (Info(op).flops != nullptr) flops_ += static_cast<double>(Info(op).flops(op).value);
       Place(op);
     }
-    if (op.result_count() == 0) return absl::OkStatus();
+    if (op.result_count() == 0 || heavy_ops_ - number_ < kFreeTail) return absl::OkStatus();
     const ValueId value = LargestResult(op);
     const Facts& facts = facts_[value];
     if (facts.waiting || facts.viewed || !facts.maker.valid() || NeededIn(value) > kSoon ||
@@ -196,16 +190,19 @@ class RegionOrder {
     double written = 0;
     for (const ValueId operand : maker.operands()) read += BytesOf(operand);
     for (const ValueId result : maker.results()) written += BytesOf(result);
-    if (read - written < kLeastShare * least_bytes_) return;
-    held_.push_back(
-        {value, read - written, number_, IsExchange(maker), flops_ + kFlopsPerByte * read});
+    // An all-reduce frees nothing. But if its products must run early and it need not, XLA combines
+    // it with those of the last layer, and has no work left to hide it.
+    const double frees =
+        IsExchange(maker) && has_barrier_ && read == written ? read : read - written;
+    if (frees < least_bytes_ / kPartsOfBarrier) return;
+    held_.push_back({value, frees, number_, IsExchange(maker), flops_ + kFlopsPerByte * read});
     facts_[value].waiting = true;
   }
 
   bool IsDue(const Held& held) const {
     const int32_t age = number_ - held.since;
     if (!held.collective) return age >= kProductSlack;
-    return age >= (flops_ >= held.hidden_at ? kLeastCollectiveSlack : kMostCollectiveSlack);
+    return age >= (flops_ >= held.hidden_at ? kCollectiveSlack : kMostCollectiveSlack);
   }
 
   // A product that is put off past a loop keeps its operands throughout. The loop is made to wait
@@ -265,6 +262,7 @@ class RegionOrder {
   const double least_bytes_;
   IdVector<ValueId, Facts>& facts_;
   Context& context_;
+  int32_t heavy_ops_ = 0;
   int32_t number_ = 0;  // Of the latest heavy op.
   double flops_ = 0;    // So far.
   std::vector<Held> held_;

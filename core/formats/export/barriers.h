@@ -7,11 +7,9 @@
 #include "absl/status/statusor.h"
 #include "core/base/context.h"
 #include "core/ir/program.h"
+#include "core/ops/slack.h"
 
 namespace shardc {
-
-// Less memory than this is not worth a barrier.
-inline constexpr int64_t kLeastBytesOfBarrier = int64_t{256} << 20;
 
 // XLA's latency-hiding scheduler works back from the end of a program, and puts off whatever
 // nothing needs soon. In a training step those are the gradients of the weights, so it keeps the

@@ -27,10 +27,15 @@ using Names = std::vector<std::string_view>;
 constexpr int64_t kOneGradient = 2 * 1024 - 64;
 
 // A backward pass from %dy0. `layer` has $0 for its number and $1 for the next.
-std::string Backward(int layers, std::string_view layer, std::string_view after = "") {
+// Then come `after`, and `tail` more products.
+std::string Backward(int layers, std::string_view layer, std::string_view after = "",
+                     int tail = kFreeTail) {
   std::string text = "func.func @main(%dy0: @A, %x: @A, %w: @W, %s0: @W) -> (@A, @W) {\n";
   for (int i = 0; i < layers; ++i) absl::SubstituteAndAppend(&text, layer, i, i + 1);
-  absl::SubstituteAndAppend(&text, "$0\nreturn %dy$1, %s$1 : @A, @W }", after, layers);
+  absl::StrAppend(&text, after, "\n");
+  for (int i = layers; i < layers + tail; ++i)
+    absl::SubstituteAndAppend(&text, "%dy$1 = stablehlo.dot_general %dy$0, %w, @PLAIN\n", i, i + 1);
+  absl::SubstituteAndAppend(&text, "return %dy$0, %s$1 : @A, @W }", layers + tail, layers);
   text = absl::StrReplaceAll(text, {{"@BY_ROWS", "contracting_dims = [0] x [0] : (@A, @A) -> @W"},
                                     {"@PLAIN", "contracting_dims = [1] x [0] : (@A, @W) -> @A"}});
   return absl::StrReplaceAll(text, {{"@A", "tensor<64x4xf32>"}, {"@W", "tensor<4x4xf32>"}});
@@ -88,7 +93,9 @@ std::vector<Names> BarriersOf(const std::string& text, int64_t least_bytes) {
 TEST(Barriers, TieEachGradientToTheNextLayer) {
   const std::string text = Backward(4, kLayer);
   EXPECT_THAT(BarriersOf(text, kOneGradient),
-              ElementsAre(ElementsAre("%dy2", "%t0"), ElementsAre("%dy3", "%t1")));
+              ElementsAre(ElementsAre("%dy2", "%t0"), ElementsAre("%dy3", "%t1"),
+                          ElementsAre("%dy4", "%t2")));
+  EXPECT_THAT(BarriersOf(Backward(4, kLayer, "", 0), kOneGradient), IsEmpty());
 }
 
 TEST(Barriers, StandOnlyWhereTheyFreeEnough) {
@@ -107,7 +114,8 @@ TEST(Barriers, FinishAProductBeforeALoop) {
       } do {
         %n = stablehlo.dot_general %v, %w, @PLAIN
         stablehlo.return %n : @A
-      })");
+      })",
+                                    0);
   EXPECT_THAT(BarriersOf(text, kOneGradient), ElementsAre(ElementsAre("%dy1", "%t0")));
 }
 
