@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,14 +14,17 @@
 #include "core/api/explain_messages.h"
 #include "core/api/reply.h"
 #include "core/api/sharding_messages.h"
+#include "core/api/shortfall.h"
 #include "core/api/timing.h"
+#include "core/api/trials.h"
 #include "core/api/unsearched.h"
 #include "core/api/warnings.h"
 #include "core/base/allowances.h"
 #include "core/base/status_macros.h"
+#include "core/explain/constraints.h"
+#include "core/explain/edits.h"
 #include "core/explain/selection.h"
 #include "core/formats/export/digest.h"
-#include "core/ops/types/validate.h"
 
 namespace shardc::api {
 namespace {
@@ -69,19 +74,36 @@ bool IsWorthwhile(const v1::Summary& before, const v1::Summary& after, bool by_t
              std::min(saving, kMemoryAllowance);
 }
 
+// Its line and column in the text, and its kind. They are the same in a trial.
+using TransferPlace = std::tuple<int32_t, int32_t, TransferKind>;
+
+TransferPlace PlaceOfTransfer(const Program& local, const Transfer& transfer) {
+  const Location& location = local.op(transfer.op).location();
+  return {location.line, location.column, transfer.kind};
+}
+
+std::map<TransferPlace, double> BytesByPlace(const Program& local, const Schedule& schedule) {
+  std::map<TransferPlace, double> bytes;
+  for (const Transfer& transfer : schedule.transfers) {
+    bytes[PlaceOfTransfer(local, transfer)] += static_cast<double>(transfer.received_bytes.value) *
+                                               static_cast<double>(transfer.count.value);
+  }
+  return bytes;
+}
+
 // Compiles the changes that core/explain proposes, and keeps those that prove good.
 class SuggestionTrials {
  public:
-  SuggestionTrials(const v1::ExplainRequest& request, const PlanFacts& facts, Context& context,
-                   v1::Explanation& out)
+  SuggestionTrials(const v1::ExplainRequest& request, const PlanFacts& facts,
+                   absl::Span<const explain::Cause> causes, Context& context, v1::Explanation& out)
       : request_(request),
         facts_(facts),
+        causes_(causes),
         context_(context),
         out_(out),
         by_time_(request.options().has_hardware() && !request.options().minimize_bytes()) {}
 
-  absl::Status Run(absl::Span<const explain::Finding> findings,
-                   absl::Span<const explain::Cause> causes, const v1::Summary& summary) {
+  absl::Status Run(absl::Span<const explain::Finding> findings, const v1::Summary& summary) {
     out_.set_trial_count(0);
     if (summary.bytes_per_device() == 0) return absl::OkStatus();
     const int64_t cost =
@@ -89,49 +111,50 @@ class SuggestionTrials {
     const int64_t trials = std::max(kFewestTrials, kOpsForTrials / cost);
     std::vector<explain::AnnotationEdit> constraints;
     if (!request_.options().no_search()) {
-      ASSIGN_OR_RETURN(const std::optional<v1::Summary> unsearched,
-                       Try({}, {}, /*unsearched=*/true));
-      if (unsearched.has_value()) *out_.mutable_unsearched() = *unsearched;
+      ASSIGN_OR_RETURN(const std::optional<Compiled> unsearched,
+                       CompileTrial(request_, facts_, {}, context_, /*unsearched=*/true));
+      if (unsearched.has_value()) *out_.mutable_unsearched() = Summarize(*unsearched);
       // A constraint can at best win what the search won.
-      if (unsearched.has_value() && Saving(*unsearched, summary, by_time_) >= kLargeSearchSaving)
+      if (unsearched.has_value() &&
+          Saving(out_.unsearched(), summary, by_time_) >= kLargeSearchSaving)
         constraints = explain::ProposeConstraints(facts_, trials / 3);
     }
-    const int64_t left = trials - std::ssize(constraints);
-    RETURN_IF_ERROR(KeepBest(explain::ProposeEdits(facts_, findings, causes, left), summary,
+    ASSIGN_OR_RETURN(const auto edits, Propose(findings, trials - std::ssize(constraints)));
+    RETURN_IF_ERROR(KeepBest(edits, summary,
                              /*unsearched=*/false, kMostSuggestions));
     return KeepBest(constraints, out_.unsearched(), /*unsearched=*/true, 1);
   }
 
  private:
-  // It reads the program again, so that its figures are those of a request of its own.
-  absl::StatusOr<v1::Summary> Compile(const explain::AnnotationEdit& edit,
-                                      const v1::Overrides& added, bool unsearched,
-                                      Context& context) const {
-    v1::Overrides overrides = request_.overrides();
-    overrides.MergeFrom(added);
-    v1::PlanOptions options = request_.options();
-    if (unsearched) options.set_no_search(true);
-    ASSIGN_OR_RETURN(Program program, Load(request_.program(), overrides, context));
-    for (const explain::Site& site : edit.sites) {
-      if (site.position >= 0) continue;
-      const AnnotationId annotation = program.tables().Intern(facts_.tables()[edit.annotation]);
-      for (const TensorRef member : site.members)
-        program.value(member.value).annotation = annotation;
+  // Mended constraints get about a third of the trials, and win ties.
+  absl::StatusOr<std::vector<explain::AnnotationEdit>> Propose(
+      absl::Span<const explain::Finding> findings, int64_t count) const {
+    ASSIGN_OR_RETURN(std::vector<explain::AnnotationEdit> edits,
+                     explain::ProposeMends(facts_, causes_, count / 3 + 1, context_));
+    for (explain::AnnotationEdit& edit : explain::ProposeEdits(facts_, findings, causes_, count)) {
+      const auto same = [&](const explain::AnnotationEdit& other) {
+        return other.annotation == edit.annotation &&
+               other.sites[0].members == edit.sites[0].members &&
+               other.sites.size() == edit.sites.size();
+      };
+      if (std::ssize(edits) < count && absl::c_none_of(edits, same))
+        edits.push_back(std::move(edit));
     }
-    RETURN_IF_ERROR(Validate(program, context));
-    ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, options, context));
-    return Summarize(plan);
+    return edits;
   }
 
-  // Absent if the changed program has no plan, as under a memory limit.
-  absl::StatusOr<std::optional<v1::Summary>> Try(const explain::AnnotationEdit& edit,
-                                                 const v1::Overrides& added,
-                                                 bool unsearched) const {
-    const auto interrupt = [&] { return context_.Poll(kOpsForTrials); };
-    Context own(context_.limits(), interrupt);  // Its warnings are not the caller's.
-    const absl::StatusOr<v1::Summary> summary = Compile(edit, added, unsearched, own);
-    RETURN_IF_ERROR(interrupt());
-    return summary.ok() ? std::optional(*summary) : std::nullopt;
+  // Those of whose bytes less than half are left, at the places of their collectives.
+  void WriteRemovedCauses(const Compiled& trial, v1::Suggestion& out) const {
+    const auto before = BytesByPlace(facts_.device().program, facts_.schedule());
+    auto after = BytesByPlace(trial.device.program, trial.estimate.schedule);
+    for (int32_t i = 0; i < std::ssize(causes_); ++i) {
+      const auto is_removed = [&](int32_t index) {
+        const TransferPlace place =
+            PlaceOfTransfer(facts_.device().program, facts_.schedule().transfers[index]);
+        return 2 * after[place] < before.at(place);
+      };
+      if (absl::c_all_of(causes_[i].transfers, is_removed)) out.add_causes(i);
+    }
   }
 
   // Keeps one change for each annotation.
@@ -142,13 +165,15 @@ class SuggestionTrials {
     for (size_t i = 0; i < edits.size(); ++i) {
       v1::Suggestion& suggestion = suggestions[i];
       WriteEdit(facts_, edits[i], suggestion);
-      ASSIGN_OR_RETURN(const std::optional<v1::Summary> after,
-                       Try(edits[i], suggestion.overrides(), unsearched));
+      ASSIGN_OR_RETURN(const std::optional<Compiled> trial,
+                       CompileTrial(request_, facts_, {.edits = {edits[i]}}, context_, unsearched));
       out_.set_trial_count(out_.trial_count() + 1);
-      if (!after.has_value() || !IsWorthwhile(before, *after, by_time_)) continue;
-      *suggestion.mutable_summary() = *after;
+      if (!trial.has_value()) continue;
+      const v1::Summary& after = *suggestion.mutable_summary() = Summarize(*trial);
+      if (!IsWorthwhile(before, after, by_time_)) continue;
+      if (!unsearched) WriteRemovedCauses(*trial, suggestion);
       suggestion.set_unsearched(unsearched);
-      ranking.emplace_back(-Saving(before, *after, by_time_), i);
+      ranking.emplace_back(-Saving(before, after, by_time_), i);
     }
     absl::c_sort(ranking);
     std::vector<explain::FamilyId> edited;
@@ -163,6 +188,7 @@ class SuggestionTrials {
 
   const v1::ExplainRequest& request_;
   const PlanFacts& facts_;
+  const absl::Span<const explain::Cause> causes_;
   Context& context_;
   v1::Explanation& out_;
   const bool by_time_;
@@ -193,7 +219,7 @@ absl::Status WriteExplanation(const v1::ExplainRequest& request, const PlanFacts
                    explain::FindCauses(facts, findings, selection.transfers, context));
   for (const explain::Cause& cause : causes) WriteCause(facts, findings, cause, *out.add_causes());
   if (!request.value().empty() || request.no_suggestions()) return absl::OkStatus();
-  return SuggestionTrials(request, facts, context, out).Run(findings, causes, summary);
+  return SuggestionTrials(request, facts, causes, context, out).Run(findings, summary);
 }
 
 }  // namespace
@@ -210,6 +236,10 @@ absl::Status RunExplain(const v1::ExplainRequest& request, Context& context,
   ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
   WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
   ASSIGN_OR_RETURN(const auto facts, PlanFacts::Create(program, plan.device, schedule, context));
+  if (const v1::Timing& timing = response.summary().timing(); timing.has_fits() && !timing.fits()) {
+    RETURN_IF_ERROR(WriteShortfall(request, *facts, plan, response.summary(), context,
+                                   *response.mutable_explanation()->mutable_shortfall()));
+  }
   return WriteExplanation(request, *facts, response.summary(), context,
                           *response.mutable_explanation());
 }

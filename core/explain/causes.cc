@@ -298,6 +298,10 @@ class CauseText {
       if (site.spec.empty() &&
           absl::c_any_of(finding_.splits, [&](const Split& split) { return IsTrimmed(split); }))
         Say("JAX gives a result only whole axes that divide it");
+    } else if (finding_.kind == CauseKind::kConstraint && !Has(op(), Trait::kSetsLayout)) {
+      Say("Operand ", finding_.use.index, " of the ", Op(), " arrives as ", Spec(finding_.from),
+          ", but the result must meet ", sites_.Phrase(site), ", which has no ", SplitAxes());
+      Say("So the operand is gathered, and the op is repeated along ", SplitAxes());
     } else {
       Say("The value arrives as ", Spec(finding_.from), ", but must meet ", sites_.Phrase(site));
     }

@@ -237,6 +237,7 @@ class FindingBuilder {
       finding_.kind = CauseKind::kNeedsWhole;
       return;
     }
+    if (FindExcludingConstraint(user, *space)) return;
     // The best reason is the same axis on another tensor of the op, so those are tried first.
     const auto tensors = static_cast<int32_t>(user.operands.size() + user.results.size());
     for (int32_t i = 0; i < std::min(tensors, kMostHops); ++i) {
@@ -246,6 +247,53 @@ class FindingBuilder {
     FindRequiredSplitIn(finding_.to, finding_.use.index, /*elsewhere=*/false);
     if (!finding_.required.has_value()) FindRequiredSplitDownstream(user);
     ClassifyOperand();
+  }
+
+  // Whether the op could have passed a displaced axis on to its result, but does not use it at all,
+  // because a constraint that the result reaches in one piece lacks it.
+  bool FindExcludingConstraint(const Step& user, const LayoutSpace& space) {
+    if (user.results.size() != 1 || user.operands.size() > kMostHops) return false;
+    const Sharding passed = space.ShardingOf(
+        space.Project(finding_.use.index, facts_.ShardingOf(finding_.from)), space.operand_count());
+    absl::InlinedVector<Split, 2> excluded;
+    for (const Split& split : finding_.splits) {
+      const auto has_axis = [&](TileId tile) {
+        return DimOf(facts_.ShardingOf(tile), split.axis).has_value();
+      };
+      if (!DimOf(passed, split.axis).has_value() || absl::c_any_of(user.operands, has_axis))
+        continue;
+      const TensorRef constraint = ConstraintWithout(split.axis, user.results[0]);
+      if (!constraint.valid()) continue;
+      finding_.subject = constraint;
+      excluded.push_back(split);
+    }
+    if (excluded.empty()) return false;
+    finding_.kind = CauseKind::kConstraint;
+    finding_.splits = std::move(excluded);
+    return true;
+  }
+
+  // Follows a tile through elementwise ops and views, for as long as the axis does not split it.
+  TensorRef ConstraintWithout(AxisRef axis, TileId tile) const {
+    for (int hop = 0; hop < kMostHops; ++hop) {
+      const Use use = facts_.reasons().FirstUse(tile);
+      if (!use.step.valid()) break;
+      const Step& step = facts_.step(use.step);
+      if (!step.source.valid() || DimOf(facts_.ShardingOf(tile), axis).has_value() ||
+          DimOf(facts_.ShardingOf(step.operands[use.index]), axis).has_value()) {
+        break;
+      }
+      const OpView op = source_.op(step.source);
+      if (op.kind() == OpKind::kShardingConstraint) {
+        const TensorRef constraint = facts_.RefOf(op.result());
+        const AnnotationId written =
+            constraint.valid() ? facts_.sites().AnnotationOf(constraint) : AnnotationId();
+        return written.valid() && facts_.tables()[written].IsClosed() ? constraint : TensorRef();
+      }
+      if (!Has(op, Trait::kElementwise | Trait::kView)) break;
+      tile = step.results[0];
+    }
+    return {};
   }
 
   // False, with no change, if the op could have run with all of them.

@@ -20,14 +20,19 @@
 namespace shardc {
 namespace {
 
-// Under a memory limit, each gives up more bytes for memory than the one before.
+constexpr double kHighestMemoryPrice = 16;
+// A program of so many ops is not planned in every way to fit the chip, if it needs so many times
+// the chip's memory even at the highest price.
+constexpr int32_t kManyOps = 2000;
+constexpr double kHopelessExcess = 1.25;
+
+// The usual plan, and then those that give up more and more bytes for memory.
 std::vector<PlanOptions> Attempts(const PartitionOptions& options) {
   std::vector<PlanOptions> attempts = {{.search = options.search}};
-  if (options.memory_limit_bytes == 0) return attempts;
   if (options.search) attempts.push_back({.memory_price = 0.02});
   attempts.push_back({.search = options.search, .share_gathers = false});
   if (!options.search) return attempts;
-  for (const double price : {0.1, 0.5, 2.0, 16.0}) {
+  for (const double price : {0.1, 0.5, 2.0, kHighestMemoryPrice}) {
     attempts.push_back({.share_gathers = false, .memory_price = price});
   }
   attempts.push_back({.search = false, .share_gathers = false});
@@ -75,8 +80,9 @@ class Partitioner {
 
   absl::StatusOr<CostedPlan> Run() {
     ASSIGN_OR_RETURN(Candidate best, FewestBytes());
-    if (machine_ != nullptr && options_.search && !options_.minimize_bytes) {
-      RETURN_IF_ERROR(SpeedUp(best));
+    if (machine_ != nullptr && !options_.minimize_bytes) {
+      if (!FitsChip(best)) RETURN_IF_ERROR(FitChip(best));
+      if (options_.search) RETURN_IF_ERROR(SpeedUp(best));
     }
     WarnOfFallbacks(simplified_, best.plan, choices_, context_);
     if (machine_ != nullptr) {
@@ -105,7 +111,7 @@ class Partitioner {
            candidate.peak_bytes() <= options_.memory_limit_bytes;
   }
   bool FitsChip(const Candidate& candidate) const {
-    return candidate.peak_bytes() <= machine_->hardware().memory_bytes;
+    return candidate.peak_bytes() <= machine_->hardware().UsableMemoryBytes();
   }
 
   absl::StatusOr<Candidate> Make(const PlanOptions& attempt) {
@@ -136,6 +142,32 @@ class Partitioner {
         "raise --memory-limit, split the arguments further, or use more devices");
   }
 
+  // Takes the first plan that fits, and leaves `best` as it is if none does.
+  absl::Status FitChip(Candidate& best) {
+    ASSIGN_OR_RETURN(const bool hopeless, IsHopeless(best));
+    if (hopeless) return absl::OkStatus();
+    const std::vector<PlanOptions> attempts = Attempts(options_);
+    for (const PlanOptions& attempt : absl::MakeSpan(attempts).subspan(1)) {
+      ASSIGN_OR_RETURN(Candidate candidate, Make(attempt));
+      if (!FitsChip(candidate)) continue;
+      best = std::move(candidate);
+      break;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> IsHopeless(const Candidate& usual) {
+    const auto capacity = static_cast<double>(machine_->hardware().UsableMemoryBytes());
+    const auto is_far = [&](const Candidate& candidate) {
+      return static_cast<double>(candidate.peak_bytes()) > kHopelessExcess * capacity;
+    };
+    if (simplified_.program->op_ids().size() < kManyOps || !is_far(usual)) return false;
+    ASSIGN_OR_RETURN(const Candidate lean, Make({.search = options_.search,
+                                                 .share_gathers = false,
+                                                 .memory_price = kHighestMemoryPrice}));
+    return is_far(lean);
+  }
+
   // The search knows nothing of overlap, so a plan of it is kept only if its timeline is shorter.
   // It starts once from the plan with the fewest bytes and once from the baseline, as each has
   // local optima that the other avoids.
@@ -147,8 +179,10 @@ class Partitioner {
       attempt.times = &times;
       attempt.start = from_best ? &best.plan : nullptr;
       ASSIGN_OR_RETURN(Candidate candidate, Make(attempt));
-      const bool allowed = WithinLimit(candidate) && (FitsChip(candidate) || !FitsChip(best));
-      if (allowed && candidate.seconds() < best.seconds()) best = std::move(candidate);
+      const bool better = FitsChip(candidate) == FitsChip(best)
+                              ? candidate.seconds() < best.seconds()
+                              : FitsChip(candidate);
+      if (better && WithinLimit(candidate)) best = std::move(candidate);
     }
     return absl::OkStatus();
   }

@@ -24,7 +24,8 @@ struct PartitionOptions {
   bool search = true;
   // The most that a device may hold at once, or 0 for no limit.
   int64_t memory_limit_bytes = 0;
-  // With it, the plan is the fastest that is found, and never slower than the one without.
+  // With it, the plan is the fastest that is found among those that fit the chip, or else among
+  // all. It is slower than the one without only if that does not fit.
   std::optional<hardware::Hardware> hardware;
   // Whether to plan as if there were no `hardware`.
   bool minimize_bytes = false;

@@ -14,6 +14,7 @@
 #include "core/cost/timeline/boundary.h"
 #include "core/cost/timeline/compiled_kernels.h"
 #include "core/cost/timeline/fusion.h"
+#include "core/cost/timeline/put_off.h"
 #include "core/cost/timeline/transposes.h"
 #include "core/ops/memory_kinds.h"
 #include "core/ops/table.h"
@@ -49,6 +50,7 @@ class TaskBuilder {
     MarkBoundary(results_, graph_);
     DropStagingBuffers();
     ListUsers();
+    if (compilation_ == nullptr) HoldOperandsOfLateWork(graph_);
     return std::move(graph_);
   }
 
@@ -338,18 +340,26 @@ class TaskBuilder {
     return absl::OkStatus();
   }
 
+  // XLA frees a loop's results together, so one task copies them all.
+  void CopyStacks(const OpView& loop, std::vector<ValueId> stacks) {
+    std::erase_if(stacks, [&](ValueId stack) { return copied_stacks_.contains(stack); });
+    if (stacks.empty()) return;
+    double traffic = 0;
+    for (const ValueId stack : stacks) {
+      Need(storage_[stack]);
+      traffic += 2 * BytesOf(stack);
+    }
+    const TaskId id = AddTask({.op = loop.id(), .traffic = traffic});
+    for (const ValueId stack : stacks)
+      copied_stacks_.emplace(stack, Write(id, stack, Memory::kChip));
+  }
+
   // The loop reads copies of some stacks, which later loops share.
   absl::Status AddLoopOnCopies(const OpView& op) {
     const auto stacks = stack_copies_.find(op.id());
     if (stacks == stack_copies_.end()) return AddLoop(op);
-    for (const ValueId stack : stacks->second) {
-      if (!copied_stacks_.contains(stack)) {
-        Need(storage_[stack]);
-        const TaskId id = AddTask({.op = op.id(), .traffic = 2 * BytesOf(stack)});
-        copied_stacks_.emplace(stack, Write(id, stack, Memory::kChip));
-      }
-      std::swap(storage_[stack], copied_stacks_.at(stack));
-    }
+    CopyStacks(op, stacks->second);
+    for (const ValueId stack : stacks->second) std::swap(storage_[stack], copied_stacks_.at(stack));
     RETURN_IF_ERROR(AddLoop(op));
     for (const ValueId stack : stacks->second) std::swap(storage_[stack], copied_stacks_.at(stack));
     return absl::OkStatus();
