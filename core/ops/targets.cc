@@ -43,6 +43,38 @@ constexpr OpRow Matrices(std::string_view name, FlopsFunction* flops) {
 // Its operands are scalars, which have no factors.
 std::optional<FactorRule> ShapeAssertionRule(const OpView& op) { return RuleBuilder(op).Build(); }
 
+// jax.nn.scaled_matmul: (b m k), (b n k) -> (b m n), with a scale for each block along k.
+bool IsBlockScaledDot(const OpView& op) {
+  if (op.operand_count() < 4 || op.result_count() != 1) return false;
+  const Dims &result = op.result_type().dims, &lhs = op.operand_type(0).dims;
+  if (result.size() != 3 || lhs.size() != 3 || op.operand_type(2).rank() != 3) return false;
+  const int64_t blocks = op.operand_type(2).dims[2];
+  const auto is = [&](int i, int rows, int64_t k) {
+    return op.operand_type(i).dims == Dims{result[0], result[rows], k};
+  };
+  return op.result_type().IsStatic() && blocks > 0 && lhs[2] > 0 && lhs[2] % blocks == 0 &&
+         is(0, 1, lhs[2]) && is(1, 2, lhs[2]) && is(2, 1, blocks) && is(3, 2, blocks);
+}
+
+std::optional<FactorRule> BlockScaledDotRule(const OpView& op) {
+  if (!IsBlockScaledDot(op)) return std::nullopt;
+  const Dims& result = op.result_type().dims;
+  const int64_t blocks = op.operand_type(2).dims[2];
+  return RuleBuilder(op)
+      .Add({0, 0, 0, 0}, {0}, {result[0]})
+      .Add({1, kAbsent, 1}, {1}, {result[1]})
+      .Add({kAbsent, 1, kAbsent, 1}, {2}, {result[2]})
+      .Add({2, 2, 2, 2}, {}, {blocks, FactorKind::kReduced})
+      .Add({2, 2}, {}, {op.operand_type(0).dims[2] / blocks, FactorKind::kWhole})
+      .NeedEvenTiles()
+      .Build();
+}
+
+Figure BlockScaledDotFlops(const OpView& op) {
+  if (!IsBlockScaledDot(op)) return {0, false};
+  return Figure{2} * SizeOf(op.operand_type(0).dims[2]) * ElementsOf(op.result_type());
+}
+
 // A name that ends in * stands for all that start so.
 constexpr auto kTargets = std::to_array<OpInfo>({
     Storage("LayoutConstraint"),
@@ -87,6 +119,7 @@ constexpr auto kTargets = std::to_array<OpInfo>({
     Target("__gpu$xla.gpu.triton").Flops(KernelFlops),
     Target("triton_kernel_call*").Flops(KernelFlops),
     Target("__cudnn$fmha*").Flops(KernelFlops),
+    Target("__op$block_scaled_dot", BlockScaledDotRule).Flops(BlockScaledDotFlops),
 
     Matrices("Cholesky", CholeskyFlops),
     Matrices("CompactWyHelper", InvertTriangleFlops),

@@ -354,3 +354,21 @@ def test_targets_of_shardy_pass_shardings_on(plan, target, attributes, moves):
     }}""")
     assert reply["results"][0]["sharding"]["spec"] == "P('x', None)"
     assert (bytes_per_device(reply) > 0) == moves
+
+
+@pytest.mark.parametrize(
+    ("dims", "received"),
+    [('{"x"}, {}, {}', 0), ('{}, {"x"}, {}', 0), ('{}, {}, {"x"}', 2 * 4 * 16 * 8 * 4 * 3 // 4)],
+)
+def test_a_block_scaled_product_is_split_and_counted(plan, dims, received):
+    operands = ["4x16x128xf8E4M3FN", "4x8x128xf8E4M3FN", "4x16x4xf8E4M3FN", "4x8x4xf8E4M3FN"]
+    a, b, a_scales, b_scales = (f"tensor<{operand}>" for operand in operands)
+    reply = plan(f"""{MESH}
+    func.func @main(%a: {a} {{sdy.sharding = #sdy.sharding<@m, [{dims}]>}}, %b: {b},
+                    %s: {a_scales}, %t: {b_scales}) -> tensor<4x16x8xf32> {{
+      %c = stablehlo.custom_call @__op$block_scaled_dot(%a, %b, %s, %t)
+          : ({a}, {b}, {a_scales}, {b_scales}) -> tensor<4x16x8xf32>
+      return %c : tensor<4x16x8xf32>
+    }}""")
+    assert (flops(reply), bytes_per_device(reply)) == (2 * 4 * 16 * 8 * 128 // 4, received)
+    assert reply["summary"]["exact"]
