@@ -36,10 +36,15 @@ def test_boundary_is_shardys(compiled, program):
 
 
 @pytest.mark.parametrize("program", EXECUTABLE)
-def test_judge_accepts_the_plan_and_its_bytes(verdicts, compiled, program):
+def test_judge_accepts_the_plan_and_its_figures(verdicts, compiled, program):
     verdict = verdicts[program]
     assert verdict.ok, verdict.why
-    assert bytes_per_device(compiled(program)) >= verdict.bytes_per_device
+    # The judge merges equal collectives and drops dead ones, so a plan that has any fails here too.
+    assert bytes_per_device(compiled(program)) == verdict.bytes_per_device
+    # It counts only the flops of dots and convolutions.
+    summary = compiled(program)["summary"]
+    plain_flops = int(summary["flops_per_device"]) - int(summary.get("kernel_flops_per_device", 0))
+    assert plain_flops == verdict.flops_per_device
 
 
 @pytest.mark.parametrize("program", EXECUTABLE)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "core/base/status_macros.h"
 #include "core/cost/trip_count.h"
 #include "core/ir/attribute_keys.h"
@@ -155,6 +156,12 @@ class Simplifier {
       dims = std::move(composed);
       root = analysis_.Original(broadcast.operand(0));
     }
+    // Resharding a broadcast that adds no elements costs no more than resharding its operand, so
+    // the search might leave one reshard on each copy. Its users share one instead.
+    const bool shared = last.result_type().ElementCount() == from_.type(root).ElementCount();
+    const std::pair key(value, b_.region());
+    if (const auto found = shared_broadcasts_.find(key); found != shared_broadcasts_.end())
+      return found->second;
     const bool single = root == analysis_.Original(last.operand(0));
     const AttributesId attributes =
         single ? last.attributes_id()
@@ -166,6 +173,7 @@ class Simplifier {
                                                attributes,
                                                {},
                                                last.location()});
+    if (shared) shared_broadcasts_[key] = to_->op(copy).result();
     return Describe(to_->op(copy).result(), value);
   }
 
@@ -329,6 +337,7 @@ class Simplifier {
   std::shared_ptr<Program> to_;
   Builder b_;
   IdVector<ValueId, ValueId> copies_;  // By the old program's values.
+  absl::flat_hash_map<std::pair<ValueId, RegionId>, ValueId> shared_broadcasts_;
   std::vector<OpenRegion> open_;
   IdVector<ValueId, ShardingId> shardings_;
   IdVector<ValueId, char> depths_;  // Of the chain that recomputes a value; 0 if none does.

@@ -13,7 +13,7 @@ namespace shardc {
 
 // A program that computes the same results, and in which:
 //  - nothing is dead or computed twice, and what does not change in a loop stands before it;
-//  - each user has its own copy of a broadcast, so that only the small operand is ever moved;
+//  - each user has its own copy of a broadcast that adds elements, so that only its operand moves;
 //  - the only Shardy ops are manual regions, and constraints that fix their propagated sharding;
 //  - some ops that have no good local form are written as ones that do: see rewrites.h.
 struct Simplified {

@@ -79,6 +79,15 @@ TEST(Simplify, GivesEachUserItsOwnBroadcast) {
             "broadcast_in_dim tanh broadcast_in_dim sine");
 }
 
+TEST(Simplify, SharesABroadcastThatAddsNoElements) {
+  EXPECT_EQ(SimplifiedOps(R"((%v: $V) -> (tensor<8x1xf32>, tensor<8x1xf32>) {
+      %b = stablehlo.broadcast_in_dim %v, dims = [0] : ($V) -> tensor<8x1xf32>
+      %p = stablehlo.tanh %b : tensor<8x1xf32>
+      %q = stablehlo.sine %b : tensor<8x1xf32>
+      return %p, %q : tensor<8x1xf32>, tensor<8x1xf32> })"),
+            "broadcast_in_dim tanh sine");
+}
+
 // `body` computes %next from the carry %h and the invariant %w. Nothing reads the third carry.
 std::string SimplifiedLoop(std::string_view body) {
   return SimplifiedOps(absl::StrCat(R"((%a: $M, %b: $M, %go: $B) -> $M {
