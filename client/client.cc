@@ -42,6 +42,10 @@ class InProcessClient final : public Client {
                        v1::ConvertResponse& response) const override {
     return Call(api::Convert, request, response);
   }
+  absl::Status Calibrate(const v1::CalibrateRequest& request,
+                         v1::CalibrateResponse& response) const override {
+    return Call(api::Calibrate, request, response);
+  }
   absl::Status Diff(const v1::DiffRequest& request, v1::DiffResponse& response) const override {
     return Call(api::Diff, request, response);
   }
@@ -92,6 +96,10 @@ class RemoteClient final : public Client {
   absl::Status Convert(const v1::ConvertRequest& request,
                        v1::ConvertResponse& response) const override {
     return Call(&Stub::Convert, request, response);
+  }
+  absl::Status Calibrate(const v1::CalibrateRequest& request,
+                         v1::CalibrateResponse& response) const override {
+    return Call(&Stub::Calibrate, request, response);
   }
   absl::Status Diff(const v1::DiffRequest& request, v1::DiffResponse& response) const override {
     return Call(&Stub::Diff, request, response);

@@ -55,6 +55,10 @@ class Client {
                                v1::ExplainResponse& /*response*/) const {
     return absl::UnimplementedError("this client cannot explain");
   }
+  virtual absl::Status Calibrate(const v1::CalibrateRequest& /*request*/,
+                                 v1::CalibrateResponse& /*response*/) const {
+    return absl::UnimplementedError("this client cannot calibrate");
+  }
   // Nor this.
   virtual absl::Status Audit(const v1::CompileRequest& /*request*/,
                              v1::CompileResponse& /*response*/) const {

@@ -177,14 +177,18 @@ std::vector<Flag> ReshardFlags(Settings& settings) {
       TextFlag("--to", "SPEC", "how it must lie", *request.mutable_target()->mutable_spec()),
   };
   for (Flag& flag : flags) flag.required = true;
+  flags.push_back(TextFlag("--hardware", "NAME|FILE",
+                           "estimate its time on a profile, such as h100", settings.hardware_flag));
   return flags;
 }
 
 // Commands.
 
 absl::StatusOr<Output> Reshard(Job& job) {
+  v1::PlanReshardRequest request = job.settings.reshard;
+  if (job.settings.hardware.has_value()) *request.mutable_hardware() = *job.settings.hardware;
   v1::PlanReshardResponse plan;
-  RETURN_IF_ERROR(job.client.PlanReshard(job.settings.reshard, plan));
+  RETURN_IF_ERROR(job.client.PlanReshard(request, plan));
   Output output;
   ASSIGN_OR_RETURN(output.text, job.settings.format == "json" ? Json(plan) : FormatReshard(plan));
   return output;
@@ -289,6 +293,7 @@ std::vector<Command> Commands() {
        .formats = {"json", "textproto", "binary"},
        .flags = ConvertFlags,
        .run = Convert},
+      CalibrateCommand(),
       DigestCommand(),
       {.name = "capabilities",
        .summary = "List the supported ops and element types, and the limits",

@@ -88,7 +88,8 @@ struct Command {
   bool takes_file = true;
   // If set, it takes any number of FILEs and runs for each, on several threads at once.
   bool takes_many_files = false;
-  // The words after FILE, as help names them. One in brackets may be left out.
+  // The words after FILE, as help names them. One in brackets may be left out, and a last one
+  // that ends in "..." may repeat.
   std::vector<std::string_view> operands;
   std::vector<std::string_view> formats;  // The first is the default.
   std::function<std::vector<Flag>(Settings&)> flags;
@@ -107,6 +108,7 @@ Command ExplainCommand();
 Command ReportCommand();
 Command DiffCommand();
 Command SweepCommand();
+Command CalibrateCommand();
 
 // The flags that change a plan.
 std::vector<Flag> PlanFlags(Settings& settings);

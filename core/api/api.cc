@@ -5,6 +5,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/api/audit.h"
+#include "core/api/calibrate.h"
 #include "core/api/checks.h"
 #include "core/api/diagnostics.h"
 #include "core/api/diff.h"
@@ -84,7 +85,8 @@ absl::Status RunPlanReshard(const v1::PlanReshardRequest& request, Context& cont
   WriteSchedule(tables, schedule, nullptr, *response.mutable_schedule());
   WriteSummary(tables, schedule, *response.mutable_summary());
   response.set_largest_tile_bytes(plan.largest_tile_bytes);
-  return absl::OkStatus();
+  if (!request.has_hardware()) return absl::OkStatus();
+  return WriteReshardTimes(request.hardware(), tables, plan, schedule, response);
 }
 
 absl::Status RunVerify(const v1::VerifyRequest& request, Context& context,
@@ -163,6 +165,11 @@ absl::Status Diff(const v1::DiffRequest& request, Context& context, v1::DiffResp
 absl::Status Convert(const v1::ConvertRequest& request, Context& context,
                      v1::ConvertResponse& response) {
   return Serve(RunConvert, request, context, response);
+}
+
+absl::Status Calibrate(const v1::CalibrateRequest& request, Context& context,
+                       v1::CalibrateResponse& response) {
+  return Serve(RunCalibrate, request, context, response);
 }
 
 absl::Status GetCapabilities(const v1::GetCapabilitiesRequest& request, Context& context,

@@ -32,6 +32,8 @@ absl::Status Explain(const v1::ExplainRequest& request, Context& context,
 absl::Status Diff(const v1::DiffRequest& request, Context& context, v1::DiffResponse& response);
 absl::Status Convert(const v1::ConvertRequest& request, Context& context,
                      v1::ConvertResponse& response);
+absl::Status Calibrate(const v1::CalibrateRequest& request, Context& context,
+                       v1::CalibrateResponse& response);
 absl::Status GetCapabilities(const v1::GetCapabilitiesRequest& request, Context& context,
                              v1::GetCapabilitiesResponse& response);
 

@@ -33,7 +33,8 @@ Interval StepInterval(const hardware::Hardware& hardware, double compute, double
 
 KernelWork ArithmeticOf(const OpView& op, double flops) {
   if (flops == 0) return {};
-  return {.flops = flops, .flop_type = FlopType(op), .hand_written = Has(op, Trait::kOpaque)};
+  return {
+      .flops = flops, .flop_type = FlopType(op), .hand_written = Has(MainOp(op), Trait::kOpaque)};
 }
 
 KernelWork WorkAlone(const OpView& op, double flops, double elements,

@@ -10,6 +10,7 @@ shardc.audit(jitted.lower(*args).compile())    # the plan that jax.jit runs
 
 from shardc._audit import audit
 from shardc._breakdown import Breakdown, Cost, Scope
+from shardc._calibrate import Calibration, calibrate
 from shardc._changes import Change, CollectiveChange, Diff, TensorChange
 from shardc._checks import Checks, Violation
 from shardc._client import Client, Tls
@@ -36,6 +37,7 @@ from shardc._version import __version__
 
 __all__ = [
     "Breakdown",
+    "Calibration",
     "Cause",
     "Change",
     "Checks",
@@ -71,6 +73,7 @@ __all__ = [
     "Violation",
     "__version__",
     "audit",
+    "calibrate",
     "compile",
     "diff",
     "jit",

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from shardc import _private_server, _relay
 from shardc._connection import Call, Connection, Credentials
 from shardc._errors import UnavailableError
-from shardc.v1 import diff_pb2, service_pb2
+from shardc.v1 import calibration_pb2, diff_pb2, service_pb2
 
 _SERVICE = service_pb2.DESCRIPTOR.services_by_name["ShardingCompiler"]
 
@@ -112,6 +112,11 @@ class Client:
     def convert(self, request: service_pb2.ConvertRequest) -> service_pb2.ConvertResponse:
         return self._call("Convert", request, service_pb2.ConvertResponse)
 
+    def calibrate(
+        self, request: calibration_pb2.CalibrateRequest
+    ) -> calibration_pb2.CalibrateResponse:
+        return self._call("Calibrate", request, calibration_pb2.CalibrateResponse)
+
     def get_capabilities(self) -> service_pb2.GetCapabilitiesResponse:
         request = service_pb2.GetCapabilitiesRequest()
         return self._call("GetCapabilities", request, service_pb2.GetCapabilitiesResponse)
@@ -130,8 +135,9 @@ class Client:
     def _call[Reply: Message](self, method: str, request: Message, reply: type[Reply]) -> Reply:
         expected = _SERVICE.methods_by_name[method].input_type
         if getattr(request, "DESCRIPTOR", None) is not expected:
+            module = Path(expected.file.name).stem
             raise TypeError(
-                f"the request must be a shardc.v1.service_pb2.{expected.name}; to compile a "
+                f"the request must be a shardc.v1.{module}_pb2.{expected.name}; to compile a "
                 "program with this client, call shardc.compile(program, server=client)"
             )
         send = self._send if self._addresses else self._send_privately

@@ -38,12 +38,11 @@ KernelMeter::KernelMeter(const TaskGraph& graph, const hardware::Hardware& hardw
 }
 
 KernelWork KernelMeter::WorkOf(const Task& kernel) {
-  KernelWork work = {.traffic_bytes = kernel.traffic};
-  if (!kernel.op.valid() || kernel.kind != TaskKind::kKernel) return work;
+  if (!kernel.op.valid() || kernel.kind != TaskKind::kKernel)
+    return {.traffic_bytes = kernel.traffic};
   const OpView op = program_.op(kernel.op);
-  work.flops = static_cast<double>(Flops(op).value);
-  if (work.flops > 0) work.flop_type = FlopType(op);
-  work.hand_written = Has(MainOp(op), Trait::kOpaque);
+  KernelWork work = ArithmeticOf(op, static_cast<double>(Flops(op).value));
+  work.traffic_bytes = kernel.traffic;
   return hardware_.eager ? Unfused(kernel, work) : work;
 }
 
