@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/callback.h"
 #include "core/ops/table.h"
 #include "core/ops/work/kernels.h"
@@ -61,6 +62,14 @@ class Warner {
         ((opaque || HasEffects(op)) &&
          (absl::c_any_of(op.operands(), is_tensor) || absl::c_any_of(op.results(), is_tensor)));
     if (!on_many_devices || !loses) return;
+    if (op.attributes().Has(kOnlyDevice)) {
+      return context_.Warn(
+          {.code = "OP_WITHOUT_RULE",
+           .cause =
+               absl::StrCat(OpTitle(op), " runs on one device, which needs its operands whole"),
+           .fix = "give it less, or call it inside shard_map to run it on every device's tiles",
+           .place = op.place()});
+    }
     context_.Warn(
         {.code = "OP_WITHOUT_RULE",
          .cause = absl::StrCat(OpTitle(op),

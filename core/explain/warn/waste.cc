@@ -18,6 +18,7 @@
 #include "core/explain/warn/losses.h"
 #include "core/explain/warn/weight_gathers.h"
 #include "core/ir/origins.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/fingerprint.h"
 #include "core/ops/table.h"
 #include "core/plan/simplify/analysis.h"
@@ -163,7 +164,8 @@ Repeats FindRepeatedWork(const DeviceProgram& device, const Schedule& schedule, 
     if (step.kind != StepKind::kCompute || HasPartitionedRegions(source.op(step.source))) continue;
     const double work = Work(device.program, step, runs);
     total += work;
-    if (CanBeShared(source.op(step.source)))
+    if (CanBeShared(source.op(step.source)) &&
+        !source.op(step.source).attributes().Has(kOnlyDevice))
       by_layout.Add(LayoutKey(device, step), id.index(), work);
   }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/scope.h"
 #include "core/formats/export/spelling.h"
 #include "core/ir/reasons.h"
 
@@ -23,6 +24,16 @@ void LocateReshards(DeviceProgram& plan) {
       if (!served.valid()) served = maker;
       if (served.valid()) plan.program.SetLocation(op, plan.source->op(served).location());
     }
+  }
+}
+
+LocationWriter::LocationWriter(const Program& program)
+    : tables_(program.tables()), suffixes_(tables_.origins().size()) {
+  for (const OpId op : program.op_ids()) {
+    const std::string scope = NameScopeOf(tables_, program.op(op).location().origin);
+    if (TracedFunction(scope).empty()) continue;
+    wrapper_ = absl::StrCat(" loc(", SpellString(scope.substr(0, scope.find('/'))), ")");
+    break;
   }
 }
 

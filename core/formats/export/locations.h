@@ -23,11 +23,13 @@ void LocateReshards(DeviceProgram& plan);
 //   #loc3 = loc("jit(step)/mlp/dot_general"(#loc2))
 class LocationWriter {
  public:
-  explicit LocationWriter(const Tables& tables)
-      : tables_(tables), suffixes_(tables.origins().size()) {}
+  explicit LocationWriter(const Program& program);
 
   // What follows an op, such as " loc(#loc3)". Empty if the program has no locations.
   std::string_view Suffix(OriginId origin);
+  // The same for a manual computation or a call. XLA puts its name before that of each op inside,
+  // unless that begins with it already, so it is named as all scopes begin: "jit(step)".
+  std::string_view WrapperSuffix() { return wrapper_.empty() ? Suffix({}) : wrapper_; }
   // The definitions of all that were asked for.
   const std::string& aliases() const { return aliases_; }
 
@@ -40,6 +42,7 @@ class LocationWriter {
   IdVector<OriginId, std::string> suffixes_;
   absl::flat_hash_map<std::string, int32_t> numbers_;
   std::string aliases_;
+  std::string wrapper_;
 };
 
 }  // namespace shardc

@@ -33,6 +33,11 @@ bool HasFft(const Program& program) {
                              [&](OpId op) { return program.op(op).kind() == OpKind::kFft; });
 }
 
+// As SplitAtOutsideOps() makes them.
+bool IsManualComputation(const OpView& op) {
+  return op.kind() == OpKind::kUnknown && OpName(op) == Info(OpKind::kManualComputation).name;
+}
+
 bool IsTransfer(OpKind kind) { return kind == OpKind::kSend || kind == OpKind::kRecv; }
 
 // All that the spelling of an op's attributes, or its expansion, depends on.
@@ -84,7 +89,7 @@ OpWriter::OpWriter(const Program& program, Context& context)
       local_{program, IdVector<ValueId, Written>(program.value_ids().size())},
       expander_(program.shared_tables(), HasFft(program)),
       expansions_{expander_.program(), {}},
-      locations_(program.tables()) {
+      locations_(program) {
   for (const OpId id : program.op_ids()) {
     const OpView op = program.op(id);
     if (IsTransfer(op.kind())) kept_channels_.insert(op.attributes().Int(attr::kChannelId));
@@ -93,7 +98,7 @@ OpWriter::OpWriter(const Program& program, Context& context)
 
 absl::StatusOr<std::string> OpWriter::WriteMain(int indent, std::string_view terminator) {
   indent_ = indent + 2;
-  location_ = NoLocation();
+  location_ = locations_.Suffix({});
   for (const ValueId argument : local_.program.main().arguments) {
     if (IsEmptyConstant(local_.program.type(argument)))
       local_.values[argument] = WriteZeros(local_.program.value(argument).type);
@@ -137,14 +142,18 @@ void OpWriter::WriteTerminator(std::string_view terminator, absl::Span<const Wri
   AppendNames(text_, results);
   text_ += results.empty() ? "" : " : ";
   AppendTypes(text_, results);
-  absl::StrAppend(&text_, NoLocation(), "\n");
+  absl::StrAppend(&text_, locations_.Suffix({}), "\n");
 }
 
 // The ops that a collective is expanded into have its location.
 absl::Status OpWriter::WriteOp(Source& source, const OpView& op) {
   RETURN_IF_ERROR(context_.Poll());
   const std::string_view outer = location_;
-  if (&source == &local_) location_ = locations_.Suffix(op.location().origin);
+  if (op.kind() == OpKind::kCall || IsManualComputation(op)) {
+    location_ = locations_.WrapperSuffix();
+  } else if (&source == &local_) {
+    location_ = locations_.Suffix(op.location().origin);
+  }
   RETURN_IF_ERROR(WriteAnyOp(source, op));
   location_ = outer;
   return absl::OkStatus();
@@ -317,7 +326,6 @@ absl::Status OpWriter::WriteGeneric(Source& source, const OpView& op) {
 }
 
 absl::Status OpWriter::WriteRegions(Source& source, const OpView& op) {
-  const bool is_shardy = OpName(op).starts_with("sdy.");
   std::string_view opening = " ({\n";
   for (const RegionId id : op.regions()) {
     const Region& region = source.program.region(id);
@@ -326,7 +334,8 @@ absl::Status OpWriter::WriteRegions(Source& source, const OpView& op) {
       StartLine();
       absl::StrAppend(&text_, "^bb0(", DefineArguments(source, region), "):\n");
     }
-    RETURN_IF_ERROR(WriteBody(source, region, is_shardy ? "sdy.return" : "stablehlo.return"));
+    RETURN_IF_ERROR(
+        WriteBody(source, region, IsManualComputation(op) ? "sdy.return" : "stablehlo.return"));
     StartLine();
   }
   if (!op.regions().empty()) text_ += "})";

@@ -29,8 +29,8 @@ class OpWriter {
   std::string DefineMainArguments() { return DefineArguments(local_, local_.program.main()); }
   // Writes the ops of main and the terminator, one level deeper than `indent`.
   absl::StatusOr<std::string> WriteMain(int indent, std::string_view terminator);
-  // What follows an op that stands for none of the program's.
-  std::string_view NoLocation() { return locations_.Suffix({}); }
+  // What follows the manual computation around them.
+  std::string_view WrapperLocation() { return locations_.WrapperSuffix(); }
 
   // What must stand before the module, in it beside @main, and after it.
   const std::string& aliases() const { return aliases_; }

@@ -111,9 +111,15 @@ class ManualComputation {
   }
 
   IdRange<ValueId> Close(std::string_view manual_axes) {
+    b_.set_location({});
+    if (out_.empty() && !empty()) {
+      // Shardy inlines one that has no results and uses no operand, and XLA then fails on its
+      // effects.
+      const ValueId unused = b_.Zero(ElementType::kI32);
+      Give(unused, Sharding(), b_.type(unused));
+    }
     b_.set_region(outer_);
     if (empty()) return {};
-    b_.set_location({});
     const std::string axes = absl::StrCat("#sdy<manual_axes", manual_axes, ">");
     const std::string in = PerValue(meshes_, in_);
     const std::string out = PerValue(meshes_, out_);

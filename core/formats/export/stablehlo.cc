@@ -1,5 +1,6 @@
 #include "core/formats/export/stablehlo.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -20,6 +21,7 @@
 #include "core/formats/export/outside.h"
 #include "core/formats/export/spelling.h"
 #include "core/ir/attribute_keys.h"
+#include "core/ops/table.h"
 
 namespace shardc {
 namespace {
@@ -80,6 +82,12 @@ absl::StatusOr<std::vector<Boundary>> BoundaryOf(const DeviceProgram& plan,
   return values;
 }
 
+// Its manual computation needs a result that @main does not have, which splitting gives it.
+bool HasOnlyEffects(const Program& program) {
+  return program.main().results.empty() &&
+         std::ranges::any_of(program.op_ids(), [&](OpId op) { return HasEffects(program.op(op)); });
+}
+
 std::vector<Sharding> OnManualMesh(const ExportedMeshes& meshes,
                                    absl::Span<const Boundary> values) {
   std::vector<Sharding> shardings;
@@ -107,8 +115,9 @@ class ModuleWriter {
         "\n        out_shardings=", meshes_.SpellList(OnManualMesh(meshes_, results_)),
         "\n        manual_axes=", meshes_.SpellManualAxes(), " (", block, ") {\n");
     absl::StrAppend(&text, body, "    } : (", absl::StrJoin(arguments_, ", ", AppendType), ") -> (",
-                    result_types, ")", ops.NoLocation(), "\n    return", results.empty() ? "" : " ",
-                    results, results.empty() ? "" : " : ", result_types, "\n", Closing(ops));
+                    result_types, ")", ops.WrapperLocation(), "\n    return",
+                    results.empty() ? "" : " ", results, results.empty() ? "" : " : ", result_types,
+                    "\n", Closing(ops));
     return text;
   }
 
@@ -196,7 +205,9 @@ absl::StatusOr<std::string> ExportStableHlo(DeviceProgram plan, Context& context
   ASSIGN_OR_RETURN(const ExportedMeshes meshes, ExportedMeshes::For(tables, shardings));
 
   LocateReshards(plan);
-  ASSIGN_OR_RETURN(const bool split, MarkOutsideOps(plan, meshes));
+  ASSIGN_OR_RETURN(const bool has_outside_ops, MarkOutsideOps(plan, meshes));
+  const bool on_one_device = meshes.device_count() == 1;
+  const bool split = !on_one_device && (has_outside_ops || HasOnlyEffects(plan.program));
   ASSIGN_OR_RETURN(std::optional<Program> outlined, Outline(plan, context));
   Program program = outlined.has_value() ? *std::move(outlined) : std::move(plan.program);
   ASSIGN_OR_RETURN(std::optional<Program> ordered, WithBarriers(program, context));
@@ -207,8 +218,7 @@ absl::StatusOr<std::string> ExportStableHlo(DeviceProgram plan, Context& context
   }
   OpWriter ops(program, context);
   const ModuleWriter module(tables, meshes, arguments, results);
-  return split || meshes.device_count() == 1 ? module.WriteAsMain(ops)
-                                             : module.WriteAroundManual(ops);
+  return split || on_one_device ? module.WriteAsMain(ops) : module.WriteAroundManual(ops);
 }
 
 }  // namespace shardc

@@ -307,7 +307,7 @@ class Analysis {
     for (int i = 0; i < op.result_count(); ++i) {
       const AxisBits undeclared = values_[op.region().results[i]] & Touched(ManualAxes(op)) &
                                   ~Declared(program_, op.result(i));
-      if (undeclared == 0) continue;
+      if (undeclared == 0 || op.result_type(i).IsToken()) continue;
       context_.Warn({.code = "RESULT_MAY_VARY",
                      .cause = absl::StrCat("result ", i,
                                            " of this manual region is declared replicated over `",
