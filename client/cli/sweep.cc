@@ -219,6 +219,7 @@ std::string Heading(const Ranking& ranking) {
                    best.has_timing() ? "estimated time on " + Escaped(best.timing().hardware())
                                      : "bytes received",
                    "\n");
+  text += "the figures are of shardc's plans, which shardc.jit runs; jax.jit runs XLA's\n";
   if (std::ssize(ranking.trials) < ranking.mesh_count) {
     absl::StrAppend(&text, "searched among ", ranking.mesh_count == kSaturated ? "more than " : "",
                     FormatCount(ranking.mesh_count),
@@ -344,6 +345,7 @@ void WriteTrial(const Ranking& ranking, const Trial& trial, JsonWriter& json) {
 std::string RankingJson(const Ranking& ranking) {
   JsonWriter json(/*indented_depth=*/3);
   json.BeginObject().Key("device_count").QuotedInteger(ranking.devices);
+  json.Key("planner").Text(v1::Planner_Name(v1::PLANNER_SHARDC));
   json.Key("factorisations").QuotedInteger(ranking.mesh_count);
   json.Key("ranked_by")
       .Text(ranking.best().summary.has_timing() ? "step_seconds" : "bytes_per_device");

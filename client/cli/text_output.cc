@@ -7,6 +7,7 @@
 #include "client/cli/either_plan.h"
 #include "client/cli/table.h"
 #include "client/cli/text_host.h"
+#include "client/cli/text_planner.h"
 #include "client/cli/text_schedule.h"
 #include "client/cli/text_summary.h"
 #include "client/cli/text_tensors.h"
@@ -39,6 +40,7 @@ std::string FormatPlan(const v1::CompileResponse& plan, bool all) {
                   FormatTensors("results", plan.results(), several_meshes, all),
                   FormatValues(plan.values(), several_meshes), FormatSchedule(plan.schedule(), all),
                   FormatHostCopies(plan.schedule(), all), FormatSummary(plan.summary(), all));
+  absl::StrAppend(&text, "\n", WhosePlan(plan.summary()), "\n", FormatUnsearched(plan));
   return text;
 }
 

@@ -46,7 +46,8 @@ function whosePlan({ summary, unsearched }) {
     `${whose} shardc's search changed the layouts that \`jax.jit\` starts from. As propagated, ` +
     `a device receives ${formatBytes(received)} and holds ${formatBytes(peak)}` +
     (timing?.fits === false ? ", which does not fit" : "") +
-    (timing ? `, and a step takes ${formatSeconds(timing.step_seconds)}.` : ".")
+    (timing ? `, and a step takes ${formatSeconds(timing.step_seconds)}.` : ".") +
+    " To get this plan, run with `shardc.jit`, or try the constraints that `shardc explain` suggests."
   );
 }
 

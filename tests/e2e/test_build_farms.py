@@ -37,7 +37,7 @@ def test_the_request_digest_is_found_without_compiling(shardc):
 
 def test_the_request_digest_ignores_the_spelling_of_the_request(shardc, tmp_path):
     text = OUTER.read_text()
-    parts = ["PART_DIGEST", "PART_SCHEDULE", "PART_BOUNDARY", "PART_DIGEST"]
+    parts = ["PART_DIGEST", "PART_SCHEDULE", "PART_BOUNDARY", "PART_UNSEARCHED", "PART_DIGEST"]
     spellings = [
         gzip.compress(text.encode()),
         text.encode("utf-16"),

@@ -12,6 +12,7 @@ from google.protobuf import json_format
 
 from shardc._checks import ChecksLike, read_checks
 from shardc._client import Client
+from shardc._errors import InvalidProgramError
 from shardc._plan import Plan
 from shardc.v1 import hardware_pb2, program_pb2, service_pb2, sharding_pb2
 
@@ -124,7 +125,22 @@ def compile(
     if stacks:
         request.parts.append(service_pb2.PART_CALL_STACKS)
     client = server if isinstance(server, Client) else Client(server)
-    return Plan(client.compile(request), request, client, signature)
+    # It takes the server longer, and whoever runs the export has the better plan already.
+    reply = client.compile(request) if stablehlo else _compile_with_unsearched(client, request)
+    return Plan(reply, request, client, signature)
+
+
+def _compile_with_unsearched(
+    client: Client, request: service_pb2.CompileRequest
+) -> service_pb2.CompileResponse:
+    request.parts.append(service_pb2.PART_UNSEARCHED)
+    try:
+        return client.compile(request)
+    except InvalidProgramError as error:
+        if error.code != "UNKNOWN_FIELD":
+            raise
+    request.parts.pop()  # A server up to 0.3.0 does not know the part.
+    return client.compile(request)
 
 
 def _read_program(program: Source) -> "tuple[program_pb2.Program, Signature | None]":

@@ -11,6 +11,10 @@ from shardc._display import Displayed, Table, format_bytes, format_seconds
 from shardc.v1 import explain_pb2, plan_pb2, sharding_pb2
 
 _MOST_AXES = 16
+_WHOSE_PLAN = {
+    "shardc": "shardc's, which shardc.jit runs; for that of jax.jit, use shardc.audit",
+    "xla": "XLA's, as read from its compiled module",
+}
 
 
 def word(enum: EnumDescriptor, number: int) -> str:
@@ -176,7 +180,7 @@ class Summary(Displayed):
     the hardware's memory. `estimated_memory_bytes` is the same, or None if a size is unknown.
     `host` is None unless the program offloads. `max_bytes_per_device` and `max_flops_per_device`
     are the most that those figures can be, or None if nothing bounds them. Most real steps take a
-    time within `step_interval`.
+    time within `step_interval`. `planner` says whose plan it is: "shardc" or "xla".
     """
 
     bytes_per_device: int
@@ -195,6 +199,7 @@ class Summary(Displayed):
     max_bytes_per_device: int | None = None
     max_flops_per_device: int | None = None
     step_interval: tuple[float, float] | None = None
+    planner: str = "shardc"
 
     @classmethod
     def _read(cls, message: plan_pb2.Summary) -> Self:
@@ -218,6 +223,7 @@ class Summary(Displayed):
             step_seconds=timing.step_seconds if timed else None,
             step_interval=(timing.low_seconds, timing.high_seconds) if ranged else None,
             exposed_seconds=timing.exposed_seconds if timed else None,
+            planner="xla" if message.planner == plan_pb2.PLANNER_XLA else "shardc",
             host=HostUse._read(message.host) if message.HasField("host") else None,
             message=message,
         )
@@ -241,6 +247,7 @@ class Summary(Displayed):
             step, exposed = format_seconds(self.step_seconds), format_seconds(self.exposed_seconds)
             rows.append(("estimated step", f"{step} on {self.message.timing.hardware}"))
             rows.append(("estimated exposed communication", exposed))
+        rows.append(("whose plan", _WHOSE_PLAN[self.planner]))
         unknowns = "unknown sizes and trip counts count as 1; others are estimated or left out"
         caveat = "" if self.exact else f" (not exact: {unknowns})"
         return [Table(f"per device{caveat}", (), rows)]

@@ -9,7 +9,7 @@ from shardc._breakdown import Breakdown
 from shardc._checks import Violation
 from shardc._client import Client
 from shardc._diagnostics import Diagnostic, read_warnings
-from shardc._display import Displayed, Rows, Table, tables_of
+from shardc._display import Displayed, Rows, Table, format_bytes, format_seconds, tables_of
 from shardc._explanation import Cause, Explanation, Suggestion, read_causes
 from shardc._parts import Collective, Summary, Tensor
 from shardc._saved import write_plan
@@ -100,6 +100,19 @@ class Plan(Displayed):
         return Summary._read(self.message.summary)
 
     @property
+    def planner(self) -> str:
+        """Whose plan it is: "shardc", which shardc.jit runs, or "xla", as audit() reads it."""
+        return self.summary.planner
+
+    @functools.cached_property
+    def unsearched(self) -> Summary | None:
+        """The totals as propagated, if the search changed bytes, time or fit by a fifth or more."""
+        reply = self.message
+        if self.planner == "shardc" and service_pb2.PART_UNSEARCHED not in self._request.parts:
+            reply = self._ask_for(service_pb2.PART_UNSEARCHED)
+        return Summary._read(reply.unsearched) if reply.HasField("unsearched") else None
+
+    @property
     def digest(self) -> str:
         """Equal plans have equal digests, whatever their names and locations."""
         return self.message.plan_digest
@@ -127,17 +140,20 @@ class Plan(Displayed):
 
     def breakdown(self) -> Breakdown:
         """Asks the server where the time, flops and memory go, by scope and by pass."""
-        request = service_pb2.CompileRequest(
-            program=self._request.program,
-            overrides=self._request.overrides,
-            options=self._request.options,
-            parts=[service_pb2.PART_BREAKDOWN],
-        )
-        return Breakdown._read(self._ask_again(request).breakdown)
+        return Breakdown._read(self._ask_for(service_pb2.PART_BREAKDOWN).breakdown)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes it as JSON, which `diff` and baselines take, in Python and in the command."""
         write_plan(self.message, path)
+
+    def _ask_for(self, part: service_pb2.Part) -> service_pb2.CompileResponse:
+        request = service_pb2.CompileRequest(
+            program=self._request.program,
+            overrides=self._request.overrides,
+            options=self._request.options,
+            parts=[part],
+        )
+        return self._ask_again(request)
 
     def _ask_again(self, request: service_pb2.CompileRequest) -> service_pb2.CompileResponse:
         return self._client.compile(request)
@@ -152,7 +168,21 @@ class Plan(Displayed):
         meshes = [(mesh.name, _axes_text(mesh)) for mesh in self.message.meshes if mesh.axes]
         mesh = Table("mesh", (), meshes[:1], len(meshes[1:]))
         parts = self.arguments, self.results, self.causes, self.warnings, self.summary
-        return [mesh, *tables_of(*parts, self.violations)]
+        propagated = [_as_propagated(self.message)] if self.message.HasField("unsearched") else []
+        return [mesh, *tables_of(*parts), *propagated, *tables_of(self.violations)]
+
+
+def _as_propagated(message: service_pb2.CompileResponse) -> Table:
+    before = Summary._read(message.unsearched)
+    verdict = " (does not fit)" if before.fits is False else ""
+    rows = [
+        ("received", format_bytes(before.bytes_per_device)),
+        ("peak memory", format_bytes(before.peak_memory_bytes) + verdict),
+    ]
+    if before.step_seconds is not None:
+        rows.append(("estimated step", format_seconds(before.step_seconds)))
+    rows.append(("to get the plan above", "run with shardc.jit, or try plan.suggestions()"))
+    return Table("as propagated, in the layouts that jax.jit starts from", (), rows)
 
 
 def _axes_text(mesh: sharding_pb2.Mesh) -> str:
