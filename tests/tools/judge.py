@@ -26,6 +26,10 @@ _MAX_DEVICES = 64
 
 def _check_form(plan: str) -> None:
     """A plan leaves XLA's partitioner nothing to decide."""
+    if signature.device_count(plan) == 1:
+        if "sdy.manual_computation" in plan:
+            raise RefusedError("a plan for one device must have no sdy.manual_computation")
+        return
     with modules.parsed(plan) as module:
         body = [op.operation for op in modules.main_function(module).regions[0].blocks[0]]
         if [op.name for op in body] != ["sdy.manual_computation", "func.return"]:
