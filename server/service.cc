@@ -263,6 +263,7 @@ std::vector<CompilerService::Method> CompilerService::Methods() const {
       {"Audit", OnBytes(std::function(api::Audit))},
       {"Diff", OnBytes(std::function(api::Diff))},
       {"Convert", OnBytes(std::function(api::Convert))},
+      {"Calibrate", OnBytes(std::function(api::Calibrate))},
       {"GetCapabilities", OnBytes(std::function(capabilities)), /*instant=*/true},
   };
 }
