@@ -98,6 +98,21 @@ TEST_P(ClientTest, SplitContractionCostsOneAllReduce) {
   ExpectVerified(Matmul());
 }
 
+TEST_P(ClientTest, ChecksAPlanAndComparesTwo) {
+  v1::DiffRequest plans;
+  *plans.mutable_old() = Compile(Matmul());
+  v1::CompileRequest wider = Matmul();
+  wider.mutable_overrides()->mutable_mesh()->set_spec("x=4,y=1");
+  wider.mutable_checks()->set_max_bytes(plans.old().summary().bytes_per_device());
+  *plans.mutable_new_() = Compile(wider);
+  ASSERT_EQ(plans.new_().violations_size(), 1);
+  EXPECT_EQ(plans.new_().violations(0).code(), "OVER_BUDGET");
+  v1::DiffResponse diff;
+  ASSERT_EQ(NewClient()->Diff(plans, diff), absl::OkStatus());
+  EXPECT_TRUE(diff.mesh().changed());
+  EXPECT_EQ(diff.summary().bytes_per_device().change(), 512);
+}
+
 TEST_P(ClientTest, BuildsRegionsThatUseOuterValues) {
   v1::CompileRequest request;
   ProgramBuilder program(*request.mutable_program());

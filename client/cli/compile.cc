@@ -130,7 +130,7 @@ absl::StatusOr<std::string> Format(const Job& job, const CompileSettings& own,
   if (settings.format == "trace") return FormatTrace(plan, job.file);
   std::string text = FormatPlan(plan, settings.all);
   // With times it is shown unasked, if the program has names to go by.
-  if (settings.breakdown || !plan.breakdown().has_hint()) {
+  if (settings.breakdown || HasScopes(plan.breakdown())) {
     text += FormatBreakdown(plan.breakdown(), plan.summary(), settings.all);
   }
   for (const std::string& selector : own.tiles) {

@@ -1,5 +1,6 @@
 #include "client/cli/text_breakdown.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -158,6 +159,10 @@ std::string Utilization(const v1::Breakdown& breakdown, v1::Planner planner) {
 }
 
 }  // namespace
+
+bool HasScopes(const v1::Breakdown& breakdown) {
+  return std::ranges::count(breakdown.scopes(), v1::SCOPE_KIND_SCOPE, &v1::ScopeCost::kind) > 0;
+}
 
 std::string FormatBreakdown(const v1::Breakdown& breakdown, const v1::Summary& summary, bool all) {
   if (breakdown.scopes().empty()) return "";
