@@ -28,7 +28,8 @@ namespace {
 
 constexpr std::string_view kAboutFiles = R"(
 FILE holds StableHLO as JAX prints it, MLIR's mesh or shard dialect, or a request as JSON, text
-proto or binary proto. It may be gzipped, or - for standard input.
+proto or binary proto. It may be gzipped, or - for standard input. For `audit` it holds HLO that XLA
+has compiled, as compiled.as_text() gives it, which `report` and `diff` take too.
 )";
 
 constexpr std::string_view kAboutExitCodes = R"(

@@ -5,6 +5,7 @@ import sys
 
 from tests.bench import accuracy, estimates, growth, micro, newest, plans, scale, serve
 from tests.bench.gpu import measure as gpu
+from tests.bench.h100 import measure as h100
 from tests.bench.jit import measure as jit
 from tests.bench.maxtext import measure as maxtext
 
@@ -21,10 +22,11 @@ _PARTS = {
     "newest": newest.run,
     "jit": jit.run,
     "maxtext": maxtext.run,
+    "h100": h100.run,
     "accuracy": accuracy.run,
     "gpu": gpu.run,
 }
-_ONLY_WHEN_NAMED = ("fresh", "newest", "jit", "maxtext", "accuracy", "gpu")
+_ONLY_WHEN_NAMED = ("fresh", "newest", "jit", "maxtext", "h100", "accuracy", "gpu")
 
 
 def main() -> int:

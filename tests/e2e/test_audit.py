@@ -42,11 +42,18 @@ def test_arguments_and_flops_are_those_of_the_program(shardc, back_end):
     assert theirs["summary"]["flops_per_device"] == ours["summary"]["flops_per_device"]
 
 
-@pytest.mark.parametrize("back_end", ["cpu", "gpu"])
-def test_a_product_with_a_vector_keeps_its_flops(shardc, back_end):
-    """XLA makes each a multiplication and a sum."""
+def test_a_product_with_a_vector_keeps_its_flops(shardc):
+    """XLA makes it a multiplication and a sum."""
+    ours = shardc.compile(programs.named("sci_power_iteration").path)
+    theirs = audit(shardc, SAMPLES / "sci_power_iteration.gpu.hlo")
+    assert theirs["summary"]["flops_per_device"] == ours["summary"]["flops_per_device"]
+
+
+@pytest.mark.parametrize(("back_end", "terms"), [("cpu", 32 * 64), ("gpu", 32 * 32)])
+def test_so_does_one_that_is_summed_in_stages(shardc, back_end, terms):
+    """Two before the loop, and two in it. The CPU gathers the factors, and the GPU the terms."""
     reply = audit(shardc, SAMPLES / f"sci_conjugate_gradient.{back_end}.hlo")
-    assert int(reply["summary"]["flops_per_device"]) > 0
+    assert int(reply["summary"]["flops_per_device"]) == 4 * 2 * terms
 
 
 def test_collectives_have_axes_lines_and_stacks(shardc):

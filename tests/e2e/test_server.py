@@ -35,6 +35,7 @@ def test_list_and_describe(server):
     description = server.grpcurl("describe", SERVICE).stdout
     for method in (
         "Compile",
+        "Audit",
         "Explain",
         "PlanReshard",
         "Verify",

@@ -1,6 +1,7 @@
 #include "core/formats/hlo/idioms.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "absl/algorithm/container.h"
@@ -72,6 +73,24 @@ std::optional<int64_t> ConstantOf(const Program& program, ValueId value) {
   return number;
 }
 
+// A long sum is padded and taken in stages, and its terms may be gathered and laid out anew first.
+ValueId TermsOf(const OpView& sum) {
+  using enum OpKind;
+  constexpr std::array kPassTerms = {kReduce,    kReduceWindow, kPad,
+                                     kTranspose, kAllGather,    kOptimizationBarrier};
+  const Program& program = sum.program();
+  ValueId terms = sum.operand(0);
+  for (int step = 0; step < kMostSteps; ++step) {
+    const ValueId source = Source(program, terms);
+    if (!program.value(source).op.valid()) break;
+    const OpView op = program.op(program.value(source).op);
+    const int lane = source.index() - op.result().index();
+    if (!absl::c_linear_search(kPassTerms, op.kind()) || lane >= op.operand_count()) break;
+    terms = op.operand(lane);
+  }
+  return terms;
+}
+
 }  // namespace
 
 std::optional<int64_t> CountedTrips(const OpView& loop) {
@@ -109,7 +128,7 @@ void RestoreProduct(OpId reduce, Program& program) {
   const std::string_view scope = program.tables().origins()[sum.location().origin].scope;
   const std::string_view name = scope.substr(scope.rfind('/') + 1);
   if (!name.starts_with("dot_general") && !name.starts_with("dot.")) return;
-  const std::optional<OpView> terms = MakerOf(program, sum.operand(0), OpKind::kMultiply);
+  const std::optional<OpView> terms = MakerOf(program, TermsOf(sum), OpKind::kMultiply);
   if (terms.has_value() && terms->operand_count() == 2)
     program.SetKind(terms->id(), OpKind::kDotGeneral);
 }
