@@ -328,13 +328,28 @@ def test_a_redefined_figure_does_not_fail_an_older_baseline(shardc, program, fla
 
 @pytest.mark.parametrize(
     "change",
-    [{"flops_per_device": "1"}, {"bytes_per_device": "1"}, {"memory": {"peak_bytes": "1"}}],
+    [{"flops_per_device": "1"}, {"bytes_per_device": "1"}],
 )
 def test_an_older_baseline_still_catches_what_kept_its_meaning(shardc, old, change):
     saved = json.loads((SAVED / "limit_that_fits.json").read_text())
     old.write_text(json.dumps(saved | {"summary": saved["summary"] | change}))
     done = shardc.run("compile", PRODUCTION / "limit_that_fits.mlir", "--baseline", old)
     assert (done.returncode, "BASELINE_DIFFERS" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"peak_memory_bytes": "1", "memory": {"peak_bytes": "1"}}, 0),
+        ({"timing": {"step_seconds": 1}}, 0),
+        ({"flops_per_device": "1"}, 1),
+    ],
+)
+def test_a_baseline_of_the_second_cost_model_holds_only_flops(shardc, old, change, code):
+    words = [CONTRACTING, "--hardware", "h100"]
+    saved = shardc.compile(*words)
+    old.write_text(json.dumps(saved | {"summary": saved["summary"] | {"cost_model": 2} | change}))
+    assert shardc.run("compile", *words, "--baseline", old).returncode == code
 
 
 def test_one_figure_decides_for_limits_budgets_and_the_chip(shardc, tmp_path):

@@ -238,6 +238,20 @@ def test_a_suggestion_saves_what_it_says():
     assert best.before.bytes_per_device == plan.summary.bytes_per_device > 0
 
 
+def test_a_calibrated_profile_can_be_used_and_saved(tmp_path):
+    table = "kind,devices,bytes,seconds\nall_reduce,2,1024,1e-3\n"
+    fit = shardc.calibrate(table, hardware="h100")
+    assert fit.median_error < 0.02 < fit.median_error_before
+    assert all(after > before for before, after in fit.figures.values())
+    fit.save(tmp_path / "slow.json")
+    for profile in (fit.hardware, tmp_path / "slow.json"):
+        summary = shardc.compile(CONTRACTING, hardware=profile, search=False).summary
+        assert summary.step_seconds == pytest.approx(1e-3, rel=0.05)
+        assert summary.step_interval[0] < summary.step_seconds < summary.step_interval[1]
+    with pytest.raises(shardc.InvalidProgramError, match="which chip"):
+        shardc.calibrate(table)
+
+
 def test_hardware_gives_times(tmp_path):
     plain = shardc.compile(CONTRACTING)
     assert plain.summary.step_seconds is plain.schedule[0].duration_seconds is None

@@ -41,6 +41,7 @@ def test_list_and_describe(server):
         "Verify",
         "Diff",
         "Convert",
+        "Calibrate",
         "GetCapabilities",
     ):
         assert f"rpc {method} (" in description

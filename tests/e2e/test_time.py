@@ -114,14 +114,16 @@ def test_overlap_gives_way_to_memory(shardc):
 def test_fields_replace_those_of_a_profile(shardc):
     hardware = {"name": "h100", "fast_link": {"bytes_per_second": 1024}}
     (collective,) = timed(shardc, MATMUL, hardware, no_search=True)["schedule"]["collectives"]
-    assert collective["duration_seconds"] == pytest.approx(1 + 6.6e-6 + 2 * 0.6e-6, abs=1e-12)
+    assert collective["duration_seconds"] == pytest.approx(1 + 4.8e-6 + 2 * 0.8e-6, abs=1e-12)
 
 
 @pytest.mark.parametrize(
     ("fields", "flops_per_second"),
     [
-        ({}, 19.5e12),
-        ({"flops_per_second_8bit": 1e12}, 19.5e12),
+        ({"peak_rates": True}, 19.5e12),
+        ({"flops_per_second_8bit": 1e12, "peak_rates": True}, 19.5e12),
+        ({"product_efficiency": 0.5, "ramp_seconds": 0}, 19.5e12 / 2),
+        ({"flops_per_second": 312e12, "product_efficiency": 0.5}, 312e12 / 8),
         ({"flops_per_second": 312e12}, 312e12 / 4),
         ({"rates": [{"element_type": "f64", "flops_per_second": 1e12}]}, 1e12),
     ],
@@ -129,7 +131,54 @@ def test_fields_replace_those_of_a_profile(shardc):
 def test_given_rates_replace_those_of_a_profile(shardc, fields, flops_per_second):
     plan = timed(shardc, TESTS / "production" / "f64_rate.mlir", {"name": "a100", **fields})
     seconds = plan["summary"]["timing"]["step_seconds"]
-    assert seconds == pytest.approx(2 * 16384**3 / flops_per_second)
+    assert seconds == pytest.approx(2 * 16384**3 / flops_per_second, rel=1e-3)
+
+
+def test_a_profile_that_an_older_version_saved_gives_the_same_time(shardc):
+    hardware = SLOW | {"launch_seconds": 1e-5}
+    timing = timed(shardc, MATMUL, hardware, no_search=True)["summary"]["timing"]
+    assert timing["step_seconds"] == pytest.approx(0.018642)  # As in 0.3.0.
+    assert timing["reserved_memory_bytes"] == "0"
+
+
+def test_an_estimate_has_an_interval_and_lies_above_the_peak(shardc):
+    path = named("llm_train_fsdp_tp").path
+    peak, achieved, eager = (
+        timed(shardc, path, {"name": "h100", **more}, minimize_bytes=True)["summary"]["timing"]
+        for more in ({"peak_rates": True}, {}, {"eager": True})
+    )
+    assert peak["step_seconds"] < achieved["step_seconds"] < eager["step_seconds"]
+    assert achieved["low_seconds"] < achieved["step_seconds"] < achieved["high_seconds"]
+    assert "low_seconds" not in peak
+
+
+@pytest.mark.parametrize(
+    ("fields", "fits"),
+    [
+        ({}, True),
+        ({"reserved_memory_bytes": 4 << 30}, False),
+        ({"memory_bytes": 77 << 30}, True),
+        ({"memory_bytes": 77 << 30, "reserved_memory_bytes": 3 << 30}, False),
+    ],
+)
+def test_the_reserve_lowers_the_capacity_and_not_the_peak(shardc, fields, fits):
+    path = TESTS / "production" / "fits_in_an_h100.mlir"
+    summary = timed(shardc, path, {"name": "h100", **fields})["summary"]
+    assert summary["timing"]["fits"] == fits
+    assert summary["peak_memory_bytes"] == shardc.compile(path)["summary"]["peak_memory_bytes"]
+
+
+def test_a_reshard_takes_the_sum_of_its_collectives(shardc):
+    words = ["reshard", "--mesh", "x=2,y=2,z=2", "--type", "8192x16384xi8"]
+    words += ["--from", "P('x','y')", "--to", "P('y',None)"]
+    plain = json.loads(shardc.output(*words, "--format", "json"))
+    plan = json.loads(shardc.output(*words, "--format", "json", "--hardware", "h100"))
+    collectives = plan["schedule"]["collectives"]
+    assert len(collectives) == len(plain["schedule"]["collectives"]) == 2
+    assert "timing" not in plain["summary"]
+    assert collectives[1]["start_seconds"] == collectives[0]["duration_seconds"]
+    assert plan["summary"]["timing"]["step_seconds"] == end(collectives[1])
+    assert "est. time" in shardc.output(*words, "--hardware", "h100")
 
 
 def test_a_pinned_axis_takes_its_link(shardc):
@@ -158,6 +207,9 @@ def pins(*axes, kind="FAST"):
             "host_link.bytes_per_second is -1",
         ),
         ({"name": "h100", "flops_per_second": "NaN"}, "flops_per_second is nan"),
+        ({"name": "h100", "product_efficiency": 65}, "product_efficiency is 65"),
+        ({"name": "h100", "network": {"efficiency": 0}}, "network.efficiency is 0"),
+        ({"name": "h100", "reserved_memory_bytes": 2**40}, "all of the memory is reserved"),
         ({"name": "h100", "memory_bytes": 0}, "memory_bytes is 0"),
         ({"name": "h100", "network": {"bytes_per_second": "Infinity"}}, "bytes_per_second is inf"),
         ({"name": "h100", "fast_link": {"latency_seconds": -1}}, "latency_seconds is -1"),
@@ -188,7 +240,8 @@ def test_text_labels_times_as_estimates(shardc):
 
 def test_capabilities_list_the_profiles(shardc):
     profiles = json.loads(shardc.output("capabilities", "--format", "json"))["hardware"]
-    names = ["a100", "h100", "b200", "tpu-v4", "tpu-v5e", "tpu-v5p", "tpu-v6e"]
+    names = ["a100", "h100", "h200", "b200", "gb200-nvl72", "mi300x"]
+    names += ["tpu-v4", "tpu-v5e", "tpu-v5p", "tpu-v6e", "tpu7x", "tpu7x-core"]
     assert [profile["name"] for profile in profiles] == names
     # A listed profile, without its name, is the same hardware.
     for profile in profiles:

@@ -146,6 +146,7 @@ class Search {
         measurements_(std::move(measurements)),
         context_(context) {
     for (const Unknown& unknown : unknowns_) {
+      moving_.push_back(given_.size());
       given_.push_back(*unknown.value);
       start_.push_back(std::log(std::clamp(*unknown.value, unknown.least, unknown.most)));
     }
@@ -153,22 +154,12 @@ class Search {
 
   // Leaves the best values in the profile, and adds those that changed to `figures`.
   absl::Status Run(std::vector<FittedFigure>& figures) {
-    constexpr int kMostRounds = 400;
-    constexpr double kFinestStep = 0.002;
     if (measurements_.empty()) return absl::OkStatus();
-    Point best = At(start_);
-    double step = 4;
-    for (int round = 0; round < kMostRounds && step > kFinestStep && status_.ok(); ++round) {
-      Point next = Explore(best, step);
-      if (next.loss >= best.loss) step /= 2;
-      for (; next.loss < best.loss && round < kMostRounds; ++round) {
-        std::vector<double> further = next.logs;
-        for (size_t i = 0; i < further.size(); ++i) further[i] += next.logs[i] - best.logs[i];
-        best = std::move(next);
-        next = Explore(At(further), step);
-      }
-    }
-    Set(DropIdleChanges(best).logs);
+    // Inertia keeps the figures that change few. Those are then fitted with little of it.
+    const Point sparse = DropIdleChanges(Descend(At(start_), /*step=*/4));
+    std::erase_if(moving_, [&](size_t i) { return sparse.logs[i] == start_[i]; });
+    inertia_ /= 10;
+    Set(Descend(At(sparse.logs), /*step=*/1).logs);
     for (size_t i = 0; i < unknowns_.size(); ++i) {
       const Unknown& unknown = unknowns_[i];
       if (*unknown.value == given_[i]) continue;
@@ -197,7 +188,7 @@ class Search {
     for (size_t i = 0; i < unknowns_.size(); ++i) {
       double& log = point.logs[i];
       log = std::clamp(log, std::log(unknowns_[i].least), std::log(unknowns_[i].most));
-      if (given_[i] > 0) point.loss += kInertia * std::abs(log - start_[i]);
+      if (given_[i] > 0) point.loss += inertia_ * std::abs(log - start_[i]);
     }
     if (!status_.ok()) return point;
     Set(point.logs);
@@ -211,8 +202,24 @@ class Search {
     return point;
   }
 
+  Point Descend(Point best, double step) {
+    constexpr int kMostRounds = 400;
+    constexpr double kFinestStep = 0.002;
+    for (int round = 0; round < kMostRounds && step > kFinestStep && status_.ok(); ++round) {
+      Point next = Explore(best, step);
+      if (next.loss >= best.loss) step /= 2;
+      for (; next.loss < best.loss && round < kMostRounds; ++round) {
+        std::vector<double> further = next.logs;
+        for (const size_t i : moving_) further[i] += next.logs[i] - best.logs[i];
+        best = std::move(next);
+        next = Explore(At(further), step);
+      }
+    }
+    return best;
+  }
+
   Point Explore(Point point, double step) {
-    for (size_t i = 0; i < unknowns_.size(); ++i) {
+    for (const size_t i : moving_) {
       for (const double change : {step, -step}) {
         std::vector<double> logs = point.logs;
         logs[i] += change;
@@ -241,7 +248,9 @@ class Search {
   const std::vector<Measurement> measurements_;
   Context& context_;
   std::vector<double> given_;
-  std::vector<double> start_;  // Their logarithms.
+  std::vector<double> start_;   // Their logarithms.
+  std::vector<size_t> moving_;  // The unknowns that may still change.
+  double inertia_ = kInertia;
   absl::Status status_;
 };
 

@@ -85,7 +85,7 @@ absl::StatusOr<std::vector<Measurement>> ReadMeasurements(const File& file, Cont
     ASSIGN_OR_RETURN(all, ReadTable(file, context));
   }
   if (all.empty()) {
-    return At(file.PlaceOf(0),
+    return At(file.PlaceOf(1),
               BadMeasurements("it holds no timing that can be used",
                               "give the output of nccl-tests, or a table with a header such as "
                               "kind,devices,nodes,bytes,seconds or dtype,m,n,k,seconds"));

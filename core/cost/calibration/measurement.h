@@ -40,9 +40,7 @@ struct Measurement {
 
 // A file's name, its decoded text, and what the user says was timed if the text does not.
 struct File {
-  Place PlaceOf(int64_t line) const {
-    return {static_cast<int32_t>(line), line > 0 ? 1 : 0, field};
-  }
+  Place PlaceOf(int64_t line) const { return {static_cast<int32_t>(line), 1, field}; }
 
   std::string field;  // Of the request.
   std::string_view name;

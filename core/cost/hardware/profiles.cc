@@ -74,11 +74,11 @@ Hardware Hopper() {
 
 Hardware Ampere() {
   Hardware gpu = Hopper();
-  gpu.product_efficiency = 0.82;
+  gpu.product_efficiency = 0.89;
   gpu.attention_efficiency = gpu.eager_attention_efficiency = 0.55;
-  gpu.memory_efficiency = 0.92;
-  gpu.kernel_seconds = 2.5 * kMicro;
-  gpu.ramp_seconds = 7 * kMicro;
+  gpu.memory_efficiency = 0.95;
+  gpu.kernel_seconds = 2.35 * kMicro;
+  gpu.ramp_seconds = 9.5 * kMicro;
   gpu.launch_seconds = 11.5 * kMicro;
   gpu.fast_link = {
       .latency_seconds = 0.53 * kMicro, .efficiency = 0.78, .ramp_seconds = 24 * kMicro};
