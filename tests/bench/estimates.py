@@ -63,11 +63,14 @@ def run_memory(pattern: str) -> bool:
 
 
 def _time_ratio(program: Program, profile: str) -> float | None:
-    def step_seconds(*flags: str) -> float:
-        plan = Shardc().compile(program.path, "--hardware", profile, *flags)
-        return float(plan["summary"]["timing"]["step_seconds"])
-
-    return report.ratio(step_seconds(), step_seconds("--minimize-bytes"))
+    """None where the plan for time gave some up, to fit the chip."""
+    for_time, for_bytes = (
+        Shardc().compile(program.path, "--hardware", profile, *flags)["summary"]["timing"]
+        for flags in ((), ("--minimize-bytes",))
+    )
+    if for_time.get("fits") and not for_bytes.get("fits"):
+        return None
+    return report.ratio(float(for_time["step_seconds"]), float(for_bytes["step_seconds"]))
 
 
 def run_time(pattern: str) -> bool:

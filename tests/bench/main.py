@@ -7,6 +7,7 @@ from tests.bench import accuracy, estimates, growth, micro, newest, plans, scale
 from tests.bench.gpu import measure as gpu
 from tests.bench.h100 import measure as h100
 from tests.bench.jit import measure as jit
+from tests.bench.large_steps import measure as large
 from tests.bench.maxtext import measure as maxtext
 
 # Growth is first, while this process is small: see measure.Usage.
@@ -25,8 +26,9 @@ _PARTS = {
     "h100": h100.run,
     "accuracy": accuracy.run,
     "gpu": gpu.run,
+    "large": large.run,
 }
-_ONLY_WHEN_NAMED = ("fresh", "newest", "jit", "maxtext", "h100", "accuracy", "gpu")
+_ONLY_WHEN_NAMED = ("fresh", "newest", "jit", "maxtext", "h100", "accuracy", "gpu", "large")
 
 
 def main() -> int:

@@ -55,9 +55,9 @@ class Shardc:
     def compile(self, file: object, *flags: object, stdin: str = "") -> Response:
         return json.loads(self.output("compile", file, "--format", "json", *flags, stdin=stdin))
 
-    def export(self, file: object) -> str:
+    def export(self, file: object, *flags: object) -> str:
         """The plan as a StableHLO module."""
-        return self.output("compile", file, "--format", "stablehlo")
+        return self.output("compile", file, "--format", "stablehlo", *flags)
 
 
 def bytes_per_device(response: Response) -> int:
