@@ -61,11 +61,11 @@ absl::StatusOr<Output> Calibrate(const std::string& kind, Job& job) {
   }
   Output output;
   if (job.settings.format == "json") {
-    ASSIGN_OR_RETURN(output.text, Json(fit));
+    output.text = Json(fit);
     return output;
   }
   job.console.Report(Report(fit));
-  ASSIGN_OR_RETURN(output.text, JsonWithoutZeros(fit.hardware()));
+  output.text = JsonWithoutZeros(fit.hardware());
   return output;
 }
 

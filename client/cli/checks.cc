@@ -76,7 +76,7 @@ bool MayBeReplaced(std::string_view old, const Limits& limits) {
 
 absl::Status UpdateBaseline(const std::string& path, const v1::CompileResponse& plan,
                             const Limits& limits, Output& output) {
-  ASSIGN_OR_RETURN(std::string text, JsonWithoutZeros(api::BaselineOf(plan)));
+  std::string text = JsonWithoutZeros(api::BaselineOf(plan));
   if (IsRegularFile(path)) {
     ASSIGN_OR_RETURN(const std::string old, ReadFile(path, limits.max_request_bytes));
     if (old == text) return absl::OkStatus();

@@ -190,7 +190,7 @@ absl::StatusOr<Output> Reshard(Job& job) {
   v1::PlanReshardResponse plan;
   RETURN_IF_ERROR(job.client.PlanReshard(request, plan));
   Output output;
-  ASSIGN_OR_RETURN(output.text, job.settings.format == "json" ? Json(plan) : FormatReshard(plan));
+  output.text = job.settings.format == "json" ? Json(plan) : FormatReshard(plan);
   return output;
 }
 
@@ -203,8 +203,7 @@ absl::StatusOr<Output> Verify(Job& job) {
   RETURN_IF_ERROR(job.client.Verify(request, outcome));
   Output output = WarningsOf(outcome);
   output.check_failed = outcome.verdict() != v1::VERDICT_PASSED;
-  ASSIGN_OR_RETURN(output.text, job.settings.format == "json" ? Json(outcome)
-                                                              : FormatVerdict(job.file, outcome));
+  output.text = job.settings.format == "json" ? Json(outcome) : FormatVerdict(job.file, outcome);
   return output;
 }
 
@@ -221,7 +220,7 @@ absl::StatusOr<Output> Convert(Job& job) {
   SetParts(job.settings, PartsOf(converted), converted);
   converted.mutable_program()->Swap(response.mutable_program());
   if (job.settings.format == "json") {
-    ASSIGN_OR_RETURN(output.text, JsonWithoutZeros(converted));
+    output.text = JsonWithoutZeros(converted);
   } else if (job.settings.format == "binary") {
     output.text = converted.SerializeAsString();
   } else {
@@ -237,8 +236,7 @@ absl::StatusOr<Output> Capabilities(Job& job) {
   v1::GetCapabilitiesResponse response;
   RETURN_IF_ERROR(job.client.GetCapabilities(response));
   Output output;
-  ASSIGN_OR_RETURN(output.text,
-                   job.settings.format == "json" ? Json(response) : FormatCapabilities(response));
+  output.text = job.settings.format == "json" ? Json(response) : FormatCapabilities(response);
   return output;
 }
 

@@ -24,7 +24,7 @@ absl::StatusOr<Output> Explain(Job& job, bool no_suggestions) {
   RETURN_IF_ERROR(job.client.Explain(request, response));
   Output output = WarningsOf(response);
   if (job.settings.format == "json") {
-    ASSIGN_OR_RETURN(output.text, Json(response));
+    output.text = Json(response);
   } else {
     output.text = request.value().empty() ? FormatOverview(response, job.settings.all)
                                           : FormatSelection(response, job.settings.all);

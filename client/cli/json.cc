@@ -198,11 +198,11 @@ void JsonWriter::NewLine() {
   text_.append(closers_.size(), ' ');
 }
 
-absl::StatusOr<std::string> Json(const google::protobuf::Message& message) {
+std::string Json(const google::protobuf::Message& message) {
   return Indented(message, /*with_zeros=*/true);
 }
 
-absl::StatusOr<std::string> JsonWithoutZeros(const google::protobuf::Message& message) {
+std::string JsonWithoutZeros(const google::protobuf::Message& message) {
   return Indented(message, /*with_zeros=*/false);
 }
 

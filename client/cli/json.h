@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "absl/status/statusor.h"
 #include "google/protobuf/message.h"
 
 namespace shardc::client {
@@ -62,7 +61,7 @@ class JsonWriter {
 
 // A whole message, indented. These give the bytes of protobuf's own printer, which writes one
 // character at a time, and so would take a fifth of a large compilation.
-absl::StatusOr<std::string> Json(const google::protobuf::Message& message);
-absl::StatusOr<std::string> JsonWithoutZeros(const google::protobuf::Message& message);
+std::string Json(const google::protobuf::Message& message);
+std::string JsonWithoutZeros(const google::protobuf::Message& message);
 
 }  // namespace shardc::client

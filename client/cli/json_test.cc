@@ -18,11 +18,11 @@ void ExpectAsProtobufPrints(const google::protobuf::Message& message) {
   options.preserve_proto_field_names = true;
   std::string expected;
   ASSERT_TRUE(google::protobuf::json::MessageToJsonString(message, &expected, options).ok());
-  EXPECT_EQ(Json(message).value(), expected);
+  EXPECT_EQ(Json(message), expected);
   options.always_print_fields_with_no_presence = false;
   expected.clear();
   ASSERT_TRUE(google::protobuf::json::MessageToJsonString(message, &expected, options).ok());
-  EXPECT_EQ(JsonWithoutZeros(message).value(), expected);
+  EXPECT_EQ(JsonWithoutZeros(message), expected);
 }
 
 TEST(Json, PrintsEveryCharacterAsProtobufDoes) {

@@ -10,11 +10,12 @@ from tests.tools.samples import HOSTILE, HOSTILE_SHOWN, hostile
 from tests.tools.server import serving
 
 TEXT = [
-    ["compile", "--values"],
+    ["compile", "--values", "--breakdown"],
     ["compile", "--hardware", "h100", "--tiles", "*"],
     ["explain"],
     ["explain", "0"],
     ["diff", "-"],
+    ["diff", "-", "--format", "markdown"],
     ["sweep", "--devices", "4"],
 ]
 JSON = [

@@ -13,6 +13,8 @@ from tests.tools.programs import ROOT, named
 from tests.tools.samples import HOSTILE, HOSTILE_SHOWN, HUGE, TILINGS, hostile, identity
 
 MODEL = named("llm_train_fsdp_tp").path
+SCOPED = named("edge_debug_info").path
+OUTER = ROOT / "examples" / "seed_matmul_outer.mlir"
 LOOP = ROOT / "examples" / "loop.json"
 H100 = ("--hardware", "h100")
 
@@ -113,6 +115,76 @@ def test_it_shows_the_plan_that_compile_gives(shardc, page, flags):
     assert len(page.colours("#timeline-chart")) > 3
     assert page.colours("#memory-chart")
     assert plan["summary"]["memory"]["live"][0]["local_type"] in page.text("#live-table")
+
+
+def test_it_opens_with_the_verdict_the_warnings_and_the_suggestions(shardc, page):
+    flags = [*H100, "--result", "0=P()"]
+    explained = json.loads(shardc.output("explain", OUTER, *flags, "--format", "json"))
+    page.open(OUTER, *flags)
+    assert page.text("#verdict").startswith("Fits on h100, in ")
+    [suggestion, *_] = explained["explanation"]["suggestions"]
+    assert suggestion["spec"] in page.text("#suggestion-list li")
+    assert "received 768 B → 0 B" in page.text("#suggestion-list li")
+    tops = [page.find(f"#{part}").rect["y"] for part in ("verdict", "warnings", "suggestions")]
+    assert tops == sorted(tops)
+    assert tops[-1] < min(page.script("return innerHeight"), page.find("#breakdown").rect["y"])
+
+    page.open(OUTER, "--no-suggestions")
+    assert "Name the hardware" in page.text("#verdict")
+    assert page.text("#suggestion-list") == "None were sought."
+
+
+def test_the_verdict_says_what_fails(page):
+    request = json.loads(identity("x=2", "65536x65536x16xf32", "P()")) | {
+        "checks": {"max_memory": 1}
+    }
+    page.open("-", *H100, stdin=json.dumps(request))
+    assert page.text("#verdict.failed").startswith(
+        "Does not fit on h100: a device needs 512.00 GiB"
+    )
+    assert "OVER_BUDGET" in page.text("#verdict")
+
+
+def test_many_warnings_do_not_bury_the_rest(shardc, page):
+    ops = [
+        {"kind": "custom_call", "operands": ["a"], "results": [{"name": name, "type": "8xf32"}]}
+        | {"attributes": [{"name": "call_target_name", "text": name}]}
+        for name in "bcdef"
+    ]
+    request = json.loads(identity("x=2", "8xf32", "x"))
+    request["program"]["functions"][0] |= {"ops": ops, "results": [{"value": n} for n in "bcdef"]}
+    page.open("-", stdin=json.dumps(request))
+    assert page.count("#warning-list li") == 3
+    page.find("#warnings button").click()
+    warnings = shardc.compile("-", stdin=json.dumps(request))["diagnostics"]
+    assert page.count("#warning-list li") == len(warnings) > 3
+
+
+def test_scopes_open_and_sort(shardc, page):
+    def names():
+        return [row[0] for row in page.script(CELLS, page.find("#scope-table"))[1:]]
+
+    breakdown = shardc.compile(SCOPED, *H100, "--breakdown")["breakdown"]
+    page.open(SCOPED, *H100)
+    assert "MFU <0.1% of " in page.text("#summary")
+    assert "backward" in page.text("#passes")
+    assert "backward" in page.text("#legend")
+    outer = [scope for scope in breakdown["scopes"] if scope.get("parent") == 0]
+    orders = set()
+    for field in ("seconds", "flops", "live_bytes"):
+        page.find(f"#by-{field}").click()
+        sizes = {scope["name"]: float(scope["total"][field]) for scope in outer}
+        order = tuple(name for name in names() if name in sizes and name != "(rest)")
+        assert list(order) == sorted(order, key=sizes.get, reverse=True)
+        orders.add(order)
+    assert len(orders) > 1
+    page.find("#scope-0").send_keys(Keys.ENTER)
+    assert names() == ["Whole program"]
+    page.press(Keys.ENTER)
+    assert len(names()) > len(outer)
+
+    page.open(OUTER)
+    assert "debug_info=True" in page.text("#breakdown")
 
 
 def test_it_shows_the_host(page):
@@ -251,6 +323,7 @@ def test_a_hostile_name_stays_text(page, tmp_path):
     for part in (
         "header",
         "#summary",
+        "#breakdown",
         "#timeline",
         "#tiles",
         "#causes",
@@ -275,7 +348,7 @@ def test_the_policy_allows_no_other_script_and_no_request(page):
 
 
 def test_the_405b_program_stays_small(page):
-    page.open(named("scale_llama3_405b_8192").path, *H100)
+    page.open(named("scale_llama3_405b_8192").path, *H100, "--no-suggestions")
     assert page.path.stat().st_size < 5e6
     assert page.count("*") < 2500
     assert len(page.colours("#timeline-chart")) > 3

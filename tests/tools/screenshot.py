@@ -10,9 +10,9 @@ from tests.tools.programs import ROOT
 from tests.tools.shardc import Shardc
 
 PROGRAM = "tests/corpus/scale_llama3_8b.mlir.gz"
-# The page from its top to the end of the tiles.
+# The page from its top to the end of the memory.
 BOUNDS = """
-const {right, bottom} = document.getElementById("tiles").getBoundingClientRect();
+const {right, bottom} = document.getElementById("memory").getBoundingClientRect();
 return {x: 0, y: 0, width: right + 24, height: bottom + 10, scale: 1};
 """
 
@@ -24,7 +24,7 @@ def main() -> None:
         page = Path(folder) / "plan.html"
         shardc.output("report", PROGRAM, "--hardware", "h100", "-o", page)
         prefer_scheme(browser, "light")
-        browser.set_window_size(1180, 1500)
+        browser.set_window_size(1180, 2200)
         browser.get(page.as_uri())
         clip = browser.execute_script(BOUNDS)
         picture = browser.execute_cdp_cmd("Page.captureScreenshot", {"clip": clip})
