@@ -35,6 +35,7 @@ using explain::PlanFacts;
 constexpr int64_t kOpsForTrials = 200'000;
 constexpr int64_t kFixedOpsPerTrial = 6'000;
 constexpr int64_t kSearchesByTime = 3;
+constexpr int64_t kSearchesToFit = 10;
 constexpr int64_t kFewestTrials = 4;
 constexpr size_t kMostSuggestions = 3;
 constexpr double kLargeSearchSaving = 0.2;
@@ -106,8 +107,10 @@ class SuggestionTrials {
   absl::Status Run(absl::Span<const explain::Finding> findings, const v1::Summary& summary) {
     out_.set_trial_count(0);
     if (summary.bytes_per_device() == 0) return absl::OkStatus();
-    const int64_t cost =
-        (facts_.program().op_ids().size() + kFixedOpsPerTrial) * (by_time_ ? kSearchesByTime : 1);
+    const int64_t searches = !by_time_              ? 1
+                             : out_.has_shortfall() ? kSearchesToFit
+                                                    : kSearchesByTime;
+    const int64_t cost = (facts_.program().op_ids().size() + kFixedOpsPerTrial) * searches;
     const int64_t trials = std::max(kFewestTrials, kOpsForTrials / cost);
     std::vector<explain::AnnotationEdit> constraints;
     if (!request_.options().no_search()) {

@@ -21,10 +21,9 @@ namespace shardc {
 namespace {
 
 constexpr double kHighestMemoryPrice = 16;
-// A program of so many ops is not planned in every way to fit the chip, if it needs so many times
-// the chip's memory even at the highest price.
-constexpr int32_t kManyOps = 2000;
-constexpr double kHopelessExcess = 1.25;
+// A program is not planned in every way to fit the chip if it needs so many times the chip's memory
+// even at the highest price.
+constexpr double kHopelessExcess = 1.5;
 
 // The usual plan, and then those that give up more and more bytes for memory.
 std::vector<PlanOptions> Attempts(const PartitionOptions& options) {
@@ -161,7 +160,12 @@ class Partitioner {
     const auto is_far = [&](const Candidate& candidate) {
       return static_cast<double>(candidate.peak_bytes()) > kHopelessExcess * capacity;
     };
-    if (simplified_.program->op_ids().size() < kManyOps || !is_far(usual)) return false;
+    double arguments = 0;  // Every plan holds them at its start.
+    for (const timeline::Buffer& buffer : usual.estimate.timeline.live_at_peak) {
+      if (buffer.role == timeline::Role::kArgument) arguments += static_cast<double>(buffer.bytes);
+    }
+    if (arguments > capacity) return true;
+    if (!is_far(usual)) return false;
     ASSIGN_OR_RETURN(const Candidate lean, Make({.search = options_.search,
                                                  .share_gathers = false,
                                                  .memory_price = kHighestMemoryPrice}));
