@@ -17,6 +17,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
+#include "core/ops/attribute_syntax.h"
 #include "core/ops/table.h"
 #include "core/plan/reshard/resharder.h"
 
@@ -337,7 +338,11 @@ class CauseText {
   }
 
   void WriteWholeOperand() {
-    if (finding_.kind == CauseKind::kNoRule) {
+    if (finding_.kind == CauseKind::kNoRule && op().attributes().Has(kOnlyDevice)) {
+      Say("The ", Op(),
+          " has no sharding rule, and the one device that runs it needs all of operand ",
+          finding_.use.index);
+    } else if (finding_.kind == CauseKind::kNoRule) {
       Say("The ", Op(), " has no sharding rule, so every device needs all of operand ",
           finding_.use.index);
     } else if (!finding_.use.step.valid()) {

@@ -82,6 +82,9 @@ struct Crossing {
 struct Whole {
   ValueId value;
   Sharding sharding;
+  // Shardy loses the shardings of an op's several results, and finds them again only from a manual
+  // computation that takes them. So the result of a marked op goes nowhere else.
+  bool of_marked_op = false;
   // XLA gives the finished result of an op, where the plan expects parts. This makes them again.
   std::optional<Collective> unreduce = std::nullopt;
 };
@@ -296,7 +299,7 @@ class Splitter {
   bool LiesSo(ValueId local, const Sharding& sharding) const {
     const auto found = wholes_.find(local);
     return found != wholes_.end() && found->second.sharding == sharding &&
-           !found->second.unreduce.has_value();
+           !found->second.of_marked_op;
   }
 
   ValueId Empty(TypeId type) { return b_.Add(OpKind::kEmpty, {}, type, Tables::kNoAttributes); }
@@ -413,7 +416,7 @@ class Splitter {
     if (users.has_value()) results = users->Close(meshes_.SpellAxes(UsersAxes(op)));
 
     for (int i = 0; i < op.result_count(); ++i) {
-      Whole& whole = wholes_[op.result(i)] = {results[i], shardings[i]};
+      Whole& whole = wholes_[op.result(i)] = {results[i], shardings[i], /*of_marked_op=*/true};
       const Sharding& layout = Layout(op, op.operand_count() + i);
       if (layout.unreduced().empty()) continue;
       whole.unreduce = Collective{.kind = CollectiveKind::kUnreduce,
