@@ -18,6 +18,7 @@
 #include "client/cli/table.h"
 #include "client/cli/text_diagnostics.h"
 #include "client/cli/text_host.h"
+#include "client/cli/text_planner.h"
 #include "client/cli/wording.h"
 #include "core/api/figures.h"
 
@@ -180,6 +181,7 @@ Section Totals(const v1::SummaryChange& totals) {
     table.Add({"estimated time", StepTime(before), StepTime(after),
                Difference(totals.step_seconds(), FormatSeconds)});
   }
+  table.Add({"planned by", std::string(PlannerName(before)), std::string(PlannerName(after)), ""});
   std::string title = "per device";
   if (!totals.exact()) {
     const char* inexact = before.exact() ? "new" : after.exact() ? "old" : "old and new";
