@@ -70,6 +70,15 @@ def test_a_compiled_function_brings_its_mesh_and_shardings(order):
     assert "mlp" in str(plan.breakdown())
 
 
+def test_a_diff_shows_what_shardc_would_save():
+    lowered = layers(grid())
+    theirs, ours = shardc.audit(lowered.compile()), shardc.compile(lowered)
+    diff = shardc.diff(theirs, lowered)
+    change = ours.summary.bytes_per_device - theirs.summary.bytes_per_device
+    assert diff.totals["bytes_per_device"].change == change < 0
+    assert not (diff.mesh_changed or diff.arguments or diff.results)
+
+
 def test_tokens_keys_and_refs_shift_no_sharding():
     mesh = grid()
     rows = NamedSharding(mesh, P("data"))
