@@ -76,7 +76,7 @@ def test_a_diff_shows_what_shardc_would_save():
     diff = shardc.diff(theirs, lowered)
     change = ours.summary.bytes_per_device - theirs.summary.bytes_per_device
     assert diff.totals["bytes_per_device"].change == change < 0
-    assert not (diff.mesh_changed or diff.arguments or diff.results)
+    assert (diff.mesh_changed, len(diff.arguments), len(diff.results)) == (False, 0, 0)
 
 
 def test_tokens_keys_and_refs_shift_no_sharding():
