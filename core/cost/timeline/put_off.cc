@@ -32,7 +32,10 @@ TaskId LastOvertaken(const TaskGraph& graph, TaskId id, HeavyPlace place,
   const int32_t first = place.before + (collective ? 0 : 1);
   const auto count = static_cast<int32_t>(heavy.size());
   const int32_t tied_at = first + (collective ? kCollectiveSlack : kProductSlack);
-  const int32_t end = std::min(count - tied_at < kFreeTail ? count : tied_at, place.needed_by);
+  // Where no barrier stands, XLA puts off only what it needs to hide the collectives.
+  const bool free =
+      count - tied_at < kFreeTail && graph.blocks[graph.tasks[id].block].transfers.size > 0;
+  const int32_t end = std::min({free ? first + kCollectiveSlack : tied_at, count, place.needed_by});
   TaskId last;
   for (int32_t i = first; i < end && (collective || !graph.tasks[heavy[i]].HasBlocks()); ++i)
     last = heavy[i];

@@ -186,10 +186,21 @@ class SavedActivations::Finder {
 
   // Unrolled layers.
 
+  // Whether the task only keeps the buffer for work that is put off. One that uses a buffer waits
+  // for its writer, or for a barrier or a loop that passes it on.
+  bool OnlyHolds(TaskId task, BufferId id) const {
+    return std::ranges::none_of(graph_.WaitsOf(task), [&](TaskId awaited) {
+      return awaited == graph_.buffers[id].writer ||
+             (graph_.tasks[awaited].kind >= TaskKind::kBarrier &&
+              std::ranges::count(readers_[id], awaited) > 0);
+    });
+  }
+
   std::optional<Interval> LongestIdle(BufferId id) const {
     std::optional<Interval> longest;
     int32_t most = kLeastIdle - 1;
-    const std::vector<TaskId>& readers = readers_[id];
+    std::vector<TaskId> readers = readers_[id];
+    std::erase_if(readers, [&](TaskId reader) { return OnlyHolds(reader, id); });
     for (size_t i = 1; i < readers.size(); ++i) {
       const HeavyPlace early = places_[readers[i - 1]];
       const HeavyPlace late = places_[readers[i]];
@@ -263,7 +274,8 @@ class SavedActivations::Finder {
       for (const BufferId id : graph_.tasks[tasks[position]].writes) {
         int32_t last = position;
         for (const TaskId reader : readers_[id]) {
-          if (PositionOf(reader) < pass.turn.begin) last = PositionOf(reader);
+          if (PositionOf(reader) < pass.turn.begin && !OnlyHolds(reader, id))
+            last = PositionOf(reader);
         }
         handed.Add(position, last - 1, graph_.buffers[id].bytes);
       }
