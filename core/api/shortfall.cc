@@ -37,10 +37,8 @@ constexpr size_t kMostActivations = 8;  // As explain.proto states it.
 static_assert(static_cast<int>(explain::RemedyKind::kConstraint) + 1 == v1::REMEDY_KIND_CONSTRAINT);
 
 std::string ReliefText(Relief relief, const Relieved& relieved) {
-  const std::string what = absl::StrCat(
-      relieved.all ? "the " : "these ", FormatBytes(relieved.bytes), " of activations that ",
-      relieved.layers > 1 ? absl::StrCat(relieved.layers, " layers save")
-                          : "the forward pass saves");
+  const std::string what = absl::StrCat(relieved.all ? "the " : "these ",
+                                        FormatBytes(relieved.bytes), " of saved activations");
   if (!relief.recompute) {
     return absl::StrCat("Offload ", what,
                         " to the host, with the jax.checkpoint policy "

@@ -71,7 +71,7 @@ class SavedActivations::Finder {
   }
 
   SavedActivations Find() && {
-    AddBlock(found_.main_, 1);
+    AddBlock(found_.main_, 1, /*in_layer=*/false);
     Rank();
     return std::move(found_);
   }
@@ -96,11 +96,14 @@ class SavedActivations::Finder {
            buffer.writer.valid() && buffer.readers > 0;
   }
 
-  void AddBlock(RegionId id, double runs) {
+  // What lies idle within one scanned layer is not saved: it may have been recomputed already.
+  void AddBlock(RegionId id, double runs, bool in_layer) {
     const std::vector<TaskId>& tasks = order_.blocks[id].tasks;
     Pass& pass = found_.passes_[id];
     pass.runs = runs;
     Trace(tasks);
+    AddStacks(tasks, pass);
+    const bool scanned = !pass.saved.empty();
     for (int32_t position = 0; position < std::ssize(tasks); ++position) {
       pass.levels.push_back(levels_.Highest(id, position, position + 1));
       const Task& task = graph_.tasks[tasks[position]];
@@ -109,10 +112,10 @@ class SavedActivations::Finder {
       pass.inner.push_back({position, levels_.added_by(tasks[position]), task.written,
                             std::vector<RegionId>(regions.begin(), regions.end())});
       const double trips = task.kind == TaskKind::kLoop ? static_cast<double>(TripsOf(task)) : 1;
-      for (const RegionId region : regions) AddBlock(region, std::min(runs * trips, kMostSeconds));
+      for (const RegionId region : regions)
+        AddBlock(region, std::min(runs * trips, kMostSeconds), in_layer || scanned);
     }
-    AddStacks(tasks, pass);
-    if (pass.saved.empty()) AddUnrolled(tasks, pass);
+    if (!scanned && !in_layer) AddUnrolled(tasks, pass);
   }
 
   void Trace(const std::vector<TaskId>& tasks) {
@@ -354,7 +357,6 @@ void SavedActivations::Lower(const Pass& pass, Relief relief, int32_t ranks,
     total += saved.buffer.bytes;
     of_one_layer += saved.buffer.bytes / saved.layers;
     out.buffers.push_back(saved.buffer);
-    out.layers = std::max(out.layers, saved.layers);
   }
   if (total == 0) return;
   out.bytes = Clamped(out.bytes + total);

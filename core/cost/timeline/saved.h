@@ -26,7 +26,6 @@ struct Relieved {
   double added_seconds = 0;
   std::vector<Buffer> buffers;  // That are no longer kept on the chip.
   int64_t bytes = 0;            // Of those.
-  int64_t layers = 1;           // The most that they belong to in one block.
   bool all = false;             // Whether they are all that is saved.
 };
 
