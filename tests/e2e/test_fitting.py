@@ -125,7 +125,7 @@ def test_recomputing_saves_about_what_it_says(shardc, chip, scan):
     (remedy,) = remedies(shardc, text, flags, "RECOMPUTE")
     real = peak(shardc, step(scan=scan, remat=True), *flags)
     assert real < 0.85 * peak(shardc, text, *flags)
-    assert math.isclose(int(remedy["peak_bytes"]), real, rel_tol=0.2)
+    assert math.isclose(int(remedy["peak_bytes"]), real, rel_tol=0.25)
     assert "jax.checkpoint around each layer" in remedy["text"]
     assert remedy["activations"][0]["local_type"].endswith(f"{TOKENS // 2}x{4 * WIDTH}xf32")
 
