@@ -1,10 +1,11 @@
 """What jit() gives."""
 
 import functools
+import operator
 import types
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 
@@ -38,8 +39,13 @@ class Jitted[**P, R]:
         except Error as error:
             self._call = functools.partial(self._call_without_dispatcher, error.diagnostic)
 
-    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return self._call(*args, **kwargs)
+    if TYPE_CHECKING:
+
+        def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R: ...
+
+    else:
+        # A method would put a Python frame before each call, which shows in the cheapest ones.
+        __call__ = property(operator.attrgetter("_call"))
 
     def trace(self, /, *args: Any, **kwargs: Any) -> Traced:
         self._planner.prepare()

@@ -22,16 +22,21 @@ _MOST_SHARE = 0.05
 
 
 def _time_here(name: str, whose: str) -> tuple[float, float]:
-    """Seconds on the clock, and CPU seconds of this process and its server."""
+    """Seconds on the clock, and CPU seconds of this process and its server.
+
+    `whose` is "jax" or "shardc" for a whole call, or "planning" for shardc's part in one.
+    """
     corpus.set_up()
     from shardc import _private_server
 
     case = corpus.case_of(programs.named(name))
     arguments = jax.block_until_ready(case.arguments())
-    clock, cpu = time.perf_counter(), time.process_time()
     with jax.set_mesh(case.mesh):
-        jitted = case.jitted(corpus.planned_jit() if whose == "shardc" else jax.jit)
-        jax.block_until_ready(jitted(*arguments))
+        if whose == "planning":
+            case.jitted(jax.jit).lower(*arguments)  # JAX keeps this, and does not do it again.
+        clock, cpu = time.perf_counter(), time.process_time()
+        jitted = case.jitted(jax.jit if whose == "jax" else corpus.planned_jit())
+        jax.block_until_ready((jitted.lower if whose == "planning" else jitted)(*arguments))
     clock, cpu = time.perf_counter() - clock, time.process_time() - cpu
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     _private_server._stop()
@@ -40,7 +45,7 @@ def _time_here(name: str, whose: str) -> tuple[float, float]:
 
 
 def _measure(name: str) -> dict[str, Any]:
-    runs: dict[str, list[list[float]]] = {"jax": [], "shardc": []}
+    runs: dict[str, list[list[float]]] = {"jax": [], "shardc": [], "planning": []}
     for whose in [*runs] * _PAIRS:
         command = [sys.executable, "-m", __spec__.name, name, whose]
         runs[whose].append(json.loads(subprocess.check_output(command, cwd=programs.ROOT)))
@@ -52,6 +57,7 @@ def _measure(name: str) -> dict[str, Any]:
         "added: clock s": clock - their_clock,
         "jax.jit: CPU s": their_cpu,
         "added: CPU s": cpu - their_cpu,
+        "planning alone: CPU s": statistics.median(cpu for _, cpu in runs["planning"]),
     }
 
 
