@@ -12,7 +12,6 @@ dependencies:
   - libgrpc=1.78
   - libprotobuf=6.33
   - libabseil=20260107
-  - libdeflate=1
   - zlib=1
   - openssl=3
   - prometheus-cpp=1.3
