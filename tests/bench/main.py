@@ -9,6 +9,7 @@ from tests.bench.h100 import measure as h100
 from tests.bench.jit import measure as jit
 from tests.bench.large_steps import measure as large
 from tests.bench.maxtext import measure as maxtext
+from tests.idioms import measure as idioms
 
 # Growth is first, while this process is small: see measure.Usage.
 _PARTS = {
@@ -20,6 +21,7 @@ _PARTS = {
     "time": estimates.run_time,
     "micro": micro.run,
     "fresh": plans.run_held_out,
+    "idioms": idioms.run,
     "newest": newest.run,
     "jit": jit.run,
     "maxtext": maxtext.run,
@@ -28,7 +30,17 @@ _PARTS = {
     "gpu": gpu.run,
     "large": large.run,
 }
-_ONLY_WHEN_NAMED = ("fresh", "newest", "jit", "maxtext", "h100", "accuracy", "gpu", "large")
+_ONLY_WHEN_NAMED = (
+    "fresh",
+    "idioms",
+    "newest",
+    "jit",
+    "maxtext",
+    "h100",
+    "accuracy",
+    "gpu",
+    "large",
+)
 
 
 def main() -> int:
