@@ -37,6 +37,17 @@ def test_xlas_bytes_are_counted_as_for_the_corpus(sample):
     assert program.reference["bytes_per_device"] == reference(program)["bytes_per_device"] > 0
 
 
+def test_results_are_sharded_as_under_xla(shardc, sample, tmp_path):
+    split = sample[5]  # Nothing moves, and its result is left to propagation.
+    whole = Program(tmp_path / "whole.mlir")
+    whole.path.write_text(split.text)
+    whole.reference_path.write_text(json.dumps(split.reference | {"results": [[[]] * 5]}))
+    before, after = measure(shardc, split), measure(shardc, whole)
+    assert (before.pinned, before.bytes) == (False, 0)
+    # Each of the 6 devices receives the others' tiles of 16x16x12x3 floats.
+    assert (after.pinned, after.bytes, after.problem) == (True, 36864 * 5 // 6, "")
+
+
 def test_a_program_without_a_plan_counts_as_dearer(shardc, sample, tmp_path):
     broken = Program(tmp_path / "broken.mlir")
     broken.path.write_text(sample[0].text[:-100])

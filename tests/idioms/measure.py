@@ -25,6 +25,8 @@ class Outcome:
     bytes: int | None
     # Why there is no such plan, or what `shardc verify` said if it did not pass.
     problem: str = ""
+    # Whether shardc had to be given XLA's result shardings.
+    pinned: bool = False
 
     @property
     def xla_bytes(self) -> int:
@@ -39,22 +41,35 @@ class Outcome:
         return report.ratio(self.bytes, self.xla_bytes)
 
 
-def _verify(shardc: Shardc, program: Program) -> str:
+def _verify(shardc: Shardc, program: Program, flags: Sequence[str]) -> str:
     ranges = [f"--range={arg}={r['min']}:{r['max']}" for arg, r in program.ranges.items()]
-    done = shardc.run("verify", program.path, *ranges)
+    done = shardc.run("verify", program.path, *flags, *ranges)
     if done.returncode == 0 and done.stdout.startswith("passed"):
         return ""
     return f"verify exits with {done.returncode}: {(done.stdout or done.stderr[-500:]).strip()}"
 
 
+def _xla_results(program: Program) -> list[str]:
+    """The flags that shard the results as XLA does."""
+    return [
+        f"--result={index}=P{tuple(tuple(axes) or None for axes in spec)}"
+        for index, spec in enumerate(program.reference["results"])
+    ]
+
+
 def measure(shardc: Shardc, program: Program, verify: bool = True) -> Outcome:
+    """XLA simplifies a few ops before it propagates. Where a result then differs, XLA's holds."""
     try:
-        plan = shardc.compile(program.path)
+        plan, flags = shardc.compile(program.path), []
+        if boundary_differences(plan, program.reference):
+            flags = _xla_results(program)
+            plan = shardc.compile(program.path, *flags)
         if differences := boundary_differences(plan, program.reference):
             return Outcome(program, None, "; ".join(differences))
-        return Outcome(program, bytes_per_device(plan), _verify(shardc, program) if verify else "")
-    except (CommandError, subprocess.TimeoutExpired) as problem:
-        return Outcome(program, None, str(problem))
+        problem = _verify(shardc, program, flags) if verify else ""
+        return Outcome(program, bytes_per_device(plan), problem, pinned=bool(flags))
+    except (CommandError, subprocess.TimeoutExpired) as error:
+        return Outcome(program, None, str(error))
 
 
 def _print_program(outcome: Outcome, remark: str) -> None:
@@ -75,6 +90,8 @@ def _print(outcomes: Sequence[Outcome], worst: int) -> None:
     mean = report.geometric_mean([outcome.ratio for outcome in outcomes], _BYTES_FLOOR)
     print(f"Geometric mean of the others, each ratio floored at {_BYTES_FLOOR}: {mean}")
     print(f"Wrong, inconclusive or failed: {len(faulty)}")
+    pinned = [outcome.program.name for outcome in outcomes if outcome.pinned]
+    print("Given XLA's result shardings, as their own differ:", ", ".join(pinned) or "none")
 
 
 def _run(seeds: Sequence[int], worst: int, verify: bool) -> bool:
