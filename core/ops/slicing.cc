@@ -38,4 +38,13 @@ Slicing Slicing::Of(const OpView& op) {
   return slicing;
 }
 
+int64_t Slicing::Thickness(const OpView& op, int64_t table_dim) const {
+  if (op.kind() != OpKind::kScatter) return op.attributes().Ints(attr::kSliceSizes)[table_dim];
+  for (size_t d = 0; d < slice_dims.size(); ++d) {
+    if (slice_dims[d].table_dim == table_dim && slice_dims[d].indices_dim == kAbsent)
+      return op.operand_type(op.operand_count() - 1).dims[d];
+  }
+  return 1;
+}
+
 }  // namespace shardc

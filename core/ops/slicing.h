@@ -18,6 +18,8 @@ struct Slicing {
   };
 
   static Slicing Of(const OpView& op);
+  // How many elements of this dimension of the table each of the op's slices has.
+  int64_t Thickness(const OpView& op, int64_t table_dim) const;
 
   std::vector<SliceDim> slice_dims;
   DimSpan collapsed;  // Dimensions of the table that the slices lack.

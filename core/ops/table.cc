@@ -11,6 +11,7 @@
 #include "core/ir/attribute_keys.h"
 #include "core/ops/callback.h"
 #include "core/ops/eval/evals.h"
+#include "core/ops/follow_indices.h"
 #include "core/ops/local/local_form.h"
 #include "core/ops/op_attributes.h"
 #include "core/ops/rewrites.h"
@@ -206,12 +207,13 @@ constexpr auto kOps = std::to_array<OpInfo>({
         .Is(kEndsFusion | kUpdates),
     OpRow(kGather, "stablehlo.gather", GatherShape, GatherRule, EvalGather)
         .Takes(kGatherAttributes)
+        .Rewrite(FollowIndices)
         .Local(kGatherForm)
         .Is(kFusible | kPicksElements),
     OpRow(kScatter, "stablehlo.scatter", ScatterShape, ScatterRule, EvalScatter)
         .Takes(kScatterAttributes)
         .Scalars(kOfInputs)
-        .Rewrite(RewriteScatter)
+        .Rewrite(RewriteScatterOrFollowIndices)
         .PropagatesBy(ScatterPropagationRule)
         .Local(kScatterForm)
         .Is(kEndsFusion | kUpdates),
@@ -224,6 +226,8 @@ constexpr auto kOps = std::to_array<OpInfo>({
     OpRow(kRaggedDot, "chlo.ragged_dot", RaggedDotShape, RaggedDotRule, EvalRaggedDot)
         .Takes(kRaggedDotAttributes)
         .Terms(DotTerms)
+        .PropagatesBy(RaggedDotPropagationRule)
+        .Local(kRaggedDotForm)
         .Flops(RaggedDotFlops)
         .Is(kContraction),
     OpRow(kConvolution, "stablehlo.convolution", ConvolutionShape, ConvolutionRule, EvalConvolution)

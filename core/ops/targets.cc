@@ -91,14 +91,17 @@ constexpr auto kTargets = std::to_array<OpInfo>({
     Target("X64SplitHigh", SharedDimsRule),
     Target("X64SplitLow", SharedDimsRule),
     Target("mhlo.erf", SharedDimsRule),
-    Target("mhlo.topk", ApproxTopKRule),
+    Target("mhlo.topk", ShrinkingRule),
     // Of `jax.export`: see core/ops/sizes.
     Target("shape_assertion", ShapeAssertionRule),
     Target("stablehlo.dynamic_reduce_window").Local(kSizedForm),
     Target("stablehlo.dynamic_rng_bit_generator"),
     Target("stablehlo.dynamic_top_k").Local(kSizedForm),
-    Target("ApproxTopK", ApproxTopKRule),
-    Target("PartialReduce", ApproxTopKRule),
+    Target("ApproxTopK", ApproxTopKRule)
+        .PropagatesBy(ShrinkingRule)
+        .Local(kApproxTopKForm)
+        .Eval(EvalExactTopK),
+    Target("PartialReduce", ShrinkingRule),
     Target("_SPMDInternalOp_*", ShiftTargetRule).Is(Trait::kOutsideManual),
     Target("cu_threefry2x32*"),
     Target("hip_threefry2x32*"),

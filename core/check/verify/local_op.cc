@@ -16,8 +16,10 @@
 #include "core/check/verify/budget.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ops/eval/element.h"
+#include "core/ops/eval/evals.h"
 #include "core/ops/eval/fold.h"
 #include "core/ops/sizes/static_form.h"
+#include "core/ops/sorting.h"
 #include "core/ops/table.h"
 #include "core/ops/types/shape_check.h"
 
@@ -178,6 +180,8 @@ absl::StatusOr<std::vector<Tensor>> RunLocalOp(const OpView& op,
                      form.results[0].element != op.result_type().element))) {
     return NotEvaluated(OpName(op));
   }
+  EvalFunction* const eval =
+      info.eval == EvalExactTopK && !IsExactTopK(op) ? EvalUnknownTarget : info.eval;
   const Attributes& attributes =
       form.changed_attributes ? *form.changed_attributes : op.attributes();
   if (form.kind != op.kind() || HasDynamicTypes(op)) {
@@ -193,7 +197,7 @@ absl::StatusOr<std::vector<Tensor>> RunLocalOp(const OpView& op,
   if (info.eval_element != nullptr) {
     ApplyToElements(info.eval_element, evaluation);
   } else if (elements > 0) {
-    RETURN_IF_ERROR(info.eval(evaluation));
+    RETURN_IF_ERROR(eval(evaluation));
   }
   for (const Tensor* operand : operands) elements += operand->size();
   RETURN_IF_ERROR(host.Spend(elements));

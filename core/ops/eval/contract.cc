@@ -3,6 +3,7 @@
 #include <array>
 #include <complex>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -17,6 +18,8 @@
 #include "core/ops/eval/element.h"
 #include "core/ops/eval/evals.h"
 #include "core/ops/eval/evaluation.h"
+#include "core/ops/planner_attributes.h"
+#include "core/ops/work/config.h"
 
 namespace shardc {
 namespace {
@@ -235,6 +238,34 @@ std::vector<int64_t> SortedLine(std::vector<int64_t> offsets, int64_t start,
   return offsets;
 }
 
+// Sorts one operand for each result, stably, and gives as much of each line as the result holds.
+absl::Status SortAlong(Evaluation& op, int64_t dim) {
+  const Dims& shape = op.operand().dims();
+  const Dims others = OtherDims(std::ssize(shape), {dim});
+  const std::vector<int64_t> line = OffsetsAlong(shape, {dim});
+  const std::vector<int64_t> starts = OffsetsAlong(shape, others);
+  const std::vector<int64_t> kept = OffsetsAlong(op.result().dims(), {dim});
+  const std::vector<int64_t> kept_starts = OffsetsAlong(op.result().dims(), others);
+  std::vector<Scalar> pairs(2 * op.result_count());
+  const auto before = [&](int64_t a, int64_t b) {
+    for (int64_t k = 0; k < op.result_count(); ++k) {
+      pairs[2 * k] = op.operand(k)[a];
+      pairs[2 * k + 1] = op.operand(k)[b];
+    }
+    op.host().Apply(0, pairs.data(), pairs.data());
+    return pairs[0].integer() != 0;
+  };
+  for (size_t row = 0; row < starts.size(); ++row) {
+    RETURN_IF_ERROR(op.host().Spend(std::ssize(line)));
+    const std::vector<int64_t> sorted = SortedLine(line, starts[row], before);
+    for (int64_t k = 0; k < op.result_count(); ++k) {
+      for (size_t i = 0; i < kept.size(); ++i)
+        op.result(k)[kept_starts[row] + kept[i]] = op.operand(k)[sorted[i]];
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status EvalDotGeneral(Evaluation& op) {
@@ -337,7 +368,8 @@ absl::Status EvalReduceWindow(Evaluation& op) {
               WindowSteps(op, slidings[0]));
 }
 
-// Windows slide over the elements' offsets, padded with -1, since padding is never selected.
+// Windows slide over the elements' offsets, padded with -1. Padding is never selected, unless it
+// holds a value.
 absl::Status EvalSelectAndScatter(Evaluation& op) {
   const Tensor& input = op.operand();
   const Tensor& source = op.operand(1);
@@ -357,16 +389,18 @@ absl::Status EvalSelectAndScatter(Evaluation& op) {
     op.host().Apply(region, values.data(), values.data());
     return values[0];
   };
+  const bool filled = !op.Ints(kPaddingValue).empty();
+  const Scalar fill = filled ? FromBits(op.Int(kPaddingValue), input.type.element) : Scalar();
+  const auto at = [&](int64_t place) { return place < 0 ? fill : input[place]; };
   for (int64_t i = 0; i < source.size(); ++i) {
     RETURN_IF_ERROR(op.host().Spend(std::ssize(steps)));
-    int64_t chosen = -1;
+    std::optional<int64_t> chosen;
     for (const int64_t step : steps) {
       const int64_t place = sliding.padded[starts[i] + step].integer();
-      if (place >= 0 && (chosen < 0 || apply(0, input[chosen], input[place]).integer() == 0)) {
-        chosen = place;
-      }
+      if (place < 0 && !filled) continue;
+      if (!chosen || apply(0, at(*chosen), at(place)).integer() == 0) chosen = place;
     }
-    if (chosen >= 0) result[chosen] = apply(1, result[chosen], promoted(source[i]));
+    if (chosen >= 0) result[*chosen] = apply(1, result[*chosen], promoted(source[i]));
   }
   return absl::OkStatus();
 }
@@ -380,29 +414,13 @@ absl::Status EvalMap(Evaluation& op) {
   return absl::OkStatus();
 }
 
-// Always stable.
 absl::Status EvalSort(Evaluation& op) {
-  const Dims& shape = op.operand().dims();
-  const int64_t dim = (op.Int(attr::kDimension, -1) + std::ssize(shape)) % std::ssize(shape);
-  const std::vector<int64_t> line = OffsetsAlong(shape, {dim});
-  std::vector<Scalar> pairs(2 * op.operand_count());
-  const auto before = [&](int64_t a, int64_t b) {
-    for (int64_t k = 0; k < op.operand_count(); ++k) {
-      pairs[2 * k] = op.operand(k)[a];
-      pairs[2 * k + 1] = op.operand(k)[b];
-    }
-    op.host().Apply(0, pairs.data(), pairs.data());
-    return pairs[0].integer() != 0;
-  };
-  for (const int64_t start : OffsetsAlong(shape, OtherDims(std::ssize(shape), {dim}))) {
-    RETURN_IF_ERROR(op.host().Spend(std::ssize(line)));
-    const std::vector<int64_t> sorted = SortedLine(line, start, before);
-    for (int64_t k = 0; k < op.operand_count(); ++k) {
-      for (size_t i = 0; i < line.size(); ++i)
-        op.result(k)[start + line[i]] = op.operand(k)[sorted[i]];
-    }
-  }
-  return absl::OkStatus();
+  const int rank = op.operand().rank();
+  return SortAlong(op, (op.Int(attr::kDimension, -1) + rank) % rank);
+}
+
+absl::Status EvalExactTopK(Evaluation& op) {
+  return SortAlong(op, LeadingCount(FieldOf(op.attributes(), "reduction_dim")).value_or(0));
 }
 
 absl::Status EvalTopK(Evaluation& op) {

@@ -41,6 +41,8 @@ EvalFunction EvalZeros, EvalConstant, EvalIota, EvalGetDimensionSize, EvalBitcas
 // contract.cc
 EvalFunction EvalDotGeneral, EvalRaggedDot, EvalConvolution, EvalReduce, EvalReduceWindow,
     EvalSelectAndScatter, EvalMap, EvalSort, EvalTopK, EvalLinalgGeneric;
+// Only for a call that IsExactTopK().
+EvalFunction EvalExactTopK;
 TermsFunction DotTerms, ConvolutionTerms, WindowTerms;
 
 // routines.cc

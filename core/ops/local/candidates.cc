@@ -2,11 +2,13 @@
 // gathers those candidates, and the same op picks among them.
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
 
 #include "absl/container/inlined_vector.h"
+#include "core/base/arithmetic.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ops/local/local_form.h"
+#include "core/ops/rules/rules.h"
+#include "core/ops/sorting.h"
 
 namespace shardc {
 namespace {
@@ -34,38 +36,82 @@ Values EmitReduce(Builder& b, const LocalOp& local) {
   return local.Emit(b, operands, Attributes(local.op.attributes()).SetInt(attr::kDimensions, 0));
 }
 
-// No value ranks below every other, so there must be no padding.
+// Each tile must have k real elements, unless none has padding.
 bool TopKSplits(const OpView& op, int64_t dim, int64_t count) {
-  return op.operand_type(0).dims[dim] % count == 0;
+  const int64_t size = op.operand_type(0).dims[dim];
+  return size % count == 0 ||
+         size - (count - 1) * CeilDivide(size, count) >= op.result_type().dims[dim];
 }
 
-// Candidates are gathered in order of position, so ties still go to the earliest element.
+// The op on `x`, with another k.
+Values TopOf(Builder& b, const LocalOp& local, ValueId x, int64_t k) {
+  Type type = b.type(x);
+  type.dims.back() = k;
+  return local.Emit(b, {x},
+                    b.tables().Intern(Attributes(local.op.attributes()).SetInt(attr::kK, k)),
+                    {b.tables().Intern(type),
+                     b.tables().Intern(type.WithElement(local.op.result_type(1).element))});
+}
+
+// The elements of each row of `x` at that row's `places`.
+ValueId TakeFromRows(Builder& b, ValueId x, ValueId places) {
+  const int rank = b.type(x).rank();
+  return b.Add(OpKind::kGather, {x, places}, b.type(x).WithDims(b.type(places).dims),
+               Attributes()
+                   .SetInts(attr::kOperandBatchingDims, DimRange(0, rank - 1))
+                   .SetInts(attr::kStartIndicesBatchingDims, DimRange(0, rank - 1))
+                   .SetInt(attr::kCollapsedSliceDims, rank - 1)
+                   .SetInt(attr::kStartIndexMap, rank - 1)
+                   .SetInt(attr::kIndexVectorDim, rank)
+                   .SetInts(attr::kSliceSizes, Dims(rank, 1)));
+}
+
+// Candidates are gathered in order of position, so ties still go to the earliest element. No value
+// ranks below every other, so a tile picks more to allow for its padding, and then drops that.
 Values EmitTopK(Builder& b, const LocalOp& local) {
   if (local.windows.empty()) return kPlainForm.emit(b, local);
   const SplitDim& split = local.windows[0];
   const Type& tile = b.type(local.operands[0]);
-  const Type& index_type = b.tables()[local.result_types[1]];
-  Dims shape = tile.dims;
-  shape.back() = std::min(shape.back(), local.result_type().dims.back());
-  const Values own = local.Emit(
-      b, local.operands,
-      b.tables().Intern(Attributes(local.op.attributes()).SetInt(attr::kK, shape.back())),
-      {b.tables().Intern(tile.WithDims(shape)), b.tables().Intern(index_type.WithDims(shape))});
-  const ValueId start = b.Convert(TileStart(b, split, tile.dims.back()), index_type.element);
+  const ElementType index = local.op.result_type(1).element;
+  const int64_t size = local.op.operand_type(0).dims.back();
+  const int64_t padding = tile.dims.back() * split.count() - size;
+  const int64_t k = std::min(tile.dims.back(), local.result_type().dims.back());
+  ValueId x = local.operands[0];
+  if (padding > 0) x = MaskPadding(b, split, x, size, b.Zero(tile.element));
+  Values own = TopOf(b, local, x, k + padding);
+  own[1] = b.Binary(OpKind::kAdd, own[1], b.Convert(TileStart(b, split, tile.dims.back()), index));
+  if (padding > 0) {
+    const ValueId real = b.Convert(b.Compare("LT", own[1], b.Integer(size, index)), index);
+    const ValueId places = TopOf(b, local, real, k)[1];
+    for (ValueId& candidates : own) candidates = TakeFromRows(b, candidates, places);
+  }
   const ValueId values = GatherAlong(b, split, own[0]);
-  const ValueId positions = GatherAlong(b, split, b.Binary(OpKind::kAdd, own[1], start));
+  const ValueId positions = GatherAlong(b, split, own[1]);
   const Values best = local.Emit(b, {values}, local.op.attributes());
+  return {best[0], TakeFromRows(b, positions, best[1])};
+}
 
-  Dims batch(split.dim);
-  std::iota(batch.begin(), batch.end(), 0);
-  return {best[0], b.Add(OpKind::kGather, {positions, best[1]}, index_type,
-                         Attributes()
-                             .SetInts(attr::kOperandBatchingDims, batch)
-                             .SetInts(attr::kStartIndicesBatchingDims, batch)
-                             .SetInt(attr::kCollapsedSliceDims, split.dim)
-                             .SetInt(attr::kStartIndexMap, split.dim)
-                             .SetInt(attr::kIndexVectorDim, tile.rank())
-                             .SetInts(attr::kSliceSizes, Dims(tile.rank(), 1)))};
+bool ApproxTopKSplits(const OpView& op, int64_t dim, int64_t count) {
+  if (op.attributes().Has(kWrittenRule) || SearchedDim(op) != dim) return false;
+  const int64_t size = op.operand_type(0).dims[dim];
+  return size - (count - 1) * CeilDivide(size, count) >= op.result_type().dims[dim];
+}
+
+// Its indices are an operand, so they need no offset. Candidates are sorted, which loses none.
+Values EmitApproxTopK(Builder& b, const LocalOp& local) {
+  if (local.windows.empty()) return kOpaqueForm.emit(b, local);
+  const SplitDim& split = local.windows[0];
+  const int64_t size = local.op.operand_type(0).dims[split.dim];
+  const int count = local.op.result_count();
+  LocalOp masked = local;
+  for (int i = 0; i < count; ++i)
+    masked.operands[i] = MaskPadding(b, split, local.operands[i], size, local.operands[count + i]);
+  Values best = kOpaqueForm.emit(b, masked);
+  for (ValueId& x : best) x = GatherAlong(b, split, x);
+  best = AddSort(b, best, split.dim,
+                 b.CopyRegion(local.op.program(), local.op.regions()[0], local.captured));
+  for (ValueId& x : best) x = b.Slice(x, split.dim, 0, local.result_type().dims[split.dim]);
+  return best;
 }
 
 }  // namespace
@@ -74,5 +120,7 @@ const LocalForm kReduceForm{
     .emit = EmitReduce, .can_split = AlwaysSplits, .exchanges = Exchanged::kCandidates};
 const LocalForm kTopKForm{
     .emit = EmitTopK, .can_split = TopKSplits, .exchanges = Exchanged::kCandidates};
+const LocalForm kApproxTopKForm{
+    .emit = EmitApproxTopK, .can_split = ApproxTopKSplits, .exchanges = Exchanged::kCandidates};
 
 }  // namespace shardc

@@ -150,53 +150,6 @@ Values EmitReduceWindow(Builder& b, const LocalOp& local) {
   return local.Emit(b, operands, WithWindows(local.op, windows));
 }
 
-// No value can stand for padding, which must never be selected. Windows that do not exist are
-// given the identity to scatter.
-bool SelectAndScatterSplits(const OpView& op, int64_t dim, int64_t /*count*/) {
-  const Window window = WindowsOf(op)[dim];
-  return window.low == 0 && window.high == 0 && RegionCombiner(op.program(), op.region(1)) &&
-         op.operand_type(0).element == op.result_type().element;
-}
-
-// Each device runs all the windows that touch its tile, and keeps the tile.
-Values EmitSelectAndScatter(Builder& b, const LocalOp& local) {
-  if (local.windows.empty()) return kPlainForm.emit(b, local);
-  const std::vector<Window> windows = WindowsOf(local.op);
-  const Combiner combiner = *RegionCombiner(local.op.program(), local.op.region(1));
-  Values operands = local.operands;
-  std::vector<std::vector<int64_t>> tile_offsets;
-  for (const SplitDim& split : local.windows) {
-    const Window& window = windows[split.dim];
-    const Row input{operands[0], local.op.operand_type(0).dims[split.dim]};
-    const Row source{operands[1], local.op.operand_type(1).dims[split.dim]};
-    const int64_t tile = CeilDivide(input.size, split.count());
-    Windows sources{.width = 1};
-    Windows inputs;
-    std::vector<int64_t>& offsets = tile_offsets.emplace_back();
-    for (int64_t i = 0; i < split.count(); ++i) {
-      const int64_t first = CeilDivide(i * tile - window.size + 1, window.stride);
-      const int64_t touching = CeilDivide((i + 1) * tile, window.stride) - first;
-      sources.starts.push_back(first);
-      sources.lengths.push_back(touching);
-      sources.width = std::max(sources.width, touching);
-      inputs.starts.push_back(first * window.stride);
-      inputs.lengths.push_back(touching > 0 ? (touching - 1) * window.stride + window.size : 0);
-      offsets.push_back(i * tile - first * window.stride);
-    }
-    inputs.width = (sources.width - 1) * window.stride + window.size;
-    operands[0] = Fetch(b, split, {{.row = input, .length = input.size}}, inputs);
-    operands[1] =
-        FetchPadded(b, split, source, sources, b.Identity(combiner, b.type(source.local).element));
-  }
-  const TypeId type = b.program().value(operands[0]).type;
-  ValueId x = local.Emit(b, operands, local.op.attributes_id(), {type})[0];
-  for (size_t i = 0; i < local.windows.size(); ++i) {
-    const SplitDim& split = local.windows[i];
-    x = LocalWindow(b, split, x, tile_offsets[i], local.result_type().dims[split.dim], operands[2]);
-  }
-  return {x};
-}
-
 }  // namespace
 
 const LocalForm kConvolutionForm{.emit = EmitConvolution,
@@ -208,8 +161,5 @@ const LocalForm kReduceWindowForm{.emit = EmitReduceWindow,
                                   .can_split = AlwaysSplits,
                                   .may_be_whole = 0b1,
                                   .exchanges = Exchanged::kHalos};
-const LocalForm kSelectAndScatterForm{.emit = EmitSelectAndScatter,
-                                      .can_split = SelectAndScatterSplits,
-                                      .exchanges = Exchanged::kHalos};
 
 }  // namespace shardc

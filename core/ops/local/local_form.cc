@@ -9,6 +9,7 @@
 #include "core/ir/literal.h"
 #include "core/ops/attribute_syntax.h"
 #include "core/ops/callback.h"
+#include "core/ops/planner_attributes.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
 #include "core/ops/work/kernels.h"
@@ -122,7 +123,9 @@ AxisList LocalOp::ResultAxes(int64_t dim) const { return layout.factors[rule.res
 
 const LocalForm& LocalFormOf(const OpView& op) {
   const LocalForm* form = Info(op).local;
-  return form == nullptr ? kPlainForm : *form;
+  if (form == nullptr) return kPlainForm;
+  const bool banded = form->with_bands != nullptr && !op.attributes().Ints(kBands).empty();
+  return banded ? *form->with_bands : *form;
 }
 
 Values EmitLocal(Builder& b, const OpView& op, const FactorRule& rule, const OpLayout& layout,

@@ -49,6 +49,8 @@ struct LocalForm {
   bool may_give_whole = false;
   bool takes_dynamic_sizes = false;
   Exchanged exchanges = Exchanged::kShiftedRows;
+  // What takes its place if the op has bands: see bands.h.
+  const LocalForm* with_bands = nullptr;
 };
 
 inline bool AlwaysSplits(const OpView& /*op*/, int64_t /*dim*/, int64_t /*count*/) { return true; }
@@ -61,11 +63,17 @@ extern const LocalForm kSizedForm;
 // shifts.cc
 extern const LocalForm kSliceForm, kPadForm, kConcatenateForm, kReverseForm;
 // indexing.cc
-extern const LocalForm kDynamicSliceForm, kDynamicUpdateSliceForm, kGatherForm, kScatterForm;
+extern const LocalForm kDynamicSliceForm, kDynamicUpdateSliceForm;
+// gather_scatter.cc
+extern const LocalForm kGatherForm, kScatterForm;
 // halos.cc
-extern const LocalForm kConvolutionForm, kReduceWindowForm, kSelectAndScatterForm;
+extern const LocalForm kConvolutionForm, kReduceWindowForm;
+// select_and_scatter.cc
+extern const LocalForm kSelectAndScatterForm;
+// ragged_dot.cc
+extern const LocalForm kRaggedDotForm;
 // candidates.cc
-extern const LocalForm kReduceForm, kTopKForm;
+extern const LocalForm kReduceForm, kTopKForm, kApproxTopKForm;
 
 const LocalForm& LocalFormOf(const OpView& op);
 

@@ -129,7 +129,7 @@ std::optional<FactorRule> DotGeneralRule(const OpView& op) {
 
 // Group sizes count along the ragged dimension, so it stays whole. If they have dimensions of
 // their own, those follow the left operand's, which then all stay whole.
-std::optional<FactorRule> RaggedDotRule(const OpView& op) {
+std::optional<FactorRule> RaggedDotPropagationRule(const OpView& op) {
   const int64_t ragged = op.attributes().Int(attr::kLhsRaggedDimensions);
   const bool groups_lead = Lists(op.attributes().Ints(attr::kLhsContractingDimensions), ragged);
   RuleBuilder rule(op);
@@ -141,6 +141,23 @@ std::optional<FactorRule> RaggedDotRule(const OpView& op) {
   // Padding would be taken for group sizes.
   if (!grouped.empty()) rule.NeedEvenTiles();
   return rule.Build();
+}
+
+// A local form can split the ragged dimension too, given all the group sizes. If there is only one
+// list of those, it can also split the groups.
+std::optional<FactorRule> RaggedDotRule(const OpView& op) {
+  FactorRule rule = *RaggedDotPropagationRule(op);
+  const Attributes& dims = op.attributes();
+  const int64_t ragged = dims.Int(attr::kLhsRaggedDimensions);
+  rule.factors[rule.operands[0][ragged][0]].kind = FactorKind::kWindowed;
+  if (Lists(dims.Ints(attr::kLhsBatchingDimensions), ragged) || op.operand_type(2).rank() > 1)
+    return rule;
+  DimFactors& groups = dims.Has(attr::kRhsGroupDimensions)
+                           ? rule.operands[1][dims.Int(attr::kRhsGroupDimensions)]
+                           : rule.results[0][0];
+  groups = {static_cast<int32_t>(rule.factors.size())};
+  rule.factors.push_back({op.operand_type(2).dims.back(), FactorKind::kWindowed});
+  return rule;
 }
 
 // The input's spatial dimension goes with the output's, or else with the kernel's, whichever is

@@ -5,6 +5,7 @@
 #include "core/ir/attribute_keys.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/rules/rules.h"
+#include "core/ops/sorting.h"
 #include "core/ops/window.h"
 
 namespace shardc {
@@ -52,8 +53,7 @@ std::optional<FactorRule> SelectAndScatterRule(const OpView& op) {
 
 std::optional<FactorRule> SortRule(const OpView& op) {
   const Type& type = op.operand_type(0);
-  int64_t sorted = op.attributes().Int(attr::kDimension, -1);
-  if (sorted < 0) sorted += type.rank();
+  const int64_t sorted = SortedDim(op);
   RuleBuilder rule(op);
   for (int64_t d = 0; d < type.rank(); ++d) {
     Factor factor{type.dims[d]};

@@ -5,6 +5,8 @@
 
 #include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
+#include "core/ops/sizes/static_form.h"
+#include "core/ops/sorting.h"
 #include "core/ops/work/config.h"
 
 namespace shardc {
@@ -133,10 +135,22 @@ std::optional<FactorRule> ShiftTargetRule(const OpView& op) {
 }
 
 // The dimension that it searches is the one that shrinks.
-std::optional<FactorRule> ApproxTopKRule(const OpView& op) {
+std::optional<FactorRule> ShrinkingRule(const OpView& op) {
+  if (SizeOperandsOf(op)) return std::nullopt;
   const bool shrinks = op.operand_count() > 0 && op.result_count() > 0 &&
                        op.result_type().dims != op.operand_type(0).dims;
   return shrinks ? SharedDimsRule(op) : std::nullopt;
+}
+
+// A local form can split that dimension too.
+std::optional<FactorRule> ApproxTopKRule(const OpView& op) {
+  std::optional<FactorRule> rule = ShrinkingRule(op);
+  const std::optional<int64_t> dim = SearchedDim(op);
+  if (!rule || !dim) return rule;
+  for (int i = 0; i < op.result_count(); ++i)
+    rule->operands[i][*dim] = {static_cast<int32_t>(rule->factors.size())};
+  rule->factors.push_back({op.operand_type(0).dims[*dim], FactorKind::kWindowed});
+  return rule;
 }
 
 }  // namespace shardc

@@ -22,15 +22,15 @@ RuleFunction BroadcastRule, ConcatenateRule, PadRule, ReshapeRule, ReverseRule, 
 RuleFunction DynamicSliceRule, DynamicUpdateSliceRule, GatherRule, ScatterRule;
 
 // contract.cc
-RuleFunction DotGeneralRule, RaggedDotRule, ConvolutionRule, ConvolutionPropagationRule,
-    LinalgGenericRule;
+RuleFunction DotGeneralRule, RaggedDotRule, RaggedDotPropagationRule, ConvolutionRule,
+    ConvolutionPropagationRule, LinalgGenericRule;
 
 // reduce.cc
 RuleFunction ReduceRule, ReduceWindowRule, SelectAndScatterRule, SortRule, TopKRule;
 
 // routines.cc
 RuleFunction BatchNormRule, MatrixRoutineRule, FftRule, TriangularSolveRule, SharedDimsRule,
-    ApproxTopKRule, EighRule, AllocationRule, ShiftTargetRule;
+    ShrinkingRule, ApproxTopKRule, EighRule, AllocationRule, ShiftTargetRule;
 
 // as_shardy.cc
 RuleFunction PadPropagationRule, DynamicUpdateSlicePropagationRule, ScatterPropagationRule,

@@ -15,6 +15,7 @@
 #include "core/base/status_macros.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
+#include "core/ops/planner_attributes.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/table.h"
 #include "core/ops/types/shape_check.h"
@@ -45,6 +46,12 @@ absl::Status CheckSignature(const OpView& op) {
     return InvalidInput("ILL_TYPED",
                         absl::StrCat("`", OpName(op), "` has no result but gives ", results.size()),
                         "give it that many");
+  }
+  for (const IntsKey name : {kBands, kPaddingValue}) {
+    if (op.attributes().Ints(name).empty()) continue;
+    return InvalidInput("INVALID_ATTRIBUTE",
+                        absl::StrCat("only the planner may set the attribute `", name, "`"),
+                        "remove it");
   }
   const Attribute* value = op.attributes().Find(attr::kValue);
   if (op.kind() == OpKind::kConstant && value->kind == AttributeKind::kLiteral) {

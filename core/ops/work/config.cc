@@ -45,10 +45,10 @@ std::string_view FieldOf(std::string_view config, std::string_view name) {
   return {};
 }
 
-std::string_view FieldOf(const OpView& op, std::string_view name) {
+std::string_view FieldOf(const Attributes& attributes, std::string_view name) {
   for (const TextKey config :
        {attr::kBackendConfig, attr::kMhloBackendConfig, kFrontendAttributes}) {
-    const std::string_view value = FieldOf(op.attributes().Text(config), name);
+    const std::string_view value = FieldOf(attributes.Text(config), name);
     if (!value.empty()) return value;
   }
   return {};

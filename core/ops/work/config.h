@@ -16,7 +16,10 @@ namespace shardc {
 // if there is none.
 std::string_view FieldOf(std::string_view config, std::string_view name);
 // The same, in the op's backend configuration or else its frontend attributes.
-std::string_view FieldOf(const OpView& op, std::string_view name);
+std::string_view FieldOf(const Attributes& attributes, std::string_view name);
+inline std::string_view FieldOf(const OpView& op, std::string_view name) {
+  return FieldOf(op.attributes(), name);
+}
 // The second item of the list that `value` starts, and what follows. Empty if there is none.
 std::string_view NextItem(std::string_view value);
 

@@ -43,6 +43,8 @@ FlopsEstimate RaggedDot(const OpView& op) {
     }
   }
   const int64_t rows = op.operand_type(0).dims[op.attributes().Int(attr::kLhsRaggedDimensions)];
+  const int64_t grouped = op.attributes().Int(kGroupedRows);
+  if (grouped > 0 && grouped < rows) return AtEvenRouting(flops, grouped, rows);
   return OnFilledRows(op, 0, rows, flops);
 }
 

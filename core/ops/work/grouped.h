@@ -10,6 +10,10 @@
 
 namespace shardc {
 
+// Of a ragged dot that has only some of the groups: how many rows those have if tokens are routed
+// evenly.
+inline constexpr IntsKey kGroupedRows("shardc.grouped_rows");
+
 // Of a chlo.ragged_dot.
 FlopsEstimate RaggedDot(const OpView& op);
 

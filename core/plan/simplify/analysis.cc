@@ -188,4 +188,19 @@ Analysis::Analysis(const Program& program)
   Marker(program, originals_, live_values_, live_ops_).Run();
 }
 
+absl::Span<const OpId> Users::Of(ValueId value) {
+  if (users_.size() > 0) return users_[value];
+  users_.resize(program_.value_ids().size());
+  for (const OpId op : program_.op_ids()) {
+    if (!analysis_.live(op)) continue;
+    for (const ValueId operand : program_.op(op).operands())
+      users_[analysis_.Original(operand)].push_back(op);
+  }
+  for (const RegionId region : program_.region_ids()) {
+    for (const ValueId result : program_.region(region).results)
+      users_[analysis_.Original(result)].emplace_back();
+  }
+  return users_[value];
+}
+
 }  // namespace shardc

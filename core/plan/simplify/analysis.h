@@ -1,6 +1,8 @@
 // Which values of a program are the same as others, and which are needed at all.
 #pragma once
 
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
 #include "core/ir/program.h"
 #include "core/ops/table.h"
 
@@ -25,6 +27,21 @@ class Analysis {
   IdVector<ValueId, ValueId> originals_;
   IdVector<ValueId, char> live_values_;
   IdVector<OpId, char> live_ops_;
+};
+
+// The live ops that use each original value. They are listed when first asked for.
+class Users {
+ public:
+  Users(const Program& program, const Analysis& analysis)
+      : program_(program), analysis_(analysis) {}
+
+  // An invalid id stands for a region's result.
+  absl::Span<const OpId> Of(ValueId value);
+
+ private:
+  const Program& program_;
+  const Analysis& analysis_;
+  IdVector<ValueId, absl::InlinedVector<OpId, 2>> users_;
 };
 
 }  // namespace shardc

@@ -16,6 +16,7 @@
 #include "core/ops/builder.h"
 #include "core/ops/callback.h"
 #include "core/ops/rewrites.h"
+#include "core/ops/sliced_results.h"
 #include "core/ops/table.h"
 #include "core/plan/simplify/analysis.h"
 
@@ -24,6 +25,8 @@ namespace {
 
 // Longer chains are computed once and moved, which also bounds the recursion that recomputes them.
 constexpr char kMaxRecomputedDepth = 24;
+// One rewrite can make way for another, as a constant dynamic slice of a sort does.
+constexpr int kMostPasses = 4;
 
 bool IsConstraint(OpKind kind) {
   return kind == OpKind::kShardingConstraint || kind == OpKind::kReshard ||
@@ -38,6 +41,7 @@ class Simplifier {
         propagation_(propagation),
         context_(context),
         analysis_(from),
+        users_(from, analysis_),
         to_(std::make_shared<Program>(from.shared_tables())),
         b_(*to_, IndexTypeFor(from)),
         copies_(from.value_ids().size()) {}
@@ -275,7 +279,8 @@ class Simplifier {
   }
 
   bool TryRewrite(const OpView& op) {
-    if (op.result_count() != 1 || !IsPure(op) || open_.back().role == Role::kScalars) return false;
+    if (op.result_count() == 0 || !IsPure(op) || open_.back().role == Role::kScalars) return false;
+    if (copies_[op.result()].valid()) return true;  // An earlier op's rewrite has made it.
     const auto use = [&](ValueId value) { return Use(value); };
     const auto shard = [&](ValueId copy, const Sharding& sharding) {
       return Shard(copy, to_->tables().Intern(sharding));
@@ -285,7 +290,14 @@ class Simplifier {
       return to_->tables()[propagation_.values[value]];
     };
     const OpId first_new(to_->op_ids().size());
-    const std::optional<ValueId> result = Rewrite({original, sharding_of, b_, use, shard}, op);
+    const auto users_of = [&](ValueId value) { return users_.Of(value); };
+    const RewriteSite site{original, sharding_of, b_, use, shard};
+    // The op itself is still copied, in case another rewrite looks through its users.
+    for (const auto [old, made] : RewriteSlicedResults(site, op, users_of)) {
+      copies_[old] = Describe(made, old);
+      rewrote_ = true;
+    }
+    const std::optional<ValueId> result = op.result_count() == 1 ? Rewrite(site, op) : std::nullopt;
     if (result) copies_[op.result()] = Describe(*result, op.result());
     InheritFrontendAttributes(op, *to_, first_new);
     rewrote_ |= result.has_value();
@@ -334,6 +346,7 @@ class Simplifier {
   const Propagation& propagation_;
   Context& context_;
   const Analysis analysis_;
+  Users users_;
   std::shared_ptr<Program> to_;
   Builder b_;
   IdVector<ValueId, ValueId> copies_;  // By the old program's values.
@@ -355,13 +368,17 @@ absl::StatusOr<Simplified> Simplify(const Program& program, const Propagation& p
   PinToDevices(counted);
   Simplifier first(counted, propagation, context);
   ASSIGN_OR_RETURN(Simplified simplified, first.Run());
-  if (!first.rewrote()) return simplified;
-  ASSIGN_OR_RETURN(Simplified again,
-                   Simplifier(*simplified.program, simplified.shardings, context).Run());
-  for (ValueId& original : again.originals) {
-    if (original.valid()) original = simplified.originals[original];
+  bool rewrote = first.rewrote();
+  for (int pass = 1; rewrote && pass < kMostPasses; ++pass) {
+    Simplifier next(*simplified.program, simplified.shardings, context);
+    ASSIGN_OR_RETURN(Simplified again, next.Run());
+    for (ValueId& original : again.originals) {
+      if (original.valid()) original = simplified.originals[original];
+    }
+    rewrote = next.rewrote();
+    simplified = std::move(again);
   }
-  return again;
+  return simplified;
 }
 
 }  // namespace shardc
