@@ -6,6 +6,7 @@ shardc_library(
     srcs = [
         "generator.cc",
         "moves.cc",
+        "patterns.cc",
         "recipe.cc",
         "sums.cc",
         "writer.cc",
@@ -58,9 +59,11 @@ shardc_binary(
 shardc_test(
     name = "random_test",
     srcs = ["random_test.cc"],
+    data = glob(["found/*.mlir"]),
     deps = [
         ":generator",
         ":trial",
+        "//tests/support",
     ],
 )
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/ir/literal.h"
 #include "core/ops/eval/element.h"
+#include "core/ops/eval/tensor.h"
 #include "tests/random/writer.h"
 
 namespace shardc {
@@ -17,34 +18,6 @@ namespace {
 using enum ElementType;
 
 bool IsFloat(const Type& type) { return ClassOf(type.element) == ElementClass::kFloat; }
-
-Named Slice(Writer& w, const Named& x, DimSpan starts, DimSpan limits, DimSpan strides) {
-  Type type = x.type;
-  for (int d = 0; d < x.rank(); ++d)
-    type.dims[d] = (limits[d] - starts[d] + strides[d] - 1) / strides[d];
-  return w.Op("slice", {x}, type,
-              absl::StrCat("start_indices = ", ArrayText(starts), ", limit_indices = ",
-                           ArrayText(limits), ", strides = ", ArrayText(strides)));
-}
-
-Named SliceAlong(Writer& w, const Named& x, int64_t dim, int64_t start, int64_t limit) {
-  Dims starts(x.rank(), 0);
-  Dims limits = x.type.dims;
-  starts[dim] = start;
-  limits[dim] = limit;
-  return Slice(w, x, starts, limits, Dims(x.rank(), 1));
-}
-
-Named Pad(Writer& w, const Named& x, const Named& fill, DimSpan low, DimSpan high,
-          DimSpan interior) {
-  Type type = x.type;
-  for (int d = 0; d < x.rank(); ++d) {
-    type.dims[d] += low[d] + high[d] + std::max<int64_t>(type.dims[d] - 1, 0) * interior[d];
-  }
-  return w.Op("pad", {x, fill}, type,
-              absl::StrCat("edge_padding_low = ", ArrayText(low), ", edge_padding_high = ",
-                           ArrayText(high), ", interior_padding = ", ArrayText(interior)));
-}
 
 Named Concatenate(Writer& w, const NamedList& parts, int64_t dim) {
   Type type = parts[0].type;
@@ -93,6 +66,7 @@ struct Slicing {
   Dims sizes;
   Dims indices_shape;
   Dims slices_shape;
+  bool known = false;  // Whether the indices follow from their positions.
 };
 
 void ChooseRoles(Writer& w, const Dims& table, Slicing& s) {
@@ -115,7 +89,13 @@ Slicing ChooseSlicing(Writer& w, const Dims& table) {
   Slicing s;
   ChooseRoles(w, table, s);
   const int64_t batch_rank = std::ssize(s.table_batch) + w.From({1, 1, 2, 0});
-  for (int64_t d = 0; d < batch_rank; ++d) s.indices_shape.push_back(w.SmallSize());
+  s.known = !s.indexed.empty() && w.OneIn(2);
+  for (int64_t d = 0; d < batch_rank; ++d) {
+    const int64_t rows = s.known && d < std::ssize(s.indexed) ? table[s.indexed[d]] : 0;
+    const bool near = rows > 0 && rows <= 24;
+    s.indices_shape.push_back(near ? w.From({rows, rows, 2 * rows, rows + 2, (rows + 1) / 2})
+                                   : w.SmallSize());
+  }
   s.indices_batch = w.SomeDims(batch_rank, std::ssize(s.table_batch));
   for (size_t i = 0; i < s.table_batch.size(); ++i) {
     s.indices_shape[s.indices_batch[i]] = table[s.table_batch[i]];
@@ -138,7 +118,40 @@ Slicing ChooseSlicing(Writer& w, const Dims& table) {
   return s;
 }
 
+Named IndicesOf(Writer& w, const Slicing& s, const Dims& table) {
+  if (!s.known) return Indices(w, s.indices_shape);
+  return KnownIndices(w, s.indices_shape, s.vector_dim, Pick(table, s.indexed));
+}
+
 }  // namespace
+
+Named Slice(Writer& w, const Named& x, DimSpan starts, DimSpan limits, DimSpan strides) {
+  Type type = x.type;
+  for (int d = 0; d < x.rank(); ++d)
+    type.dims[d] = (limits[d] - starts[d] + strides[d] - 1) / strides[d];
+  return w.Op("slice", {x}, type,
+              absl::StrCat("start_indices = ", ArrayText(starts), ", limit_indices = ",
+                           ArrayText(limits), ", strides = ", ArrayText(strides)));
+}
+
+Named SliceAlong(Writer& w, const Named& x, int64_t dim, int64_t start, int64_t limit) {
+  Dims starts(x.rank(), 0);
+  Dims limits = x.type.dims;
+  starts[dim] = start;
+  limits[dim] = limit;
+  return Slice(w, x, starts, limits, Dims(x.rank(), 1));
+}
+
+Named Pad(Writer& w, const Named& x, const Named& fill, DimSpan low, DimSpan high,
+          DimSpan interior) {
+  Type type = x.type;
+  for (int d = 0; d < x.rank(); ++d) {
+    type.dims[d] += low[d] + high[d] + std::max<int64_t>(type.dims[d] - 1, 0) * interior[d];
+  }
+  return w.Op("pad", {x, fill}, type,
+              absl::StrCat("edge_padding_low = ", ArrayText(low), ", edge_padding_high = ",
+                           ArrayText(high), ", interior_padding = ", ArrayText(interior)));
+}
 
 Named Compare(Writer& w, std::string_view direction, const Named& a, const Named& b) {
   return w.Op(
@@ -351,13 +364,14 @@ void WriteDynamicUpdate(Writer& w) {
 void WriteGather(Writer& w) {
   const Named table = w.PickAny(1);
   const Slicing s = ChooseSlicing(w, table.type.dims);
-  w.Offer(w.Op("gather", {table, Indices(w, s.indices_shape)}, table.type.WithDims(s.slices_shape),
-               absl::StrCat("dimension_numbers = #stablehlo.gather<offset_dims = ",
-                            ListText(s.windows), ", collapsed_slice_dims = ", ListText(s.collapsed),
-                            ", operand_batching_dims = ", ListText(s.table_batch),
-                            ", start_indices_batching_dims = ", ListText(s.indices_batch),
-                            ", start_index_map = ", ListText(s.indexed), ", index_vector_dim = ",
-                            s.vector_dim, ">, slice_sizes = ", ArrayText(s.sizes))));
+  w.Offer(
+      w.Op("gather", {table, IndicesOf(w, s, table.type.dims)}, table.type.WithDims(s.slices_shape),
+           absl::StrCat("dimension_numbers = #stablehlo.gather<offset_dims = ", ListText(s.windows),
+                        ", collapsed_slice_dims = ", ListText(s.collapsed),
+                        ", operand_batching_dims = ", ListText(s.table_batch),
+                        ", start_indices_batching_dims = ", ListText(s.indices_batch),
+                        ", start_index_map = ", ListText(s.indexed), ", index_vector_dim = ",
+                        s.vector_dim, ">, slice_sizes = ", ArrayText(s.sizes))));
 }
 
 // Where an overwrite hits one place twice, shardc keeps the later update and XLA may keep either.
@@ -373,7 +387,7 @@ void WriteScatter(Writer& w) {
       w.OneIn(4) && !w.for_judge()
           ? w.Region({scalar, scalar}, [](const NamedList& pair) { return NamedList{pair[1]}; })
           : ReductionOf(w, SomeCombiner(w, scalar.element), scalar.element).region;
-  w.Offer(w.Op("scatter", {table, Indices(w, s.indices_shape), updates}, table.type,
+  w.Offer(w.Op("scatter", {table, IndicesOf(w, s, table.type.dims), updates}, table.type,
                absl::StrCat("scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = ",
                             ListText(s.windows), ", inserted_window_dims = ", ListText(s.collapsed),
                             ", input_batching_dims = ", ListText(s.table_batch),

@@ -7,12 +7,21 @@
 #include "tests/random/damage.h"
 #include "tests/random/generator.h"
 #include "tests/random/trial.h"
+#include "tests/support/plan_text.h"
 
 namespace shardc {
 namespace {
 
 std::string TextOf(uint64_t seed, Audience audience = Audience::kShardc) {
   return ProgramText(RandomRecipe(seed, audience), audience);
+}
+
+// A program that once failed. It is kept as text, since a seed's program changes with the
+// generator.
+std::string Found(const std::string& name) {
+  const std::string text = FileText("tests/random/found/" + name + ".mlir");
+  EXPECT_FALSE(text.empty()) << name;
+  return text;
 }
 
 TEST(Random, PlansAreRight) {
@@ -29,21 +38,23 @@ TEST(Random, PlansAreRight) {
 
 // Its branch reshards a loop's carry, and runs only in a later iteration.
 TEST(Random, ComparesATileWithTheRunItBelongsTo) {
-  EXPECT_EQ(RunTrial(TextOf(103717)).kind, "passed");
+  EXPECT_EQ(RunTrial(Found("reshard_in_a_late_branch")).kind, "passed");
 }
 
 // One slice's halo is also the padded tile of another.
 TEST(Random, PoisonsNothingThatAnEarlierStepNeeds) {
-  EXPECT_EQ(RunTrial(TextOf(152900)).kind, "passed");
+  EXPECT_EQ(RunTrial(Found("halo_is_a_padded_tile")).kind, "passed");
 }
 
 // A -0 passes through a pending sum, and then into the total order of a top_k.
 TEST(Random, KeepsTheSignOfAZeroThroughAReshard) {
-  EXPECT_EQ(RunTrial(TextOf(1002042)).kind, "passed");
+  EXPECT_EQ(RunTrial(Found("negative_zero_in_a_sum")).kind, "passed");
 }
 
 // A window of nothing but padding gives +inf, which a product then meets.
-TEST(Random, FinishesASumBeforeAnInfiniteFactor) { EXPECT_FALSE(RunTrial(TextOf(1043145)).failed); }
+TEST(Random, FinishesASumBeforeAnInfiniteFactor) {
+  EXPECT_FALSE(RunTrial(Found("infinite_factor")).failed);
+}
 
 TEST(Random, SomeTrialsPlanForTime) {
   int timed = 0;

@@ -389,6 +389,19 @@ std::string Writer::MeshText(const Mesh& mesh) const {
                       ">\n");
 }
 
+std::string Writer::Function(const std::vector<Type>& types,
+                             absl::FunctionRef<NamedList(const NamedList&)> body) {
+  const std::string name = "@" + NewName().substr(1);
+  const std::string region = Region(types, [&](const NamedList& arguments) {
+    const NamedList results = body(arguments);
+    absl::StrAppend(&functions_, "  func.func private ", name, "(", Declarations(arguments),
+                    ") -> (", Types(results), ") {");
+    return results;
+  });
+  absl::StrAppend(&functions_, region.substr(region.find('\n')), "\n");
+  return name;
+}
+
 std::string Writer::Finish() {
   const auto annotated = [](const Type& type, const std::string& sharding) {
     return TensorText(type) +
@@ -411,8 +424,9 @@ std::string Writer::Finish() {
       absl::StrCat("module @random attributes {mhlo.num_partitions = ", DeviceCount(meshes_),
                    " : i32, mhlo.num_replicas = 1 : i32} {\n");
   for (const Mesh& mesh : meshes_) text += MeshText(mesh);
-  return absl::StrCat(text, "  func.func public @main(", absl::StrJoin(argument_texts, ", "),
-                      ") -> (", absl::StrJoin(result_texts, ", "), ") {\n", main.text, "    ",
+  return absl::StrCat(text, functions_, "  func.func public @main(",
+                      absl::StrJoin(argument_texts, ", "), ") -> (",
+                      absl::StrJoin(result_texts, ", "), ") {\n", main.text, "    ",
                       Returning("return", results), "  }\n}\n");
 }
 

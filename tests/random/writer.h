@@ -65,6 +65,9 @@ class Writer : public Chooser {
   // The text of a region. Its arguments can be picked only within it.
   std::string Region(const std::vector<Type>& arguments,
                      absl::FunctionRef<NamedList(const NamedList&)> body);
+  // Adds a function, whose body may use only its arguments, and gives its name.
+  std::string Function(const std::vector<Type>& arguments,
+                       absl::FunctionRef<NamedList(const NamedList&)> body);
 
   // Lets later ops pick the value, perhaps through a sharding constraint.
   void Offer(Named value);
@@ -122,6 +125,7 @@ class Writer : public Chooser {
   Audience audience_;
   std::vector<Mesh> meshes_;
   std::vector<Scope> scopes_;
+  std::string functions_;
   int64_t names_ = 0;
 };
 
@@ -135,8 +139,10 @@ OpWriter WriteUnary, WriteBinary, WriteSelect, WriteConvert, WriteSource, WriteB
 // sums.cc
 OpWriter WriteDot, WriteRaggedDot, WriteConvolution, WriteReduce, WriteArgmax, WriteReduceWindow,
     WriteCumulative, WriteSelectAndScatter, WriteSort, WriteTopK, WriteRoutine;
+// patterns.cc
+OpWriter WriteSortedEnd, WriteLongTopK, WritePoolGradient, WriteBatchedRaggedDot;
 
-// Shared by those two, and by the writers of control flow.
+// Shared by those, and by the writers of control flow.
 struct Reduction {
   std::string region;
   Scalar identity;
@@ -144,6 +150,12 @@ struct Reduction {
 Reduction ReductionOf(Writer& w, Combiner combiner, ElementType element);
 Combiner SomeCombiner(Writer& w, ElementType element);
 Named Compare(Writer& w, std::string_view direction, const Named& a, const Named& b);
+Named Slice(Writer& w, const Named& x, DimSpan starts, DimSpan limits, DimSpan strides);
+Named SliceAlong(Writer& w, const Named& x, int64_t dim, int64_t start, int64_t limit);
+Named Pad(Writer& w, const Named& x, const Named& fill, DimSpan low, DimSpan high,
+          DimSpan interior);
+// Indices that mostly follow from their positions. Component i is for a dimension of rows[i].
+Named KnownIndices(Writer& w, Dims shape, int64_t vector_dim, DimSpan rows);
 // A value of `type` that is made from `value`.
 Named Coerce(Writer& w, Named value, const Type& type);
 
