@@ -238,7 +238,8 @@ absl::Status RunExplain(const v1::ExplainRequest& request, Context& context,
   *response.mutable_summary() = Summarize(plan);
   ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
   WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
-  ASSIGN_OR_RETURN(const auto facts, PlanFacts::Create(program, plan.device, schedule, context));
+  ASSIGN_OR_RETURN(const auto facts,
+                   PlanFacts::Create(program, *plan.simplified, plan.device, schedule, context));
   if (const v1::Timing& timing = response.summary().timing(); timing.has_fits() && !timing.fits()) {
     RETURN_IF_ERROR(WriteShortfall(request, *facts, plan, response.summary(), context,
                                    *response.mutable_explanation()->mutable_shortfall()));
@@ -249,7 +250,8 @@ absl::Status RunExplain(const v1::ExplainRequest& request, Context& context,
 
 absl::Status WriteCauses(const Program& program, const Compiled& plan, const Schedule& schedule,
                          Context& context, v1::CompileResponse& out) {
-  ASSIGN_OR_RETURN(const auto facts, PlanFacts::Create(program, plan.device, schedule, context));
+  ASSIGN_OR_RETURN(const auto facts,
+                   PlanFacts::Create(program, *plan.simplified, plan.device, schedule, context));
   ASSIGN_OR_RETURN(const auto findings, explain::CollectFindings(*facts, context));
   ASSIGN_OR_RETURN(const auto causes,
                    explain::FindCauses(*facts, findings, AllTransfers(schedule), context));

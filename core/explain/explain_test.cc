@@ -81,8 +81,8 @@ absl::Status Check(const std::string& text, bool search) {
   ASSIGN_OR_RETURN(const Propagation propagation, Propagate(program, context));
   ASSIGN_OR_RETURN(const CostedPlan plan,
                    Partition(program, propagation, {.search = search}, context));
-  ASSIGN_OR_RETURN(const auto facts,
-                   PlanFacts::Create(program, plan.device, plan.estimate.schedule, context));
+  ASSIGN_OR_RETURN(const auto facts, PlanFacts::Create(program, *plan.simplified, plan.device,
+                                                       plan.estimate.schedule, context));
   EXPECT_TRUE(absl::c_equal(facts->provenance().propagation().values, propagation.values));
   EXPECT_EQ(facts->provenance().propagation().results, propagation.results);
   RETURN_IF_ERROR(CheckValues(*facts, context));

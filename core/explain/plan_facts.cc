@@ -22,30 +22,26 @@ std::optional<int32_t> DimOf(const Sharding& sharding, AxisRef axis) {
   return std::nullopt;
 }
 
-// A plain compilation keeps no records, so the two stages that have them run again.
+// A plain compilation keeps no records, so propagation runs again.
 absl::StatusOr<std::unique_ptr<PlanFacts>> PlanFacts::Create(const Program& program,
+                                                             const Simplified& simplified,
                                                              const DeviceProgram& device,
                                                              const Schedule& schedule,
                                                              Context& context) {
   ASSIGN_OR_RETURN(Provenance provenance, Provenance::Trace(program, context));
-  ASSIGN_OR_RETURN(Simplified simplified, Simplify(program, provenance.propagation(), context));
-  if (simplified.originals.size() != device.source->value_ids().size()) {
-    return Bug("the plan is not one of the program that is explained");
-  }
-  simplified.program.reset();  // The plan holds an equal program, as its source.
-  auto facts = std::make_unique<PlanFacts>(program, device, schedule, std::move(provenance),
-                                           std::move(simplified));
+  auto facts =
+      std::make_unique<PlanFacts>(program, simplified, device, schedule, std::move(provenance));
   RETURN_IF_ERROR(context.Poll(device.tiles.size()));
   return facts;
 }
 
-PlanFacts::PlanFacts(const Program& program, const DeviceProgram& device, const Schedule& schedule,
-                     Provenance provenance, Simplified simplified)
+PlanFacts::PlanFacts(const Program& program, const Simplified& simplified,
+                     const DeviceProgram& device, const Schedule& schedule, Provenance provenance)
     : program_(program),
       device_(device),
       schedule_(schedule),
       provenance_(std::move(provenance)),
-      simplified_(std::move(simplified)),
+      simplified_(simplified),
       analysis_(program),
       sites_(program, provenance_.propagation()),
       axes_of_tiles_(device.tiles.size()) {

@@ -25,11 +25,12 @@ class PlanFacts {
  public:
   // All must outlive the result.
   static absl::StatusOr<std::unique_ptr<PlanFacts>> Create(const Program& program,
+                                                           const Simplified& simplified,
                                                            const DeviceProgram& device,
                                                            const Schedule& schedule,
                                                            Context& context);
-  PlanFacts(const Program& program, const DeviceProgram& device, const Schedule& schedule,
-            Provenance provenance, Simplified simplified);
+  PlanFacts(const Program& program, const Simplified& simplified, const DeviceProgram& device,
+            const Schedule& schedule, Provenance provenance);
   PlanFacts(const PlanFacts&) = delete;
 
   const Program& program() const { return program_; }
@@ -82,7 +83,7 @@ class PlanFacts {
   const DeviceProgram& device_;
   const Schedule& schedule_;
   const Provenance provenance_;
-  const Simplified simplified_;
+  const Simplified& simplified_;
   const Analysis analysis_;
   const Sites sites_;
   IdVector<TileId, IdRange<TileAxisId>> axes_of_tiles_;

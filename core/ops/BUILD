@@ -4,6 +4,7 @@ shardc_stage(
     name = "ops",
     hdrs = [
         "attribute_syntax.h",
+        "box.h",
         "builder.h",
         "callback.h",
         "eval/element.h",
@@ -21,6 +22,7 @@ shardc_stage(
         "loops.h",
         "memory_kinds.h",
         "op_names.h",
+        "patchwork.h",
         "reordering.h",
         "rewrites.h",
         "rule.h",
@@ -36,6 +38,7 @@ shardc_stage(
         "types/shape_check.h",
         "types/validate.h",
         "user_collectives.h",
+        "window_shifts.h",
         "work/kernels.h",
     ],
     uses = [

@@ -5,15 +5,18 @@
 #include <numeric>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "core/ir/attribute_keys.h"
+#include "core/ops/box.h"
 #include "core/ops/eval/fold.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/slicing.h"
+#include "core/ops/splice.h"
 
 namespace shardc {
 namespace {
@@ -47,32 +50,15 @@ std::optional<Dims> ConstantStarts(const OpView& op, int first_index, DimSpan pa
   return starts;
 }
 
-ValueId SliceAt(const RewriteSite& site, ValueId x, DimSpan starts, DimSpan sizes,
-                const Sharding& sharding) {
-  Dims limits;
-  for (size_t d = 0; d < starts.size(); ++d) limits.push_back(starts[d] + sizes[d]);
-  return site.shard(site.b.Add(OpKind::kSlice, {x}, site.b.type(x).WithDims(sizes),
-                               Attributes()
-                                   .SetInts(attr::kStartIndices, starts)
-                                   .SetInts(attr::kLimitIndices, limits)
-                                   .SetInts(attr::kStrides, Dims(starts.size(), 1))),
-                    sharding);
-}
-
 // Pads the update to full size, and selects between it and the old value by position.
 ValueId UpdateAt(const RewriteSite& site, ValueId old, ValueId update, DimSpan starts,
                  const Sharding& sharding) {
   Builder& b = site.b;
   const Type& whole = b.type(old);
   Dims after;
-  ValueId inside;
-  for (int64_t d = 0; d < whole.rank(); ++d) {
-    const int64_t end = starts[d] + b.type(update).dims[d];
-    after.push_back(whole.dims[d] - end);
-    if (starts[d] == 0 && after.back() == 0) continue;
-    const ValueId range = b.InRange(whole.dims, d, b.Index(starts[d]), b.Index(end));
-    inside = inside.valid() ? b.Binary(OpKind::kAnd, inside, range) : range;
-  }
+  const Box box{{starts.begin(), starts.end()}, b.type(update).dims};
+  for (int64_t d = 0; d < whole.rank(); ++d) after.push_back(whole.dims[d] - box.end(d));
+  const ValueId inside = BoxMask(b, whole.dims, box);
   const ValueId padded = b.Add(OpKind::kPad, {update, b.Zero(whole.element)}, whole,
                                Attributes()
                                    .SetInts(attr::kEdgePaddingLow, starts)
@@ -82,10 +68,6 @@ ValueId UpdateAt(const RewriteSite& site, ValueId old, ValueId update, DimSpan s
 }
 
 // The one window that a scatter writes, if its index is a constant that keeps it inside.
-struct Box {
-  Dims starts;
-  Dims sizes;
-};
 std::optional<Box> ConstantBox(const OpView& op) {
   const Slicing slicing = Slicing::Of(op);
   const Type& table = op.operand_type(0);
@@ -163,7 +145,7 @@ std::optional<ValueId> RewriteDynamicSlice(const RewriteSite& site, const OpView
   }
   const std::optional<Dims> starts = ConstantStarts(op, 1, sizes);
   if (!starts) return std::nullopt;
-  return SliceAt(site, site.use(op.operand(0)), *starts, sizes, site.sharding_of(op.result()));
+  return SliceBox(site.b, site.use(op.operand(0)), {*starts, sizes});
 }
 
 std::optional<ValueId> RewriteUpdate(const RewriteSite& site, const OpView& op) {
@@ -197,7 +179,7 @@ std::optional<ValueId> RewriteScatter(const RewriteSite& site, const OpView& op)
     update = site.shard(site.b.Reshape(update, box->sizes), Sharding(dims));
   }
   if (combiner) {
-    const ValueId present = SliceAt(site, old, box->starts, box->sizes, sharding);
+    const ValueId present = site.shard(SliceBox(site.b, old, *box), sharding);
     update = site.shard(site.b.Combine(*combiner, present, update), sharding);
   }
   return UpdateAt(site, old, update, box->starts, sharding);
@@ -206,24 +188,16 @@ std::optional<ValueId> RewriteScatter(const RewriteSite& site, const OpView& op)
 std::optional<ValueId> RewriteConcatenate(const RewriteSite& site, const OpView& op) {
   const int64_t dim = op.attributes().Int(attr::kDimension);
   if (site.sharding_of(op.result()).dim(dim).empty()) return std::nullopt;
-  Values sources;
-  Dims starts;
-  Dims sizes;
-  for (const ValueId part : op.operands()) {
-    const int64_t size = op.program().type(part).dims[dim];
-    if (size == 0) continue;
-    const auto [source, start] = RangeOf(site, op.program(), part, dim);
-    sources.push_back(source);
-    starts.push_back(start);
-    sizes.push_back(size);
+  std::vector<SplicePart> parts = SplicePartsOf(op);
+  bool changed = std::erase_if(parts, [](const SplicePart& part) { return part.length == 0; }) > 0;
+  for (SplicePart& part : parts) {
+    const ValueId operand = part.value;
+    std::tie(part.value, part.from) = RangeOf(site, op.program(), operand, dim);
+    changed |= part.value != operand;
   }
-  if (ValueSpan(sources) == op.operands()) return std::nullopt;
-  for (ValueId& source : sources) source = site.use(source);
-  return site.b.Add(OpKind::kSplice, sources, op.result_type(),
-                    Attributes()
-                        .SetInt(attr::kDimension, dim)
-                        .SetInts(attr::kStarts, starts)
-                        .SetInts(attr::kSizes, sizes));
+  if (!changed) return std::nullopt;
+  for (SplicePart& part : parts) part.value = site.use(part.value);
+  return Splice(site.b, parts, dim, op.result_type().dims[dim]);
 }
 
 // A real transform takes the last dimension first, and its inverse takes it last.

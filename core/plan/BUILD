@@ -8,6 +8,7 @@ shardc_stage(
         "graph.h",
         "plan.h",
         "reshard/resharder.h",
+        "restructure/restructure.h",
         "simplify/analysis.h",
         "simplify/simplify.h",
         "time_prices.h",

@@ -50,6 +50,8 @@ class Plan {
   // The axes of the manual regions around a region.
   AxisSpan manual(RegionId region) const { return graph_.scopes[region].manual; }
   bool share_gathers() const { return share_gathers_; }
+  // The flops of one device, if no work were repeated on another.
+  double least_flops() const { return graph_.least_flops; }
   // How much the search lowered the cost of the baseline: in bytes, unless it was given times.
   double saving() const { return saving_; }
 

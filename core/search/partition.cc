@@ -9,12 +9,14 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/allowances.h"
 #include "core/base/status_macros.h"
 #include "core/explain/warn/fallbacks.h"
 #include "core/explain/warn/host.h"
 #include "core/lower/lower.h"
 #include "core/ops/rules/rules.h"
 #include "core/plan/plan.h"
+#include "core/plan/restructure/restructure.h"
 #include "core/plan/simplify/simplify.h"
 
 namespace shardc {
@@ -63,33 +65,42 @@ absl::Status CheckEmptyTensors(const Program& program, const Propagation& propag
   return absl::OkStatus();
 }
 
+// One way to write the program, with the layouts of its ops.
+struct Form {
+  Form(Simplified program, const PartitionOptions& options)
+      : simplified(std::make_shared<const Simplified>(std::move(program))),
+        choices(*simplified->program, options.keep_special_values
+                                          ? RuleSet::Purpose::kKeepingSpecialValues
+                                          : RuleSet::Purpose::kPartitioning) {}
+
+  std::shared_ptr<const Simplified> simplified;
+  Choices choices;
+};
+
 class Partitioner {
  public:
   // `machine` may be null.
-  Partitioner(const Simplified& simplified, const PartitionOptions& options,
+  Partitioner(Simplified simplified, const PartitionOptions& options,
               const hardware::Machine* machine, Context& context)
-      : simplified_(simplified),
+      : as_written_(std::make_shared<Form>(std::move(simplified), options)),
         options_(options),
         machine_(machine),
         context_(context),
-        choices_(*simplified.program, options.keep_special_values
-                                          ? RuleSet::Purpose::kKeepingSpecialValues
-                                          : RuleSet::Purpose::kPartitioning),
-        resharder_(simplified.program->tables(), context) {}
+        resharder_(as_written_->simplified->program->tables(), context) {}
 
   absl::StatusOr<CostedPlan> Run() {
     ASSIGN_OR_RETURN(Candidate best, FewestBytes());
-    if (machine_ != nullptr && !options_.minimize_bytes) {
-      if (!FitsChip(best)) RETURN_IF_ERROR(FitChip(best));
-      if (options_.search) RETURN_IF_ERROR(SpeedUp(best));
-    }
-    WarnOfFallbacks(simplified_, best.plan, choices_, context_);
+    if (ForTime() && !FitsChip(best)) RETURN_IF_ERROR(FitChip(best));
+    if (options_.search) RETURN_IF_ERROR(TryOtherForms(best));
+    if (ForTime() && options_.search) RETURN_IF_ERROR(SpeedUp(best));
+    WarnOfFallbacks(*best.form->simplified, best.plan, best.form->choices, context_);
     if (machine_ != nullptr) {
       WarnOfUnknownHostTime(best.device.program, best.estimate.timeline.host, machine_->hardware(),
                             context_);
     }
     ASSIGN_OR_RETURN(std::shared_ptr<const CostedPlan> unsearched, Unsearched(best));
-    return CostedPlan{.device = std::move(best.device),
+    return CostedPlan{.simplified = best.form->simplified,
+                      .device = std::move(best.device),
                       .estimate = std::move(best.estimate),
                       .unsearched = std::move(unsearched)};
   }
@@ -98,13 +109,16 @@ class Partitioner {
   struct Candidate {
     int64_t peak_bytes() const { return estimate.timeline.peak.bytes; }
     double seconds() const { return estimate.timeline.durations.step(); }
+    const Totals& totals() const { return estimate.schedule.totals; }
 
+    std::shared_ptr<Form> form;
     PlanOptions options;
     Plan plan;
     DeviceProgram device;
     Estimate estimate;
   };
 
+  bool ForTime() const { return machine_ != nullptr && !options_.minimize_bytes; }
   bool WithinLimit(const Candidate& candidate) const {
     return options_.memory_limit_bytes == 0 ||
            candidate.peak_bytes() <= options_.memory_limit_bytes;
@@ -114,17 +128,19 @@ class Partitioner {
   }
 
   absl::StatusOr<Candidate> Make(const PlanOptions& attempt) {
-    return Make(attempt, options_.memory_limit_bytes);
+    return Make(as_written_, attempt, options_.memory_limit_bytes);
   }
-  absl::StatusOr<Candidate> Make(const PlanOptions& attempt, int64_t memory_limit_bytes) {
-    ASSIGN_OR_RETURN(Plan plan, MakePlan(simplified_, attempt, choices_, resharder_, context_));
+  absl::StatusOr<Candidate> Make(const std::shared_ptr<Form>& form, const PlanOptions& attempt,
+                                 int64_t memory_limit_bytes) {
+    const Simplified& simplified = *form->simplified;
+    ASSIGN_OR_RETURN(Plan plan, MakePlan(simplified, attempt, form->choices, resharder_, context_));
     ASSIGN_OR_RETURN(DeviceProgram device,
-                     Lower(simplified_, plan, choices_, resharder_, context_));
+                     Lower(simplified, plan, form->choices, resharder_, context_));
     // An interrupted resharder settles for dear plans, which must not be returned.
     RETURN_IF_ERROR(context_.Poll());
     ASSIGN_OR_RETURN(Estimate estimate,
                      EstimateCosts(device, machine_, memory_limit_bytes, context_));
-    return Candidate{attempt, std::move(plan), std::move(device), std::move(estimate)};
+    return Candidate{form, attempt, std::move(plan), std::move(device), std::move(estimate)};
   }
 
   absl::StatusOr<Candidate> FewestBytes() {
@@ -172,21 +188,54 @@ class Partitioner {
     return is_far(lean);
   }
 
+  // The two ways to write shifts exclude each other, and either can follow the reordering of folds.
+  absl::Status TryOtherForms(Candidate& best) {
+    const Totals as_written = best.totals();
+    const double most_flops = std::max(static_cast<double>(as_written.flops.value),
+                                       (1 + kFlopAllowance) * best.plan.least_flops());
+    const auto allowed = [&](const Totals& totals) {
+      const auto within = [](const Figure& figure, double share, const Figure& reference) {
+        return static_cast<double>(figure.value) <=
+               (1 + share) * static_cast<double>(reference.value);
+      };
+      return static_cast<double>(totals.flops.value) <= most_flops &&
+             within(totals.elements, kElementAllowance, as_written.elements) &&
+             within(totals.peak_memory_bytes, kMemoryAllowance, as_written.peak_memory_bytes);
+    };
+    std::shared_ptr<Form> parent = best.form;
+    for (const Restructuring how : {Restructuring::kReorderFolds, Restructuring::kComposeShifts,
+                                    Restructuring::kKeepSlicesInPlace}) {
+      if (best.totals().bytes.value == 0) break;
+      ASSIGN_OR_RETURN(std::optional<Simplified> other,
+                       Restructure(*parent->simplified, how, context_));
+      if (!other) continue;
+      ASSIGN_OR_RETURN(Candidate candidate,
+                       Make(std::make_shared<Form>(*std::move(other), options_), best.options,
+                            options_.memory_limit_bytes));
+      if (allowed(candidate.totals()) && IsBetter(candidate, best)) best = std::move(candidate);
+      if (how == Restructuring::kReorderFolds) parent = best.form;
+    }
+    return absl::OkStatus();
+  }
+
+  bool IsBetter(const Candidate& a, const Candidate& b) const {
+    if (!WithinLimit(a)) return false;
+    if (!ForTime()) return a.totals().bytes.value < b.totals().bytes.value;
+    return FitsChip(a) == FitsChip(b) ? a.seconds() < b.seconds() : FitsChip(a);
+  }
+
   // The search knows nothing of overlap, so a plan of it is kept only if its timeline is shorter.
   // It starts once from the plan with the fewest bytes and once from the baseline, as each has
   // local optima that the other avoids.
   absl::Status SpeedUp(Candidate& best) {
-    TimePrices times(*machine_, simplified_.program->tables(), choices_, resharder_);
+    TimePrices times(*machine_, best.device.program.tables(), best.form->choices, resharder_);
     for (const bool from_best : {true, false}) {
       PlanOptions attempt = best.options;
       attempt.search = true;
       attempt.times = &times;
       attempt.start = from_best ? &best.plan : nullptr;
-      ASSIGN_OR_RETURN(Candidate candidate, Make(attempt));
-      const bool better = FitsChip(candidate) == FitsChip(best)
-                              ? candidate.seconds() < best.seconds()
-                              : FitsChip(candidate);
-      if (better && WithinLimit(candidate)) best = std::move(candidate);
+      ASSIGN_OR_RETURN(Candidate candidate, Make(best.form, attempt, options_.memory_limit_bytes));
+      if (IsBetter(candidate, best)) best = std::move(candidate);
     }
     return absl::OkStatus();
   }
@@ -196,22 +245,24 @@ class Partitioner {
   absl::StatusOr<std::shared_ptr<const CostedPlan>> Unsearched(const Candidate& best) {
     const auto bytes = static_cast<double>(best.estimate.schedule.totals.bytes.value);
     // The search's figure is an estimate, so the margin is wide.
-    const bool saved_much = best.plan.saving() > kLargeChangeBySearch / 2 * bytes;
+    const bool saved_much =
+        best.form != as_written_ || best.plan.saving() > kLargeChangeBySearch / 2 * bytes;
     const bool only_bytes = machine_ == nullptr && options_.memory_limit_bytes == 0;
     if (!options_.with_unsearched || !options_.search || (only_bytes && !saved_much))
       return std::shared_ptr<const CostedPlan>();
-    ASSIGN_OR_RETURN(Candidate start, Make({.search = false}, /*memory_limit_bytes=*/0));
+    ASSIGN_OR_RETURN(Candidate start,
+                     Make(as_written_, {.search = false}, /*memory_limit_bytes=*/0));
     return std::make_shared<const CostedPlan>(
-        CostedPlan{.device = std::move(start.device),
+        CostedPlan{.simplified = as_written_->simplified,
+                   .device = std::move(start.device),
                    .machine = machine_ == nullptr ? std::nullopt : std::optional(*machine_),
                    .estimate = std::move(start.estimate)});
   }
 
-  const Simplified& simplified_;
+  const std::shared_ptr<Form> as_written_;
   const PartitionOptions& options_;
   const hardware::Machine* const machine_;
   Context& context_;
-  Choices choices_;
   Resharder resharder_;
 };
 
@@ -226,10 +277,10 @@ absl::StatusOr<CostedPlan> Partition(const Program& program, const Propagation& 
     ASSIGN_OR_RETURN(machine, hardware::Machine::Create(*options.hardware, program.meshes(),
                                                         program.tables().mesh_copies()));
   }
-  ASSIGN_OR_RETURN(const Simplified simplified, Simplify(program, propagation, context));
-  ASSIGN_OR_RETURN(
-      CostedPlan plan,
-      Partitioner(simplified, options, machine.has_value() ? &*machine : nullptr, context).Run());
+  ASSIGN_OR_RETURN(Simplified simplified, Simplify(program, propagation, context));
+  ASSIGN_OR_RETURN(CostedPlan plan, Partitioner(std::move(simplified), options,
+                                                machine.has_value() ? &*machine : nullptr, context)
+                                        .Run());
   plan.machine = std::move(machine);
   return plan;
 }

@@ -16,6 +16,8 @@
 
 namespace shardc {
 
+struct Simplified;  // See core/plan/simplify/simplify.h.
+
 // The share of a figure from which a change by the search is worth showing.
 inline constexpr double kLargeChangeBySearch = 0.2;
 
@@ -36,6 +38,8 @@ struct PartitionOptions {
 };
 
 struct CostedPlan {
+  // The form of the program that was planned. Null for a plan that XLA made.
+  std::shared_ptr<const Simplified> simplified = nullptr;
   DeviceProgram device;
   std::optional<hardware::Machine> machine;  // With PartitionOptions::hardware.
   Estimate estimate;

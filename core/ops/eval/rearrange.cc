@@ -13,6 +13,7 @@
 #include "core/ops/eval/evals.h"
 #include "core/ops/eval/evaluation.h"
 #include "core/ops/slicing_names.h"
+#include "core/ops/splice.h"
 
 namespace shardc {
 namespace {
@@ -24,8 +25,8 @@ absl::Status GiveView(Evaluation& op, const View& source) {
   return absl::OkStatus();
 }
 
-// Fills the result with a range of each operand, laid end to end along "dimension".
-absl::Status GiveRanges(Evaluation& op, DimSpan starts, DimSpan lengths) {
+// Copies a range of each operand along "dimension" to its position in the result.
+absl::Status GiveRanges(Evaluation& op, DimSpan starts, DimSpan lengths, DimSpan positions) {
   const int64_t dim = op.Int(attr::kDimension);
   View target = View::Of(op.result().dims());
   for (int64_t i = 0; i < op.operand_count(); ++i) {
@@ -33,8 +34,8 @@ absl::Status GiveRanges(Evaluation& op, DimSpan starts, DimSpan lengths) {
     View source = View::Of(sizes);
     source.base = starts[i] * source.strides[dim];
     sizes[dim] = lengths[i];
+    target.base = positions[i] * target.strides[dim];
     CopyBlock(sizes, op.operand(i), source, op.result(), target);
-    target.base += lengths[i] * target.strides[dim];
   }
   return absl::OkStatus();
 }
@@ -184,14 +185,16 @@ absl::Status EvalBroadcastInDim(Evaluation& op) {
 
 absl::Status EvalConcatenate(Evaluation& op) {
   Dims lengths;
+  Dims positions;
   for (int64_t i = 0; i < op.operand_count(); ++i) {
+    positions.push_back(i == 0 ? 0 : positions.back() + lengths.back());
     lengths.push_back(op.operand(i).dims()[op.Int(attr::kDimension)]);
   }
-  return GiveRanges(op, Dims(lengths.size()), lengths);
+  return GiveRanges(op, Dims(lengths.size()), lengths, positions);
 }
 
 absl::Status EvalSplice(Evaluation& op) {
-  return GiveRanges(op, op.Ints(attr::kStarts), op.Ints(attr::kSizes));
+  return GiveRanges(op, op.Ints(attr::kStarts), op.Ints(attr::kSizes), op.Ints(kSplicePositions));
 }
 
 absl::Status EvalPad(Evaluation& op) {

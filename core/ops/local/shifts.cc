@@ -5,6 +5,7 @@
 #include "core/base/arithmetic.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ops/local/local_form.h"
+#include "core/ops/splice.h"
 
 namespace shardc {
 namespace {
@@ -75,31 +76,30 @@ Values EmitPad(Builder& b, const LocalOp& local) {
   return {x};
 }
 
-// Also the form of a splice, which takes only a range of each operand.
+// Also the form of a splice.
 Values EmitConcatenate(Builder& b, const LocalOp& local) {
-  const bool splice = local.op.kind() == OpKind::kSplice;
-  if (local.windows.empty() && !splice) return kPlainForm.emit(b, local);
-  const Attributes& attributes = local.op.attributes();
-  const int64_t dim = attributes.Int(attr::kDimension);
+  if (local.windows.empty() && local.op.kind() != OpKind::kSplice) return kPlainForm.emit(b, local);
+  const int64_t dim = local.op.attributes().Int(attr::kDimension);
+  const int64_t size = local.op.result_type().dims[dim];
   std::vector<Segment> segments;
-  int64_t size = 0;
-  for (int i = 0; i < local.op.operand_count(); ++i) {
-    const Row row = local.RowOf(i, dim);
-    segments.push_back({.row = row,
-                        .from = splice ? attributes.Ints(attr::kStarts)[i] : 0,
-                        .at = size,
-                        .length = splice ? attributes.Ints(attr::kSizes)[i] : row.size});
-    size += segments.back().length;
+  for (const SplicePart& part : SplicePartsOf(local.op)) {
+    const Row row = local.RowOf(static_cast<int>(segments.size()), dim);
+    segments.push_back({row, part.from, part.at, part.length});
   }
   if (!local.windows.empty()) {
     const SplitDim& split = local.windows[0];
     return {Fetch(b, split, segments, Windows::ForTiles(split, size, 0))};
   }
+  const auto zero = [&] { return b.Zero(local.result_type().element); };
   Values parts;
-  for (const Segment& segment : segments) {
-    parts.push_back(b.Slice(segment.row.local, dim, segment.from, segment.from + segment.length));
+  int64_t end = 0;
+  for (const auto& [row, from, at, length] : segments) {
+    const ValueId range = b.Slice(row.local, dim, from, from + length);
+    parts.push_back(at == end ? range : b.Pad(range, zero(), dim, at - end, 0));
+    end = at + length;
   }
-  return {b.Concatenate(parts, dim)};
+  const ValueId joined = b.Concatenate(parts, dim);
+  return {end == size ? joined : b.Pad(joined, zero(), dim, 0, size - end)};
 }
 
 // Each device fetches the mirror image of its tile, and reverses that.

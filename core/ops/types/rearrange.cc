@@ -7,6 +7,7 @@
 #include "core/base/arithmetic.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ops/slicing_names.h"
+#include "core/ops/splice.h"
 #include "core/ops/types/shape_check.h"
 #include "core/ops/types/shapes.h"
 
@@ -204,18 +205,22 @@ bool SpliceShape(ShapeCheck& op) {
   Type result = op.operand();
   const int64_t joined = op.Int(attr::kDimension);
   if (!PartsLineUp(op, result) || !op.HasEntries(attr::kStarts, op.operand_count()) ||
-      !op.HasEntries(attr::kSizes, op.operand_count())) {
+      !op.HasEntries(attr::kSizes, op.operand_count()) ||
+      !op.HasEntries(kSplicePositions, op.operand_count())) {
     return false;
   }
-  result.dims[joined] = 0;
+  result.dims[joined] = op.Int(kSpliceLength);
+  int64_t end = 0;
   for (int64_t i = 0; i < op.operand_count(); ++i) {
     const int64_t whole = op.operand(i).dims[joined];
     const int64_t size = op.Ints(attr::kSizes)[i];
     if (!op.InRange(attr::kSizes, size, 0, whole) ||
-        !op.InRange(attr::kStarts, op.Ints(attr::kStarts)[i], 0, whole - size)) {
+        !op.InRange(attr::kStarts, op.Ints(attr::kStarts)[i], 0, whole - size) ||
+        !op.InRange(kSplicePositions, op.Ints(kSplicePositions)[i], end,
+                    result.dims[joined] - size)) {
       return false;
     }
-    result.dims[joined] = SaturatingAdd(result.dims[joined], size);
+    end = op.Ints(kSplicePositions)[i] + size;
   }
   return op.Gives(result);
 }

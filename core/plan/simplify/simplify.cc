@@ -368,17 +368,21 @@ absl::StatusOr<Simplified> Simplify(const Program& program, const Propagation& p
   PinToDevices(counted);
   Simplifier first(counted, propagation, context);
   ASSIGN_OR_RETURN(Simplified simplified, first.Run());
-  bool rewrote = first.rewrote();
+  return first.rewrote() ? SimplifyAgain(std::move(simplified), context) : std::move(simplified);
+}
+
+absl::StatusOr<Simplified> SimplifyAgain(Simplified edited, Context& context) {
+  bool rewrote = true;
   for (int pass = 1; rewrote && pass < kMostPasses; ++pass) {
-    Simplifier next(*simplified.program, simplified.shardings, context);
+    Simplifier next(*edited.program, edited.shardings, context);
     ASSIGN_OR_RETURN(Simplified again, next.Run());
     for (ValueId& original : again.originals) {
-      if (original.valid()) original = simplified.originals[original];
+      if (original.valid()) original = edited.originals[original];
     }
     rewrote = next.rewrote();
-    simplified = std::move(again);
+    edited = std::move(again);
   }
-  return simplified;
+  return edited;
 }
 
 }  // namespace shardc

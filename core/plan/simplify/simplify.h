@@ -29,4 +29,7 @@ struct Simplified {
 absl::StatusOr<Simplified> Simplify(const Program& program, const Propagation& propagation,
                                     Context& context);
 
+// Brings an edited copy of such a program back to that form. It reads no `recomputed`.
+absl::StatusOr<Simplified> SimplifyAgain(Simplified edited, Context& context);
+
 }  // namespace shardc
