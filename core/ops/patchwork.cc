@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
+#include <functional>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -19,8 +20,9 @@ namespace {
 using OfOperand = absl::FunctionRef<Patchwork(ValueId)>;
 
 constexpr int64_t kMostPatches = 32;
-// A reversal takes a patch for each position, so only short ones count, as in a reflecting pad.
-constexpr int64_t kLongestReversal = 4;
+// A reversal or a repetition takes a patch for each position, so only short ones count, as in a pad
+// that reflects or repeats the edge.
+constexpr int64_t kMostRows = 4;
 // Sums of a few such positions cannot overflow.
 constexpr int64_t kFarthest = int64_t{1} << 48;
 
@@ -122,6 +124,48 @@ Patchwork OfReverse(const OpView& op, OfOperand of_operand) {
   return patches;
 }
 
+// A value whose one row along `dim` is repeated.
+struct Repetition {
+  ValueId row;
+  int64_t dim = 0;
+};
+
+// By a broadcast, which a reshape may follow.
+std::optional<Repetition> AsRepetition(const OpView& op) {
+  const OpId maker = op.kind() == OpKind::kReshape ? op.program().value(op.operand(0)).op : op.id();
+  if (!maker.valid() || op.program().op(maker).kind() != OpKind::kBroadcastInDim)
+    return std::nullopt;
+  const OpView broadcast = op.program().op(maker);
+  const Dims& row = broadcast.operand_type(0).dims;
+  const Dims& shape = op.result_type().dims;
+  const DimSpan targets = broadcast.attributes().Ints(attr::kBroadcastDimensions);
+  if (row.size() != shape.size() || !absl::c_is_sorted(targets)) return std::nullopt;
+  const int64_t dim = absl::c_mismatch(row, shape).first - row.begin();
+  if (row == shape) return Repetition{broadcast.operand(0), 0};
+  Dims repeated = row;
+  repeated[dim] = shape[dim];
+  if (row[dim] != 1 || repeated != shape || shape[dim] > kMostRows) return std::nullopt;
+  // The broadcast may add elements only between the dimensions on either side.
+  const Dims& spread = broadcast.result_type().dims;
+  const int64_t first = dim == 0 ? 0 : targets[dim - 1] + 1;
+  const int64_t end = dim + 1 == std::ssize(row) ? std::ssize(spread) : targets[dim + 1];
+  const int64_t added =
+      std::reduce(spread.begin() + first, spread.begin() + end, int64_t{1}, std::multiplies());
+  return added == shape[dim] ? std::optional(Repetition{broadcast.operand(0), dim}) : std::nullopt;
+}
+
+Patchwork OfRepetition(const OpView& op, OfOperand of_operand) {
+  const Dims& shape = op.result_type().dims;
+  if (op.operand_type(0).rank() == 0) return {{Box::Whole(shape), op.operand(0)}};
+  const auto [row, dim] = *AsRepetition(op);
+  const Box box = Box::Whole(op.program().type(row).dims);
+  const Patchwork patches = of_operand(row);
+  Patchwork out;
+  for (Dims to = box.starts; to[dim] < shape[dim]; to[dim] += box.sizes[dim])
+    AppendPart(patches, box, to, out);
+  return out;
+}
+
 Patchwork OfSelect(const OpView& op, OfOperand of_operand) {
   const Box box = *BoxOfMask(op.program(), op.operand(0));
   const Patchwork outside = of_operand(op.operand(2));
@@ -162,7 +206,8 @@ std::optional<Patchwork> Uncoalesced(const OpView& op, OfOperand of_operand) {
     case OpKind::kAdd:
       return OfSum(op, of_operand);
     case OpKind::kBroadcastInDim:
-      return Patchwork{{Box::Whole(op.result_type().dims), op.operand(0)}};
+    case OpKind::kReshape:
+      return OfRepetition(op, of_operand);
     default:
       return OfRanges(op, of_operand);
   }
@@ -172,7 +217,7 @@ bool IsShortReversal(const OpView& op) {
   int64_t positions = 1;
   for (const int64_t dim : op.attributes().Ints(attr::kDimensions)) {
     positions *= op.result_type().dims[dim];
-    if (positions > kLongestReversal) return false;
+    if (positions > kMostRows) return false;
   }
   return true;
 }
@@ -221,7 +266,8 @@ bool MayBePatchwork(const OpView& op, absl::FunctionRef<bool(ValueId)> is_patchw
     case OpKind::kAdd:
       return absl::c_all_of(op.operands(), is_patchwork);
     case OpKind::kBroadcastInDim:
-      return op.operand_type(0).rank() == 0;
+    case OpKind::kReshape:
+      return op.operand_type(0).rank() == 0 || AsRepetition(op).has_value();
     default:
       return false;
   }

@@ -50,9 +50,10 @@ std::optional<Dims> ConstantStarts(const OpView& op, int first_index, DimSpan pa
   return starts;
 }
 
-// Pads the update to full size, and selects between it and the old value by position.
+// Pads the update to full size, and selects by position between the old value and the update, or
+// their combination.
 ValueId UpdateAt(const RewriteSite& site, ValueId old, ValueId update, DimSpan starts,
-                 const Sharding& sharding) {
+                 const Sharding& sharding, std::optional<Combiner> combiner = std::nullopt) {
   Builder& b = site.b;
   const Type& whole = b.type(old);
   Dims after;
@@ -64,7 +65,9 @@ ValueId UpdateAt(const RewriteSite& site, ValueId old, ValueId update, DimSpan s
                                    .SetInts(attr::kEdgePaddingLow, starts)
                                    .SetInts(attr::kEdgePaddingHigh, after)
                                    .SetInts(attr::kInteriorPadding, Dims(whole.rank(), 0)));
-  return b.Select(inside, site.shard(padded, sharding), old);
+  site.shard(padded, sharding);
+  return b.Select(inside,
+                  combiner ? site.shard(b.Combine(*combiner, old, padded), sharding) : padded, old);
 }
 
 // The one window that a scatter writes, if its index is a constant that keeps it inside.
@@ -178,11 +181,7 @@ std::optional<ValueId> RewriteScatter(const RewriteSite& site, const OpView& op)
     }
     update = site.shard(site.b.Reshape(update, box->sizes), Sharding(dims));
   }
-  if (combiner) {
-    const ValueId present = site.shard(SliceBox(site.b, old, *box), sharding);
-    update = site.shard(site.b.Combine(*combiner, present, update), sharding);
-  }
-  return UpdateAt(site, old, update, box->starts, sharding);
+  return UpdateAt(site, old, update, box->starts, sharding, combiner);
 }
 
 std::optional<ValueId> RewriteConcatenate(const RewriteSite& site, const OpView& op) {
