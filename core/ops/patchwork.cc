@@ -77,10 +77,8 @@ Patchwork Coalesced(Patchwork patches) {
 
 Patchwork OfSlice(const OpView& op, OfOperand of_operand) {
   const Dims& sizes = op.result_type().dims;
-  const Box box{op.attributes().IntsOr(attr::kStartIndices, std::ssize(sizes), 0), sizes};
-  Patchwork out;
-  AppendPart(of_operand(op.operand(0)), box, Dims(sizes.size(), 0), out);
-  return out;
+  return Cropped(of_operand(op.operand(0)),
+                 {op.attributes().IntsOr(attr::kStartIndices, std::ssize(sizes), 0), sizes});
 }
 
 Patchwork OfPad(const OpView& op, OfOperand of_operand) {
@@ -278,6 +276,12 @@ std::optional<Patchwork> PatchworkOf(const OpView& op, OfOperand of_operand) {
   if (!patches || patches->empty() || std::ssize(*patches) > 4 * kMostPatches) return std::nullopt;
   patches = Coalesced(*std::move(patches));
   return std::ssize(*patches) <= kMostPatches ? patches : std::nullopt;
+}
+
+Patchwork Cropped(const Patchwork& patches, const Box& box) {
+  Patchwork out;
+  AppendPart(patches, box, Dims(box.sizes.size(), 0), out);
+  return out;
 }
 
 Patchwork Shifted(Patchwork patches, DimSpan offsets) {

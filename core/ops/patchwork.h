@@ -42,10 +42,12 @@ bool MayBePatchwork(const OpView& op, absl::FunctionRef<bool(ValueId)> is_patchw
 std::optional<Patchwork> PatchworkOf(const OpView& op,
                                      absl::FunctionRef<Patchwork(ValueId)> of_operand);
 
+// What the patches have within the box, as a patchwork of the box.
+Patchwork Cropped(const Patchwork& patches, const Box& box);
 // The same patches, each `offsets` further on.
 Patchwork Shifted(Patchwork patches, DimSpan offsets);
 
-// Adds ops that make a value of this type. It needs at least one patch.
+// Adds ops that make a value of this type.
 ValueId EmitPatchwork(Builder& b, const Patchwork& patches, const Type& type);
 
 }  // namespace shardc

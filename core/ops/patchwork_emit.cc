@@ -54,12 +54,17 @@ int64_t LinedUpAlong(const Patchwork& patches) {
 ValueId EmitLinedUp(Builder& b, const Patchwork& patches, DimSpan shape, int64_t dim) {
   std::vector<SplicePart> parts;
   for (const Patch& patch : patches) {
-    const int64_t at = patch.box.starts[dim];
-    parts.push_back({Place(b, patch, shape, dim), patch.IsFill() ? at : patch.from[dim], at,
-                     patch.box.sizes[dim]});
+    if (!patch.IsFill())
+      parts.push_back({Place(b, patch, shape, dim), patch.from[dim], patch.box.starts[dim],
+                       patch.box.sizes[dim]});
   }
   absl::c_sort(parts, [](const SplicePart& x, const SplicePart& y) { return x.at < y.at; });
-  return Splice(b, parts, dim, shape[dim]);
+  ValueId result = Splice(b, parts, dim, shape[dim]);
+  for (const Patch& patch : patches) {
+    if (patch.IsFill())
+      result = b.Select(BoxMask(b, shape, patch.box), Place(b, patch, shape), result);
+  }
+  return result;
 }
 
 // The value that serves the most patches lies at the bottom, and needs no mask.
@@ -80,6 +85,7 @@ ValueId EmitLayered(Builder& b, const Patchwork& patches, DimSpan shape) {
 }  // namespace
 
 ValueId EmitPatchwork(Builder& b, const Patchwork& patches, const Type& type) {
+  if (patches.empty()) return b.Broadcast(b.Zero(type.element), type.dims);
   const int64_t dim = LinedUpAlong(patches);
   const auto moves = [&](const Patch& patch) {
     return !patch.IsFill() && (b.type(patch.source).dims[dim] != type.dims[dim] ||

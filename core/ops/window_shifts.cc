@@ -1,7 +1,9 @@
 #include "core/ops/window_shifts.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -59,12 +61,49 @@ bool PadsAlike(const OpView& op, ValueId fill) {
          initial == UniformValue(program, fill);
 }
 
+bool Slides(const OpView& op) {
+  return op.kind() == OpKind::kConvolution ||
+         (op.kind() == OpKind::kReduceWindow && op.result_count() == 1);
+}
+
+int64_t ResultDim(const OpView& op, int64_t window) {
+  return op.kind() == OpKind::kConvolution
+             ? op.attributes().Ints(attr::kOutputSpatialDimensions)[window]
+             : window;
+}
+
 }  // namespace
 
+std::vector<std::pair<int64_t, int64_t>> LengthenedDims(const OpView& op) {
+  std::vector<std::pair<int64_t, int64_t>> dims;
+  if (!Slides(op)) return dims;
+  const std::vector<Window> windows = WindowsOf(op);
+  for (int64_t i = 0; i < std::ssize(windows); ++i) {
+    const Window& window = windows[i];
+    if ((window.low > 0 || window.high > 0) &&
+        op.result_type().dims[ResultDim(op, i)] > op.operand_type(0).dims[window.dim])
+      dims.emplace_back(window.dim, ResultDim(op, i));
+  }
+  return dims;
+}
+
+std::optional<Attributes> CropWindows(const OpView& op, const Box& box) {
+  Dims shape = op.result_type().dims;
+  std::vector<Window> windows = WindowsOf(op);
+  for (int64_t i = 0; i < std::ssize(windows); ++i) {
+    const int64_t d = ResultDim(op, i);
+    windows[i].low -= box.starts[d] * windows[i].stride;
+    windows[i].high -= (shape[d] - box.end(d)) * windows[i].stride;
+    // A part that leaves out some of the operand is not what the padding added to.
+    if (box.sizes[d] < shape[d] && std::min(windows[i].low, windows[i].high) < 0)
+      return std::nullopt;
+    shape[d] = box.sizes[d];
+  }
+  return shape == box.sizes ? std::optional(WithWindows(op, windows)) : std::nullopt;
+}
+
 std::optional<FoldedWindows> FoldShiftIntoWindows(const OpView& op) {
-  const bool slides = op.kind() == OpKind::kConvolution ||
-                      (op.kind() == OpKind::kReduceWindow && op.result_count() == 1);
-  if (!slides || !op.program().value(op.operand(0)).op.valid()) return std::nullopt;
+  if (!Slides(op) || !op.program().value(op.operand(0)).op.valid()) return std::nullopt;
   const OpView shift = op.program().op(op.program().value(op.operand(0)).op);
   if (shift.kind() != OpKind::kSlice && shift.kind() != OpKind::kPad) return std::nullopt;
   if (shift.kind() == OpKind::kPad && !PadsAlike(op, shift.operand(1))) return std::nullopt;

@@ -23,6 +23,9 @@ namespace shardc {
 namespace {
 
 constexpr double kHighestMemoryPrice = 16;
+// The elements that are worth computing to receive one byte less. The masks and copies around a
+// permute count as elements, and the work of a larger collective in its place does not.
+constexpr double kElementsPerByte = 4;
 // A program is not planned in every way to fit the chip if it needs so many times the chip's memory
 // even at the highest price.
 constexpr double kHopelessExcess = 1.5;
@@ -63,6 +66,19 @@ absl::Status CheckEmptyTensors(const Program& program, const Propagation& propag
         "bind its size, or replicate it");
   }
   return absl::OkStatus();
+}
+
+// Whether the plan of another form buys its bytes cheaply enough, beside the plan of the program as
+// it is written. `even_share` is of the program's flops.
+bool WithinAllowances(const Totals& other, const Totals& as_written, double even_share) {
+  const auto number = [](const Figure& figure) { return static_cast<double>(figure.value); };
+  const double saved = std::max(number(as_written.bytes) - number(other.bytes), 0.0);
+  return number(other.flops) <=
+             std::max(number(as_written.flops), (1 + kFlopAllowance) * even_share) &&
+         number(other.elements) <=
+             (1 + kElementAllowance) * number(as_written.elements) + kElementsPerByte * saved &&
+         number(other.peak_memory_bytes) <=
+             (1 + kMemoryAllowance) * number(as_written.peak_memory_bytes);
 }
 
 // One way to write the program, with the layouts of its ops.
@@ -188,34 +204,26 @@ class Partitioner {
     return is_far(lean);
   }
 
-  // The two ways to write shifts exclude each other, and either can follow the reordering of folds.
   absl::Status TryOtherForms(Candidate& best) {
     const Totals as_written = best.totals();
-    const double most_flops = std::max(static_cast<double>(as_written.flops.value),
-                                       (1 + kFlopAllowance) * best.plan.least_flops());
-    const auto allowed = [&](const Totals& totals) {
-      const auto within = [](const Figure& figure, double share, const Figure& reference) {
-        return static_cast<double>(figure.value) <=
-               (1 + share) * static_cast<double>(reference.value);
-      };
-      return static_cast<double>(totals.flops.value) <= most_flops &&
-             within(totals.elements, kElementAllowance, as_written.elements) &&
-             within(totals.peak_memory_bytes, kMemoryAllowance, as_written.peak_memory_bytes);
+    if (as_written.bytes.value == 0) return absl::OkStatus();
+    const double even_share = best.plan.least_flops();
+    const auto attempt = [&](Simplified other) -> absl::Status {
+      ASSIGN_OR_RETURN(Candidate candidate, Make(std::make_shared<Form>(std::move(other), options_),
+                                                 best.options, options_.memory_limit_bytes));
+      if (getenv("DBG"))
+        fprintf(stderr, "form: %ld %ld %ld %ld\n", candidate.totals().bytes.value,
+                candidate.totals().flops.value, candidate.totals().elements.value,
+                candidate.peak_bytes());  // DBG
+      if (WithinAllowances(candidate.totals(), as_written, even_share) && IsBetter(candidate, best))
+        best = std::move(candidate);
+      return absl::OkStatus();
     };
-    std::shared_ptr<Form> parent = best.form;
-    for (const Restructuring how : {Restructuring::kReorderFolds, Restructuring::kComposeShifts,
-                                    Restructuring::kKeepSlicesInPlace}) {
-      if (best.totals().bytes.value == 0) break;
-      ASSIGN_OR_RETURN(std::optional<Simplified> other,
-                       Restructure(*parent->simplified, how, context_));
-      if (!other) continue;
-      ASSIGN_OR_RETURN(Candidate candidate,
-                       Make(std::make_shared<Form>(*std::move(other), options_), best.options,
-                            options_.memory_limit_bytes));
-      if (allowed(candidate.totals()) && IsBetter(candidate, best)) best = std::move(candidate);
-      if (how == Restructuring::kReorderFolds) parent = best.form;
-    }
-    return absl::OkStatus();
+    ASSIGN_OR_RETURN(std::optional<Simplified> reordered,
+                     WithFoldsReordered(*as_written_->simplified, context_));
+    if (reordered) RETURN_IF_ERROR(attempt(*std::move(reordered)));
+    const std::shared_ptr<const Simplified> parent = best.form->simplified;
+    return ForEachFormOfShifts(*parent, context_, attempt);
   }
 
   bool IsBetter(const Candidate& a, const Candidate& b) const {

@@ -91,23 +91,20 @@ void Copier::Define(ValueId value, ValueId copy) {
   to_.originals[copy] = from_.originals[value];
 }
 
-Values Copier::EmitOp(const OpView& op, NewOp copy) {
+Values Copier::Emit(const OpView& op, ValueSpan operands, absl::Span<const TypeId> types,
+                    AttributesId attributes) {
   absl::InlinedVector<RegionId, 2> regions;
   for (const RegionId region : op.regions())
     regions.push_back(
         b_.CopyRegion(source_, region, [&](ValueId value) { return copies_[value]; }));
-  copy.regions = regions;
   Values results;
-  for (const ValueId result : b_.AddOp(copy)) results.push_back(result);
+  for (const ValueId result : b_.AddOp({op.kind(), operands, types, attributes, regions, {}}))
+    results.push_back(result);
   return results;
 }
 
-Values Copier::Emit(const OpView& op, ValueSpan operands, absl::Span<const TypeId> types) {
-  return EmitOp(op, {op.kind(), operands, types, op.attributes_id(), {}, {}});
-}
-
 Values Copier::Emit(const OpView& op, ValueSpan operands, AttributesId attributes) {
-  return EmitOp(op, {op.kind(), operands, ResultTypes(op), attributes, {}, {}});
+  return Emit(op, operands, ResultTypes(op), attributes);
 }
 
 void Copier::CopyAsItIs(const OpView& op) {

@@ -37,15 +37,15 @@ class Copier {
   // From now on `copy` stands for `value`.
   void Define(ValueId value, ValueId copy);
 
-  // The same op on other operands, with results of other types.
-  Values Emit(const OpView& op, ValueSpan operands, absl::Span<const TypeId> types);
+  // The same op on other operands, and with results of other types.
+  Values Emit(const OpView& op, ValueSpan operands, absl::Span<const TypeId> types,
+              AttributesId attributes);
   Values Emit(const OpView& op, ValueSpan operands, AttributesId attributes);
   void CopyAsItIs(const OpView& op);
 
  private:
   absl::StatusOr<RegionId> CopyRegion(RegionId id);
   absl::Status CopyWithRegions(const OpView& op);
-  Values EmitOp(const OpView& op, NewOp copy);
   void CoverNewValues();
 
   const Simplified& from_;

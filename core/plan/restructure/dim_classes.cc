@@ -4,13 +4,16 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/ops/table.h"
+
 namespace shardc::restructure {
 namespace {
 
 std::vector<char> TyingFactors(const OpView& op, const FactorRule& rule) {
   std::vector<char> ties;
   for (const Factor& factor : rule.factors)
-    ties.push_back(static_cast<char>(factor.kind <= FactorKind::kReduced && factor.size > 1));
+    ties.push_back(static_cast<char>(
+        factor.size > 1 && (factor.kind <= FactorKind::kReduced || Has(op, Trait::kReduction))));
   const auto exclude_others = [&](const TensorFactors& tensor, const Type& type) {
     for (int64_t d = 0; d < type.rank(); ++d) {
       for (const int32_t factor : tensor[d]) {

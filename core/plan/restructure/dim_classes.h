@@ -12,8 +12,8 @@
 namespace shardc::restructure {
 
 // An op *ties* the dimensions that are one parallel or reduced factor of its rule, and nothing
-// else. It then gives the same results if all of them are reordered, or padded, in the same way. A
-// class is a set of dimensions that are joined by ties.
+// else. A reduction also ties those that it reduces. The op then gives the same results if all of
+// them are reordered in the same way. A class is a set of dimensions that are joined by ties.
 class DimClasses {
  public:
   using ClassId = Id<struct DimClass>;

@@ -1,11 +1,14 @@
 #include "core/plan/restructure/restructure.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <utility>
 
 #include "core/base/status_macros.h"
 #include "core/ops/callback.h"
+#include "core/plan/restructure/chains.h"
+#include "core/plan/restructure/crops.h"
 #include "core/plan/restructure/folds.h"
 #include "core/plan/restructure/shifts.h"
 #include "core/propagate/propagate.h"
@@ -48,19 +51,45 @@ absl::Status PropagateAgain(Simplified& simplified, Context& context) {
   return absl::OkStatus();
 }
 
-}  // namespace
+using MaybeForm = absl::StatusOr<std::optional<Simplified>>;
 
-absl::StatusOr<std::optional<Simplified>> Restructure(const Simplified& simplified,
-                                                      Restructuring how, Context& context) {
-  ASSIGN_OR_RETURN(const std::optional<Simplified> edited,
-                   how == Restructuring::kReorderFolds
-                       ? restructure::ReorderFolds(simplified, context)
-                       : restructure::ComposeShifts(
-                             simplified, how == Restructuring::kKeepSlicesInPlace, context));
-  if (!edited) return std::nullopt;
-  ASSIGN_OR_RETURN(Simplified form, SimplifyAgain(*edited, context));
+MaybeForm Finished(const MaybeForm& edited, Context& context) {
+  if (!edited.ok() || !edited->has_value()) return edited;
+  ASSIGN_OR_RETURN(Simplified form, SimplifyAgain(**edited, context));
   RETURN_IF_ERROR(PropagateAgain(form, context));
   return form;
+}
+
+MaybeForm Composed(const Simplified& simplified, bool in_place, Context& context) {
+  return Finished(restructure::ComposeShifts(simplified, in_place, context), context);
+}
+
+}  // namespace
+
+MaybeForm WithFoldsReordered(const Simplified& simplified, Context& context) {
+  return Finished(restructure::ReorderFolds(simplified, context), context);
+}
+
+absl::Status ForEachFormOfShifts(const Simplified& simplified, Context& context,
+                                 absl::FunctionRef<absl::Status(Simplified)> take) {
+  const Program& program = *simplified.program;
+  const auto shifts = [&](OpId op) {
+    return restructure::ShiftsSplitDimension(simplified, program.op(op));
+  };
+  if (!std::ranges::any_of(program.op_ids(), shifts)) return absl::OkStatus();
+  const auto offer = [&](MaybeForm form) -> absl::Status {
+    return form.ok() && form->has_value() ? take(**std::move(form)) : form.status();
+  };
+  ASSIGN_OR_RETURN(std::optional<Simplified> composed,
+                   Composed(simplified, /*in_place=*/false, context));
+  ASSIGN_OR_RETURN(
+      std::optional<Simplified> cropped,
+      Finished(restructure::CropEarly(composed ? *composed : simplified, context), context));
+  RETURN_IF_ERROR(offer(std::move(composed)));
+  RETURN_IF_ERROR(offer(Composed(simplified, /*in_place=*/true, context)));
+  if (!cropped) return absl::OkStatus();
+  RETURN_IF_ERROR(offer(Composed(*cropped, /*in_place=*/true, context)));
+  return offer(std::move(cropped));
 }
 
 }  // namespace shardc

@@ -22,9 +22,12 @@ namespace {
 
 // Whether the op can run on longer dimensions as it is, with anything in the added places.
 bool TakesPadding(const OpView& op) {
-  if (Info(op).local != nullptr && !Has(op, Trait::kReduction)) return false;
-  const std::optional<FactorRule> rule = Has(op, Trait::kElementwise) ? std::nullopt : RuleOf(op);
-  return !rule || !rule->needs_even_tiles;
+  if (Has(op, Trait::kElementwise)) return true;
+  if (Has(op, Trait::kReduction))
+    return RegionCombiner(op.program(), op.region()).has_value() &&
+           op.operand_type(0).element == op.result_type().element;
+  const std::optional<FactorRule> rule = Info(op).local == nullptr ? RuleOf(op) : std::nullopt;
+  return rule && !rule->needs_even_tiles;
 }
 
 class Composer : public Copier {
@@ -100,7 +103,7 @@ class Composer : public Copier {
     std::vector<TypeId> types;
     for (int i = 0; i < op.result_count(); ++i)
       types.push_back(b().tables().Intern(op.result_type(i).WithDims(of_results[i].shape)));
-    const Values results = Emit(op, operands, types);
+    const Values results = Emit(op, operands, types, op.attributes_id());
     for (int i = 0; i < op.result_count(); ++i) {
       if (!of_results[i].IsNone()) framed_[op.result(i)] = {results[i], of_results[i].box.starts};
       Define(op.result(i), SliceBox(b(), results[i], of_results[i].box));
@@ -162,8 +165,6 @@ class Composer : public Copier {
 absl::StatusOr<std::optional<Simplified>> ComposeShifts(const Simplified& simplified, bool in_place,
                                                         Context& context) {
   const Program& program = *simplified.program;
-  const auto shifts = [&](OpId op) { return ShiftsSplitDimension(simplified, program.op(op)); };
-  if (!std::ranges::any_of(program.op_ids(), shifts)) return std::nullopt;
   const HostPlacement placement(program);
   const std::vector<OpId> ops = PartitionedOps(program);
   ASSIGN_OR_RETURN(const Chains chains, Chains::Find(simplified, ops, placement, context));
