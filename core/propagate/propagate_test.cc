@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/formats/read.h"
 #include "gtest/gtest.h"
@@ -188,7 +189,7 @@ TEST(Propagate, OnlyAxesThatDivideCrossAManualBorder) {
 
 // A context that gives up after a number of polls, which stands for work without a clock.
 Context WithPolls(int polls) {
-  return Context({}, [polls]() mutable {
+  return Context(Limits(), [polls]() mutable {
     return --polls < 0 ? absl::CancelledError("out of polls") : absl::OkStatus();
   });
 }

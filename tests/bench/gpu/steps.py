@@ -38,7 +38,11 @@ def _filled(path: Any, shape: jax.ShapeDtypeStruct) -> jax.Array:
 
 def _runtime_bytes() -> int:
     """What the driver, the context and the libraries hold beside XLA's pool."""
-    query = ["nvidia-smi", "--query-gpu=memory.used,memory.reserved", "--format=csv,noheader,nounits"]
+    query = [
+        "nvidia-smi",
+        "--query-gpu=memory.used,memory.reserved",
+        "--format=csv,noheader,nounits",
+    ]
     used = sum(map(int, subprocess.check_output(query, text=True).split(","))) << 20
     return used - int(jax.devices()[0].memory_stats()["pool_bytes"])
 

@@ -25,7 +25,8 @@ def _step(mesh: dict[str, int], model: dict[str, int], **shape: Any) -> Recipe:
     fields: dict[str, Any] = dict(kv_heads=8, dtype=jnp.bfloat16, tuned=True)
     fields |= {axis: axis for axis in ("fsdp", "tensor", "expert") if axis in mesh}
     fields["data"] = tuple(axis for axis in mesh if axis != "tensor")
-    decoder = Decoder(**(fields | model | shape))
+    fields |= model | shape
+    decoder = Decoder(**fields)
     return Recipe(mesh, lambda: adam_step(*decoder.training(), platform="cuda"))
 
 
