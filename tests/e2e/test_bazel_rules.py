@@ -186,6 +186,7 @@ def test_plans_are_made_by_one_worker_and_nothing_of_our_build(workspace, shardc
     program = workspace.path / "matmul.mlir"
     assert json.loads((made / "matmul.plan.json").read_text()) == shardc.compile(program)
     flags = ["--arg=1=P()", "--result=0=P('X', None)", "--hardware=h100"]
+    flags += ["--strict", "--allow=UNUSED_MESH_AXIS"]
     assert json.loads((made / "tuned.plan.json").read_text()) == shardc.compile(program, *flags)
     assert '"Y"=4' in (made / "matmul_on_8.stablehlo.mlir").read_text()
     assert not (workspace.output_base / "external" / "prefix").exists()

@@ -426,7 +426,7 @@ def test_a_bad_file_stops_no_other_and_the_gravest_code_is_returned(shardc, old,
     assert all(str(file) in line for file, line in zip(files[:3], errors, strict=True))
     (made,) = plans.iterdir()
     assert made.name == "seed_matmul_outer.plan.json"
-    assert json.loads(made.read_text()) == shardc.compile(OUTER)
+    assert json.loads(made.read_text()) == shardc.compile(OUTER, "--max-bytes=0")
 
 
 def test_a_terminal_sees_progress_which_is_then_erased(shardc, tmp_path):

@@ -63,7 +63,7 @@ class Page:
         return list(map(int, self.column("#")))
 
     def heading(self, title):
-        return self.browser.find_element(By.XPATH, f"//th[button='{title}']")
+        return self.browser.find_element(By.XPATH, f"//*[@id='collectives']//th[button='{title}']")
 
     def tiles(self):
         labels, *rows = self.script(CELLS, self.find("#tile-grid"))

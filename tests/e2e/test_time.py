@@ -125,7 +125,7 @@ def test_fields_replace_those_of_a_profile(shardc):
         ({"product_efficiency": 0.5, "ramp_seconds": 0}, 19.5e12 / 2),
         ({"flops_per_second": 312e12, "product_efficiency": 0.5}, 312e12 / 8),
         ({"flops_per_second": 312e12}, 312e12 / 4),
-        ({"rates": [{"element_type": "f64", "flops_per_second": 1e12}]}, 1e12),
+        ({"rates": [{"element_type": "f64", "flops_per_second": 1e12}], "ramp_seconds": 0}, 1e12),
     ],
 )
 def test_given_rates_replace_those_of_a_profile(shardc, fields, flops_per_second):
