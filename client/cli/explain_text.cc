@@ -207,31 +207,45 @@ std::string FormatSuggestions(const v1::ExplainResponse& response) {
   return out;
 }
 
-std::string FormatRemedy(const v1::Remedy& remedy, int rank, const v1::Summary& before, bool all) {
-  std::string out = Paragraph(absl::StrFormat("%3d. ", rank), 5, remedy.text());
-  int with_flags = 0;
-  for (const v1::Suggestion& change : remedy.changes()) {
-    if (!change.flags().empty() && (++with_flags <= kChangesShown || all))
-      absl::StrAppend(&out, "     ", Escaped(change.flags()), "\n");
+// The first few lines, unless `all`.
+std::string FirstOf(const std::vector<std::string>& lines, std::string_view indent, bool all) {
+  const auto shown = all ? std::ssize(lines) : std::min<int64_t>(std::ssize(lines), kChangesShown);
+  std::string out = absl::StrJoin(lines.begin(), lines.begin() + shown, "");
+  if (shown < std::ssize(lines)) {
+    absl::StrAppend(&out, indent, "... and ", std::ssize(lines) - shown,
+                    " more; --all lists them\n");
   }
-  if (with_flags > kChangesShown && !all)
-    absl::StrAppend(&out, "     ... and ", with_flags - kChangesShown, " more; --all lists them\n");
-  for (int i = 0; i < std::min(remedy.activations_size(), all ? kCausesShown : kChangesShown);
-       ++i) {
-    const v1::LiveValue& value = remedy.activations(i);
-    out += Paragraph(
+  return out;
+}
+
+std::string_view Outcome(const v1::Remedy& remedy, const v1::Timing& timing) {
+  if (remedy.fits()) return "which fits";
+  const int64_t capacity = timing.chip_memory_bytes() - timing.reserved_memory_bytes();
+  return remedy.peak_bytes() > capacity ? "still too much" : "or more";
+}
+
+std::string FormatRemedy(const v1::Remedy& remedy, int rank, const v1::Summary& before, bool all) {
+  std::vector<std::string> flags;
+  for (const v1::Suggestion& change : remedy.changes()) {
+    if (!change.flags().empty())
+      flags.push_back(absl::StrCat("     ", Escaped(change.flags()), "\n"));
+  }
+  std::vector<std::string> activations;
+  for (const v1::LiveValue& value : remedy.activations()) {
+    activations.push_back(Paragraph(
         "       ", 9,
         absl::StrCat(FormatBytes(value.bytes()), ": ",
                      value.count() > 1 ? absl::StrCat(value.count(), " of ") : "",
                      value.local_type(), " from the ", absl::StripPrefix(value.op(), "stablehlo."),
-                     " at ", Where(value.location())));
+                     " at ", Where(value.location()))));
   }
   const std::string_view about = remedy.compiled() ? "" : "about ";
-  return absl::StrCat(out, "     peak memory  ", FormatBytes(before.peak_memory_bytes()), " -> ",
-                      about, FormatBytes(remedy.peak_bytes()),
-                      remedy.fits() ? ", which fits" : ", still too much", "\n     est. time    ",
-                      FormatSeconds(before.timing().step_seconds()), " -> ", about,
-                      FormatSeconds(remedy.step_seconds()), "\n");
+  return absl::StrCat(Paragraph(absl::StrFormat("%3d. ", rank), 5, remedy.text()),
+                      FirstOf(flags, "     ", all), FirstOf(activations, "       ", all),
+                      "     peak memory  ", FormatBytes(before.peak_memory_bytes()), " -> ", about,
+                      FormatBytes(remedy.peak_bytes()), ", ", Outcome(remedy, before.timing()),
+                      "\n     est. time    ", FormatSeconds(before.timing().step_seconds()), " -> ",
+                      about, FormatSeconds(remedy.step_seconds()), "\n");
 }
 
 // Empty if the plan fits.

@@ -144,12 +144,21 @@ std::string ByScope(const v1::Breakdown& breakdown, bool all) {
                       "; --all lists each\n");
 }
 
+// Only an op's location says that it is recomputed.
+std::string_view WhatModelFlopsHold(const v1::ScopeCost& program, v1::Planner planner) {
+  const bool passes_known = program.other().flops() < program.total().flops();
+  if (planner == v1::PLANNER_XLA) {
+    return passes_known ? "without recomputed work, but with any that devices repeat"
+                        : "with any work that is recomputed or that devices repeat";
+  }
+  return passes_known ? "without recomputed or repeated work"
+                      : "without repeated work, but with any that is recomputed";
+}
+
 std::string Utilization(const v1::Breakdown& breakdown, v1::Planner planner) {
   if (breakdown.model_flops_per_device() == 0) return "";
-  std::string text = absl::StrCat(
-      "\n  model flops   ", Flops(breakdown.model_flops_per_device()),
-      planner == v1::PLANNER_XLA ? ", without recomputed work, but with any that devices repeat\n"
-                                 : ", without recomputed or repeated work\n");
+  std::string text = absl::StrCat("\n  model flops   ", Flops(breakdown.model_flops_per_device()),
+                                  ", ", WhatModelFlopsHold(breakdown.scopes(0), planner), "\n");
   if (!breakdown.has_utilization()) return text;
   const v1::Utilization& use = breakdown.utilization();
   return absl::StrCat(

@@ -3,16 +3,24 @@
 // Longer lists are folded after so many items.
 const FIRST_ITEMS = 3;
 
+// What the chip has for a program.
+function capacityOf(timing) {
+  return Math.max(timing.chip_memory_bytes - timing.reserved_memory_bytes, 0);
+}
+
 function headline({ memory, timing }, assumed) {
   const peak = formatBytes(memory.peak_bytes);
   if (assumed) return `A device needs ${peak}. Name the hardware to learn if that fits.`;
-  const room = formatBytes(Math.max(timing.chip_memory_bytes - timing.reserved_memory_bytes, 0));
+  const room = formatBytes(capacityOf(timing));
   if (timing.fits === false)
     return `Does not fit on ${timing.hardware}: a device needs ${peak}, and has ${room}.`;
   if (timing.fits === null) return `Unknown sizes decide if this fits on ${timing.hardware}.`;
+  const step = formatSeconds(timing.step_seconds);
   return (
     `Fits on ${timing.hardware}, in ${peak} of ${room}. ` +
-    `A step takes an estimated ${formatSeconds(timing.step_seconds)}.`
+    (timing.seconds_unknown
+      ? `The time of a step is unknown; what is known of it takes an estimated ${step}.`
+      : `A step takes an estimated ${step}.`)
   );
 }
 
@@ -107,45 +115,70 @@ function showWarnings({ diagnostics }) {
 }
 
 // `changes` are [title, format, before, after]. Those that change nothing are left out.
-function adviceItem(text, flags, changes, ...remarks) {
-  const effects = changes
+function effectsOf(changes, compiled = true) {
+  const arrow = compiled ? "→" : "→ about";
+  return changes
     .filter(([, format, before, after]) => before > 0 && format(before) !== format(after))
-    .map(([title, format, before, after]) => `${title} ${format(before)} → ${format(after)}`);
+    .map(([title, format, before, after]) => `${title} ${format(before)} ${arrow} ${format(after)}`);
+}
+
+function adviceItem(text, effects, ...details) {
   return element(
     "li",
     {},
     element("p", {}, ...prose(text)),
-    element("p", { class: "hint" }, [...effects, ...remarks.filter(Boolean)].join(" · ")),
-    flags &&
-      element("details", { class: "hint" }, element("summary", {}, "As flags"), code(flags)),
+    element("p", { class: "hint" }, effects.filter(Boolean).join(" · ")),
+    ...details,
   );
 }
 
+function folded(title, ...children) {
+  return element("details", { class: "hint" }, element("summary", {}, title), ...children);
+}
+
+function activationLine({ bytes, count, local_type: type, op, location }) {
+  return element(
+    "div",
+    {},
+    `${formatBytes(bytes)}: ${count > 1 ? `${formatCount(count)} of ` : ""}`,
+    code(type),
+    ` from the ${withoutDialect(op)} at ${where(location)}`,
+  );
+}
+
+function outcomeOf(remedy, timing) {
+  if (remedy.fits) return "fits";
+  return remedy.peak_bytes > capacityOf(timing) ? "does not fit yet" : "unknown sizes decide";
+}
+
 function remedyItem(remedy, summary) {
-  return adviceItem(
-    remedy.text,
-    remedy.changes
-      .map((change) => change.flags)
-      .join(" ")
-      .trim(),
+  const { activations, changes, compiled } = remedy;
+  const flags = changes.flatMap((change) => change.flags || []).join(" ");
+  const effects = effectsOf(
     [
       ["peak memory", formatBytes, summary.peak_memory_bytes, remedy.peak_bytes],
       ["step", formatSeconds, summary.timing.step_seconds, remedy.step_seconds],
     ],
-    remedy.fits ? "fits" : "does not fit yet",
+    compiled,
+  );
+  return adviceItem(
+    remedy.text,
+    [...effects, outcomeOf(remedy, summary.timing)],
+    activations.length > 0 && folded("Which activations", ...activations.map(activationLine)),
+    flags && folded("As flags", code(flags)),
   );
 }
 
 function suggestionItem({ text, flags, summary: after, unsearched }, before) {
+  const effects = effectsOf([
+    ["received", formatBytes, before.bytes_per_device, after.bytes_per_device],
+    ["peak memory", formatBytes, before.peak_memory_bytes, after.peak_memory_bytes],
+    ["step", formatSeconds, after.timing && before.timing.step_seconds, after.timing?.step_seconds],
+  ]);
   return adviceItem(
     text,
-    flags,
-    [
-      ["received", formatBytes, before.bytes_per_device, after.bytes_per_device],
-      ["peak memory", formatBytes, before.peak_memory_bytes, after.peak_memory_bytes],
-      ["step", formatSeconds, after.timing && before.timing.step_seconds, after.timing?.step_seconds],
-    ],
-    unsearched && "both without the planner's search",
+    [...effects, unsearched && "both without the planner's search"],
+    flags && folded("As flags", code(flags)),
   );
 }
 

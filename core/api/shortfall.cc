@@ -18,6 +18,7 @@
 #include "core/api/timing.h"
 #include "core/api/trials.h"
 #include "core/base/amounts.h"
+#include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 #include "core/cost/timeline/outline.h"
 #include "core/cost/timeline/saved.h"
@@ -47,6 +48,12 @@ std::string ReliefText(Relief relief, const Relieved& relieved) {
   return absl::StrCat("Recompute ", what, ", with jax.checkpoint around ",
                       relieved.all ? "each layer" : "the code that makes them",
                       relief.offload ? ", and offload the layers' inputs to the host." : ".");
+}
+
+int64_t BytesOf(const std::vector<timeline::LiveGroup>& groups) {
+  int64_t bytes = 0;
+  for (const timeline::LiveGroup& group : groups) bytes = SaturatingAdd(bytes, group.bytes);
+  return bytes;
 }
 
 class RemedyFinder {
@@ -130,15 +137,19 @@ class RemedyFinder {
   // Writes the figures and the activations, and returns what to do.
   std::string Relieve(const Compiled& plan, const SavedActivations& saved, Relief relief,
                       v1::Remedy& out) const {
-    const Relieved relieved = saved.Relieve(relief, capacity_);
+    const auto listed = [&](const Relieved& some) {
+      return timeline::LargestLive(plan.device, {.live_at_peak = some.buffers}, kMostActivations);
+    };
+    Relieved relieved = saved.Relieve(relief, capacity_);
+    // Nobody can give up only some activations unless all of those are named.
+    if (!relieved.all && BytesOf(listed(relieved)) < relieved.bytes)
+      relieved = saved.Relieve(relief, /*capacity=*/-1);
     SetFigures(relieved.peak_bytes,
                plan.estimate.timeline.durations.step() + relieved.added_seconds, out);
     out.set_compiled(false);
     out.clear_activations();
-    for (const timeline::LiveGroup& group :
-         timeline::LargestLive(plan.device, {.live_at_peak = relieved.buffers}, kMostActivations)) {
+    for (const timeline::LiveGroup& group : listed(relieved))
       WriteLiveValue(plan.device, group, *out.add_activations());
-    }
     return ReliefText(relief, relieved);
   }
 
@@ -222,10 +233,13 @@ absl::Status WriteShortfall(const v1::ExplainRequest& request, const explain::Pl
   out.set_text(Verdict(summary, capacity));
   if (!request.value().empty() || request.no_suggestions()) return absl::OkStatus();
   RETURN_IF_ERROR(RemedyFinder(request, facts, plan, capacity, context).Find(out));
-  if (out.remedies().empty() || !out.remedies(0).fits()) {
+  if (out.remedies().empty() || out.remedies(0).peak_bytes() > capacity) {
     absl::StrAppend(out.mutable_text(),
                     " No change was found that makes it fit, so it needs more devices or less "
                     "work for each, such as a smaller batch.");
+  } else if (!out.remedies(0).fits()) {
+    absl::StrAppend(out.mutable_text(),
+                    " Unknown sizes count as 1, so they decide whether a change makes it fit.");
   }
   return absl::OkStatus();
 }

@@ -174,7 +174,8 @@ class TreeBuilder {
              "jax.named_scope";
     }
     return "the program has no locations, so its ops are listed by kind and tile, and their passes "
-           "are not known; print it with lowered.as_text(debug_info=True)";
+           "are not known, so MFU counts recomputed work too; print it with "
+           "lowered.as_text(debug_info=True)";
   }
 
  private:

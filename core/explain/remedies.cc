@@ -146,7 +146,7 @@ class RemedyProposer {
       }
       if (splits.edits.size() == before) continue;
       const std::string_view what = !weights     ? "the state that no product reads"
-                                    : before > 0 ? "the weights as well as that state"
+                                    : before > 0 ? "the weights and the other state"
                                                  : "the largest arguments";
       remedies_.push_back(
           {RemedyKind::kSplitState,

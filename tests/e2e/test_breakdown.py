@@ -259,7 +259,9 @@ def test_a_program_without_names_gets_a_hint(shardc, compile_text):
     plan = shardc.compile(bare, "--breakdown")
     assert "debug_info=True" in plan["breakdown"]["hint"]
     assert by_path(plan)["dot_general/8x32xf32"]["other"]["flops"] == "4096"
-    assert "debug_info=True" in shardc.output("compile", bare, "--breakdown")
+    text = shardc.output("compile", bare, "--breakdown")
+    assert "debug_info=True" in text
+    assert "but with any that is recomputed" in text
 
     plan = compile_text(lowered(lambda x, w: x @ w, X, array((WIDTH, WIDTH))))
     assert "jax.named_scope" in plan["breakdown"]["hint"]

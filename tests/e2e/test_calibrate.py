@@ -98,6 +98,8 @@ def test_each_type_of_product_gets_its_rate(shardc):
         lambda log: log.replace("\n", "\n 0: "),
         lambda log: log.replace("\n", "\nnode0:41:41 [0] NCCL INFO comm 0x7f rank 0 nranks 8\n"),
         lambda log: nccl_log(named=False, root=False),
+        lambda log: log.replace("sum -1", "sum -1[1,0]<stdout>:"),
+        lambda log: log.replace("sum -1", "sum -1[0]"),
     ],
 )
 def test_logs_as_jobs_leave_them(shardc, change):
@@ -128,11 +130,50 @@ def test_one_log_may_hold_several_tests(shardc):
         "| op | ranks | size | time |\n|---|---|---|---|\n| all_gather | 8 | 1M | 1234.5 µs |\n",
         "# op  ranks  size  time (ms)\nall_gather   8  1024KiB  1.2345\n",
         "collective\tworld_size\tbytes\tbusbw\nall_gather\t8\t1048576\t0.74322\n",
+        "op,gpus,size,algbw (GB/s)\nall_gather,8,1M,0.84939\n",
     ],
 )
 def test_tables_as_people_save_them(shardc, table):
     wanted = [("all_gather of 1048576 bytes on 8 devices", 0.0012345)]
     assert read(shardc, table, "--hardware", "h100") == wanted
+
+
+def test_a_rate_stands_for_the_time_of_a_product(shardc):
+    table = "M,N,K,dtype,TFLOP/s\n1000,2000,4000,bf16,400\n"
+    wanted = [("matmul of 16000000000 flops in bf16", 40e-6)]
+    assert read(shardc, table, "--hardware", "h100") == wanted
+
+
+@pytest.mark.parametrize(
+    ("chip", "profile"),
+    [
+        ("NVIDIA A100-SXM4-80GB", "a100"),
+        ("NVIDIA GB200", "gb200-nvl72"),
+        ("AMD Instinct MI300X", "mi300x"),
+        ("TPU v5 lite", "tpu-v5e"),
+        ("NVIDIA A100-SXM4-40GB", None),
+        ("NVIDIA A100 80GB PCIe", None),
+        ("NVIDIA H100 NVL", None),
+        ("NVIDIA GH200 144G HBM3e", None),
+    ],
+)
+def test_another_model_of_a_chip_is_not_taken_for_it(shardc, chip, profile):
+    log = nccl_log().replace("NVIDIA H100 80GB HBM3", chip)
+    done = shardc.run("calibrate", "-", stdin=log)
+    if profile is None:
+        assert f"{chip}, which has no built-in profile" in done.stderr
+    else:
+        assert json.loads(done.stdout)["name"] == profile
+
+
+@pytest.mark.parametrize(
+    ("seconds", "doubt"), [(1.7e-3, None), (1.7, "as slow"), (1.7e-6, "as fast")]
+)
+def test_a_time_in_the_wrong_unit_is_doubted(shardc, seconds, doubt):
+    table = f"dtype,m,n,k,seconds\nbf16,8192,8192,8192,{seconds}\n"
+    warnings = calibrate(shardc, table, "--hardware", "h100")["diagnostics"]
+    causes = [each["cause"] for each in warnings if each["code"] == "UNLIKELY_TIMING"]
+    assert [doubt in cause for cause in causes] == [True] if doubt else causes == []
 
 
 HEADER = "kind,devices,nodes,bytes,seconds\n"
@@ -152,6 +193,7 @@ HEADER = "kind,devices,nodes,bytes,seconds\n"
         ("kind,devices,bytes,time\nall_reduce,8,1024,12\n", "`12` has no unit"),
         ("kind;devices;bytes;us\nall_reduce;8;1024;1,234\n", "may have a decimal comma"),
         ("dtype,m,n,k,us\nf17,8,8,8,3\n", "no element type `f17`"),
+        ("m,n,k,us\n8,8,8,3\n", "the row has no element type"),
         (nccl_log("all_gather", named=False), "--kind all_gather"),
         (nccl_log().replace("Rank  7", ""), "on the 7 devices that are listed"),
         (nccl_log().replace("Rank", ""), "which devices ran"),

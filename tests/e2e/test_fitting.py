@@ -140,6 +140,67 @@ def test_what_is_recomputed_already_can_only_be_offloaded(shardc, chip, scan):
     assert math.isclose(int(by_kind["OFFLOAD"]["peak_bytes"]), real, rel_tol=0.15)
 
 
+def pyramid(*, remat=False):
+    """Three stages of residual layers, each on half the tokens of the last, and a pooled head."""
+
+    def layer(x, w):
+        return x + jnp.tanh(x @ w[0]) @ w[1]
+
+    def loss(weights, head, x):
+        for stage in weights:
+            for w in stage:
+                x = (jax.checkpoint(layer) if remat else layer)(x, w)
+            x = x.reshape(-1, 2, WIDTH).sum(1)
+        return jnp.square(jnp.tanh(x.mean(0, keepdims=True) @ head) @ head).sum()
+
+    w, x = (jax.ShapeDtypeStruct((rows, WIDTH), jnp.float32) for rows in (WIDTH, 8 * TOKENS))
+    return jax.jit(jax.grad(loss)).lower([[(w, w)] * 4] * 3, w, x).as_text(debug_info=True)
+
+
+def test_the_inputs_of_layers_count_at_the_size_of_their_stage(shardc, chip):
+    flags = chip(1000)
+    (remedy,) = remedies(shardc, pyramid(), flags, "RECOMPUTE")
+    real = peak(shardc, pyramid(remat=True), *flags)
+    assert real <= int(remedy["peak_bytes"]) < 1.25 * real
+    assert remedies(shardc, pyramid(remat=True), flags, "RECOMPUTE") == []
+
+
+def test_activations_that_are_picked_out_are_all_named(shardc, chip):
+    ops = [jnp.tanh, jnp.exp, jax.nn.sigmoid, jnp.sqrt, jnp.expm1, jnp.tan]
+
+    def loss(weights, x):
+        for (up, down), op in zip(weights, ops * 2):
+            x = op(x @ up) @ down
+        return jnp.square(x).sum()
+
+    def tensor(*shape):
+        return jax.ShapeDtypeStruct(shape, jnp.float32)
+
+    weights = [(tensor(8, width), tensor(width, 8)) for width in (512, 256) for _ in ops]
+    text = jax.jit(jax.grad(loss)).lower(weights, tensor(TOKENS, 8)).as_text(debug_info=True)
+    usual, picked = peak(shardc, text), []
+    for share in (0.9, 0.4):
+        (remedy,) = remedies(shardc, text, chip(share * usual), "RECOMPUTE")
+        named_mib = sum(int(value["bytes"]) for value in remedy["activations"]) / 2**20
+        picked.append("these" in remedy["text"])
+        assert not picked[-1] or f"these {named_mib:.2f} MiB" in remedy["text"]
+    assert picked == [True, False]
+    output = shardc.output("explain", "-", *chip(0.9 * usual), stdin=text)
+    assert "       ... and 2 more; --all lists them" in output
+
+
+def test_unknown_sizes_decide_whether_a_remedy_is_enough(shardc, chip):
+    w, x = "tensor<1024x1024xf32>", "tensor<?x1024xf32>"
+    text = f"""sdy.mesh @m = <["data"=8]>
+        func.func @main(%x: {x}, %w: {w}) -> {x} {{
+        %0 = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : ({x}, {w}) -> {x}
+        return %0 : {x} }}"""
+    output = " ".join(shardc.output("explain", "-", *chip(2 << 20), stdin=text).split())
+    assert "they decide whether a change makes it fit" in output
+    assert "KiB, or more" in output
+    assert "still too much" not in output
+
+
 def test_splitting_state_saves_what_it_says(shardc, chip):
     text = step(tokens=64)
     flags = chip(0.85 * peak(shardc, text, "--no-search"))

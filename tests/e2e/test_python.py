@@ -238,6 +238,25 @@ def test_a_suggestion_saves_what_it_says():
     assert best.before.bytes_per_device == plan.summary.bytes_per_device > 0
 
 
+def test_a_remedy_names_the_activations_to_give_up():
+    def loss(weights, x):
+        for up, down in weights:
+            x = x + jnp.tanh(x @ up) @ down
+        return jnp.square(x).sum()
+
+    weights = [(array((8, 256), P()), array((256, 8), P()))] * 6
+    lowered = lower(jax.jit(jax.grad(loss)), weights, array((4096, 8), P(("X", "Y"))))
+    chip = shardc.v1.hardware_pb2.Hardware(name="h100", memory_bytes=4 << 20)
+    shortfall = shardc.compile(lowered, hardware=chip, search=False).explain().shortfall
+    best = shortfall.remedies[0]
+    assert (best.kind, best.fits, best.compiled) == ("recompute", True, False)
+    assert (best.activations[0].local_type, best.activations[0].place.file) == (
+        "1024x256xf32",
+        __file__,
+    )
+    assert "1024x256xf32" in str(shortfall)
+
+
 def test_a_calibrated_profile_can_be_used_and_saved(tmp_path):
     table = "kind,devices,bytes,seconds\nall_reduce,2,1024,1e-3\n"
     fit = shardc.calibrate(table, hardware="h100")

@@ -145,6 +145,21 @@ def test_the_verdict_says_what_fails(page):
     assert "OVER_BUDGET" in page.text("#verdict")
 
 
+def test_a_remedy_names_its_activations_and_says_that_it_is_modelled(shardc, page, tmp_path):
+    chip = tmp_path / "chip.json"
+    chip.write_text(json.dumps({"name": "h100", "memory_bytes": 1000}))
+    flags = ["--hardware", chip, "--no-search"]
+    explained = json.loads(shardc.output("explain", MODEL, *flags, "--format", "json"))
+    best = explained["explanation"]["shortfall"]["remedies"][0]
+    page.open(MODEL, *flags)
+    page.find("#suggestion-list summary").click()
+    item = page.text("#suggestion-list li")
+    assert item.count("→ about") == 2
+    assert "does not fit yet" in item
+    assert item.count(" from the ") == len(best["activations"]) > 0
+    assert best["activations"][0]["local_type"] in item
+
+
 def test_many_warnings_do_not_bury_the_rest(shardc, page):
     ops = [
         {"kind": "custom_call", "operands": ["a"], "results": [{"name": name, "type": "8xf32"}]}
@@ -311,6 +326,8 @@ def test_an_unknown_figure_is_no_number(page):
     page.open(named("sci_conjugate_gradient").path)
     assert "not exact" in page.text("#summary")
     assert "?" in page.column("Runs")
+    page.open(named("sci_conjugate_gradient").path, *H100, "--no-suggestions")
+    assert "The time of a step is unknown" in page.text("#verdict")
 
 
 def test_a_hostile_name_stays_text(page, tmp_path):

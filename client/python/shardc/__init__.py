@@ -32,10 +32,11 @@ from shardc._explanation import Cause, Explanation, Suggestion, Value
 from shardc._jit import jit
 from shardc._parts import Collective, HostUse, Summary, Tensor
 from shardc._plan import Plan
-from shardc._shortfall import Remedy, Shortfall
+from shardc._shortfall import Activation, Remedy, Shortfall
 from shardc._version import __version__
 
 __all__ = [
+    "Activation",
     "Breakdown",
     "Calibration",
     "Cause",

@@ -3,9 +3,31 @@
 import dataclasses
 from typing import ClassVar, Self
 
+from shardc._diagnostics import Place
 from shardc._display import Displayed, Rows, Table, format_bytes, format_seconds, tables_of
 from shardc._parts import word
-from shardc.v1 import explain_pb2, program_pb2
+from shardc.v1 import explain_pb2, plan_pb2, program_pb2
+
+
+@dataclasses.dataclass(frozen=True)
+class Activation:
+    """`count` like tensors that are saved for the backward pass, and take `bytes` in all."""
+
+    bytes: int
+    count: int
+    local_type: str
+    op: str
+    place: Place
+
+    _HEADER: ClassVar[tuple[str, ...]] = ("in all", "count", "per device", "made by", "where")
+
+    @classmethod
+    def _read(cls, message: plan_pb2.LiveValue) -> Self:
+        place = Place._read(message.location)
+        return cls(message.bytes, message.count, message.local_type, message.op, place)
+
+    def _cells(self) -> tuple[str, ...]:
+        return format_bytes(self.bytes), str(self.count), self.local_type, self.op, str(self.place)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -13,7 +35,8 @@ class Remedy:
     """A change that lowers the peak of memory, with the figures that the plan then has.
 
     They are from a trial if `compiled` is set, and otherwise from the model of memory alone. What
-    it changes of arguments and results is in `overrides`, for compile().
+    it changes of arguments and results is in `overrides`, for compile(). `activations` are the
+    largest of those that it recomputes or offloads.
     """
 
     kind: str
@@ -24,6 +47,7 @@ class Remedy:
     compiled: bool
     overrides: program_pb2.Overrides = dataclasses.field(repr=False, compare=False)
     message: explain_pb2.Remedy = dataclasses.field(repr=False, compare=False)
+    activations: Rows[Activation] = dataclasses.field(repr=False, compare=False)
 
     _HEADER: ClassVar[tuple[str, ...]] = ("peak memory", "fits", "est. step", "change")
 
@@ -41,6 +65,7 @@ class Remedy:
             compiled=message.compiled,
             overrides=overrides,
             message=message,
+            activations=Rows("saved activations", map(Activation._read, message.activations)),
         )
 
     def _cells(self) -> tuple[str, ...]:
@@ -67,4 +92,5 @@ class Shortfall(Displayed):
         return cls(message.text, message.excess_bytes, remedies)
 
     def _tables(self) -> list[Table]:
-        return [Table("memory", (), [(self.text,)]), *tables_of(self.remedies)]
+        first = (remedy.activations for remedy in self.remedies[:1])
+        return [Table("memory", (), [(self.text,)]), *tables_of(self.remedies, *first)]

@@ -17,7 +17,7 @@ std::vector<std::string> CellsOf(std::string_view line, char separator);
 // `words` has spaces between them.
 bool IsAmong(std::string_view word, std::string_view words);
 
-enum class Quantity : uint8_t { kCount, kBytes, kSeconds, kBytesPerSecond };
+enum class Quantity : uint8_t { kCount, kBytes, kSeconds, kBytesPerSecond, kFlopsPerSecond };
 
 // What one of `unit`, such as "MiB" or "us", is in bytes or seconds.
 std::optional<double> UnitOf(std::string_view unit, Quantity quantity);

@@ -30,6 +30,8 @@ constexpr double kInertia = 0.1;
 constexpr double kLeastGain = 0.001;
 // A median error that deserves a warning.
 constexpr double kPoorFit = 0.25;
+// A factor between a timing and the profile's estimate that a wrong unit explains best.
+constexpr double kUnlikelyFactor = 20;
 
 absl::StatusOr<TransferCost> CostOf(Hardware hardware, const Measurement& m) {
   const int64_t nodes = hardware.domain_size > kLargestNode ? 1 : std::max<int64_t>(m.nodes, 1);
@@ -276,6 +278,22 @@ std::vector<Measurement> Only(bool collectives, absl::Span<const Measurement> al
   return chosen;
 }
 
+// A fit follows timings in the wrong unit as closely as any others, so its error does not tell.
+void WarnOfUnlikely(absl::Span<const double> estimates, absl::Span<const Measurement> measurements,
+                    Context& context) {
+  for (size_t i = 0; i < measurements.size(); ++i) {
+    const double ratio = measurements[i].seconds / std::max(estimates[i], 1e-12);
+    if (std::max(ratio, 1 / ratio) <= kUnlikelyFactor) continue;
+    context.Warn(
+        {.code = "UNLIKELY_TIMING",
+         .cause = absl::StrCat("the ", measurements[i].Describe(), " is over ", kUnlikelyFactor,
+                               " times as ", ratio > 1 ? "slow" : "fast", " as the profile has it"),
+         .fix = "check the units of its time and size",
+         .place = measurements[i].place});
+    return;
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Fit> FitHardware(const Hardware& start, absl::Span<const Measurement> measurements,
@@ -283,6 +301,7 @@ absl::StatusOr<Fit> FitHardware(const Hardware& start, absl::Span<const Measurem
   Fit fit = {.hardware = start};
   Hardware& h = fit.hardware;
   ASSIGN_OR_RETURN(fit.seconds_before, Estimates(start, measurements, context));
+  WarnOfUnlikely(fit.seconds_before, measurements, context);
   Search kernels(h, UnknownsOfKernels(h, measurements), Only(false, measurements), context);
   RETURN_IF_ERROR(kernels.Run(fit.figures));
   Search links(h, UnknownsOfLinks(h), Only(true, measurements), context);

@@ -56,6 +56,9 @@ bool ReadFigures(Words words, Row& row) {
          std::abs(row.bytes / row.microseconds / 1e3 - row.algbw) <= 0.011 + 0.02 * row.algbw;
 }
 
+// A row is printed in pieces, and a launcher may put a tag such as "[1,0]<stdout>:" before each.
+bool IsTagged(std::string_view word) { return absl::StrContains(word, '[') || word.ends_with(':'); }
+
 // A row begins with two counts and a type. Its time is 0 if its figures do not agree.
 std::optional<Row> RowIn(Words words) {
   while (words.size() > 3 && !(IsCount(words[0]) && IsCount(words[1]) && IsType(words[2]))) {
@@ -65,9 +68,10 @@ std::optional<Row> RowIn(Words words) {
   if (words.size() <= 3 || !absl::SimpleAtod(words[0], &row.bytes)) return std::nullopt;
   words.remove_prefix(3);
   if (absl::ascii_isalpha(words[0].front())) {
-    row.reduces = words[0] != "none";
+    row.reduces = !words[0].starts_with("none");
     words.remove_prefix(1);
   }
+  while (!words.empty() && IsTagged(words[0])) words.remove_prefix(1);
   // The column of the root may stand before the time.
   if (!ReadFigures(words, row) && (words.empty() || !ReadFigures(words.subspan(1), row))) {
     row.microseconds = 0;

@@ -23,6 +23,8 @@ namespace {
 enum Column : uint8_t {
   kTime,
   kBusbw,
+  kAlgbw,
+  kTflops,
   kBytes,
   kDevices,
   kNodes,
@@ -44,6 +46,8 @@ struct ColumnInfo {
 constexpr std::array<ColumnInfo, kColumns> kColumnInfo = {{
     {"time latency duration elapsed avgtime meantime mediantime timeavg", Quantity::kSeconds},
     {"busbw busbandwidth", Quantity::kBytesPerSecond},
+    {"algbw algobw algbandwidth", Quantity::kBytesPerSecond},
+    {"tflops", Quantity::kFlopsPerSecond},
     {"bytes size messagesize msgsize message", Quantity::kBytes},
     {"devices gpus chips ranks nranks ngpus numgpus numdevices worldsize"},
     {"nodes hosts nnodes numnodes"},
@@ -56,6 +60,9 @@ constexpr std::array<ColumnInfo, kColumns> kColumnInfo = {{
     {"dtype type datatype precision"},
     {"hardware chip"},
 }};
+
+// Each gives the time of a row.
+constexpr std::array kTimings = {kTime, kBusbw, kAlgbw, kTflops};
 
 struct Field {
   size_t position = 0;
@@ -77,6 +84,7 @@ std::optional<NumberForm> FormOf(Column column, std::string_view heading) {
   NumberForm form = {.quantity = kColumnInfo[column].quantity};
   if (form.quantity <= Quantity::kBytes) form.unit = 1;
   if (form.quantity == Quantity::kBytesPerSecond) form.unit = 1e9;
+  if (form.quantity == Quantity::kFlopsPerSecond) form.unit = 1e12;
   if (Names(column, heading)) return form;
   heading = heading.substr(0, heading.find_last_not_of(")] ") + 1);
   const size_t cut = heading.find_last_of("([_ ") + 1;
@@ -107,7 +115,8 @@ std::optional<Header> HeaderIn(std::string_view line) {
       }
     }
     const auto has = [&](Column column) { return header.fields[column].has_value(); };
-    if ((has(kTime) || has(kBusbw)) && (has(kBytes) || has(kFlops) || has(kM))) return header;
+    if (std::ranges::any_of(kTimings, has) && (has(kBytes) || has(kFlops) || has(kM)))
+      return header;
   }
   return std::nullopt;
 }
@@ -154,16 +163,24 @@ class RowReader {
   absl::Status Read(Measurement& m) const {
     m.chip = Cell(kChip);
     RETURN_IF_ERROR(m.kind.subject == Subject::kCollective ? ReadCollective(m) : ReadKernel(m));
-    if (HasFigure(kTime) || m.kind.subject != Subject::kCollective) {
-      ASSIGN_OR_RETURN(m.seconds, Number(kTime));
-      return absl::OkStatus();
-    }
-    ASSIGN_OR_RETURN(const double busbw, Number(kBusbw));
-    if (busbw > 0) m.seconds = m.bytes * BusFactor(m.kind.collective, m.devices) / busbw;
+    ASSIGN_OR_RETURN(m.seconds, Seconds(m));
     return absl::OkStatus();
   }
 
  private:
+  // The row's time, or else what its rate comes to.
+  absl::StatusOr<double> Seconds(const Measurement& m) const {
+    const auto at_rate = [&](double amount, Column column) -> absl::StatusOr<double> {
+      ASSIGN_OR_RETURN(const double rate, Number(column));
+      return rate > 0 ? amount / rate : 0;
+    };
+    if (HasFigure(kTime)) return Number(kTime);
+    if (m.work.flops > 0 && HasFigure(kTflops)) return at_rate(m.work.flops, kTflops);
+    if (m.kind.subject != Subject::kCollective) return Number(kTime);
+    if (HasFigure(kAlgbw) && !HasFigure(kBusbw)) return at_rate(m.bytes, kAlgbw);
+    return at_rate(m.bytes * BusFactor(m.kind.collective, m.devices), kBusbw);
+  }
+
   absl::StatusOr<double> Number(Column column, std::optional<double> otherwise = {}) const {
     const std::optional<Field>& field = header_.fields[column];
     if (field.has_value() && !Cell(column).empty()) return ReadNumber(Cell(column), field->form);
@@ -192,9 +209,10 @@ class RowReader {
     }
     const std::optional<ElementType> type = TypeNamed(Cell(kType));
     if (!type.has_value() || BitWidth(*type) == 0) {
-      return BadMeasurements(
-          absl::StrCat("there is no element type `", Cell(kType).substr(0, 40), "`"),
-          "give one such as bf16 in a column `dtype`");
+      return BadMeasurements(Cell(kType).empty() ? "the row has no element type"
+                                                 : absl::StrCat("there is no element type `",
+                                                                Cell(kType).substr(0, 40), "`"),
+                             "give one such as bf16 in a column `dtype`");
     }
     work.flop_type = *type;
     work.hand_written = m.kind.subject == Subject::kAttention;
@@ -247,7 +265,7 @@ class Section {
     char mark = 0;
     for (size_t i = 0; i < lines_.size() && mark == 0; ++i) {
       const RowReader row = RowOf(lines_[i].second);
-      for (const Column column : {kTime, kBusbw, kBytes}) {
+      for (const Column column : {kTime, kBusbw, kAlgbw, kTflops, kBytes}) {
         if (mark == 0) mark = DecimalMarkIn(row.Cell(column));
       }
     }
@@ -265,7 +283,8 @@ class Section {
 
   absl::Status ReadRow(const RowReader& row, const Place& place, std::vector<Measurement>& all) {
     const bool sized = row.HasFigure(kBytes) || row.HasFigure(kFlops) || row.HasFigure(kM);
-    const bool timed = row.HasFigure(kTime) || row.HasFigure(kBusbw);
+    const bool timed =
+        std::ranges::any_of(kTimings, [&](Column column) { return row.HasFigure(column); });
     if (!sized || !timed) {
       if (sized || timed) WarnSkipped(place, sized ? "it has no time" : "it has no size", context_);
       return absl::OkStatus();

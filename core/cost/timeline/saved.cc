@@ -82,6 +82,11 @@ class SavedActivations::Finder {
     BufferId buffer;
     Interval positions;
   };
+  // Like layers that follow each other, as those of one resolution in a convolutional network.
+  struct Stage {
+    Interval positions;  // From the first activation that it saves to the last.
+    int64_t layers = 0;
+  };
 
   int32_t PositionOf(TaskId task) const { return order_.tasks[task].position; }
   Interval LifeOf(BufferId id) const {
@@ -234,43 +239,91 @@ class SavedActivations::Finder {
     const std::vector<Bytes> sums = std::move(idle_bytes).Sums();
     const auto middle = static_cast<int32_t>(std::ranges::max_element(sums) - sums.begin());
     pass.turn = {0, static_cast<int32_t>(tasks.size())};
+    std::vector<int32_t> returns;  // Where each saved buffer stops lying idle.
     for (const auto& [id, positions] : idle) {
       if (positions.begin > middle || positions.end < middle) continue;
       const Buffer& buffer = graph_.buffers[id];
-      pass.saved.push_back({buffer, LifeOf(id), 0, 1, computed_[buffer.writer] != 0});
+      pass.saved.push_back(
+          {.buffer = buffer, .life = LifeOf(id), .computed = computed_[buffer.writer] != 0});
+      returns.push_back(positions.end);
       pass.turn = {std::max(pass.turn.begin, positions.begin),
                    std::min(pass.turn.end, positions.end)};
     }
     if (pass.saved.empty()) return;
-    const int64_t layers = CountLayers(pass.saved);
+    const std::vector<Stage> stages = FindStages(pass.saved);
+    const int64_t layers = stages.empty() ? 1 : std::ranges::min(stages, {}, &Stage::layers).layers;
     for (Saved& saved : pass.saved) saved.layers = layers;
-    pass.layer_inputs = NarrowestCut(tasks, pass) * layers;
+    for (size_t i = 0; i + 1 < stages.size(); ++i) SetRest(stages[i], returns, pass.saved);
+    pass.layer_inputs = LayerInputs(tasks, pass, stages, layers);
     for (int32_t position = 0; position < pass.turn.begin; ++position) {
       if (!graph_.tasks[tasks[position]].IsAsync())
         pass.forward_seconds += order_.tasks[tasks[position]].seconds;
     }
   }
 
-  // Each layer saves at least one buffer of each common type.
-  int64_t CountLayers(const std::vector<Saved>& all) const {
-    std::map<TypeId, std::pair<int64_t, Bytes>> types;
+  // Each layer of a stage saves at least one buffer of each common type. Types that are written
+  // among each other are of one stage.
+  std::vector<Stage> FindStages(const std::vector<Saved>& all) const {
+    std::map<TypeId, std::pair<Stage, Bytes>> types;
     Bytes total = 0;
     for (const Saved& saved : all) {
-      auto& [count, bytes] = types[program_.value(saved.buffer.value).type];
-      ++count;
+      auto& [stage, bytes] = types[program_.value(saved.buffer.value).type];
+      if (stage.layers++ == 0) stage.positions.begin = saved.life.begin;
+      stage.positions.end = saved.life.begin;
       bytes += saved.buffer.bytes;
       total += saved.buffer.bytes;
     }
-    int64_t layers = 0;
-    for (const auto& [count, bytes] : std::views::values(types)) {
-      if (count > 1 && bytes * kLeastShare >= total && (layers == 0 || count < layers))
-        layers = count;
+    std::vector<Stage> common;
+    for (const auto& [stage, bytes] : std::views::values(types)) {
+      if (stage.layers > 1 && bytes * kLeastShare >= total) common.push_back(stage);
     }
-    return std::max<int64_t>(layers, 1);
+    std::ranges::sort(common, {}, [](const Stage& stage) { return stage.positions.begin; });
+    std::vector<Stage> stages;
+    for (const Stage& next : common) {
+      if (stages.empty() || stages.back().positions.end < next.positions.begin)
+        stages.push_back(next);
+      Stage& last = stages.back();
+      last.positions.end = std::max(last.positions.end, next.positions.end);
+      last.layers = std::min(last.layers, next.layers);
+    }
+    return stages;
   }
 
-  // The least that the forward pass hands on at any point: what one layer gives the next.
-  Bytes NarrowestCut(const std::vector<TaskId>& tasks, const Pass& pass) const {
+  static void SetRest(const Stage& stage, const std::vector<int32_t>& returns,
+                      std::vector<Saved>& all) {
+    const auto written = [](const Saved& saved) { return saved.life.begin; };
+    const auto first = std::ranges::lower_bound(all, stage.positions.begin, {}, written);
+    const auto last = std::ranges::upper_bound(all, stage.positions.end, {}, written);
+    const int32_t end = *std::min_element(returns.begin() + (first - all.begin()),
+                                          returns.begin() + (last - all.begin()));
+    for (Saved& saved : std::ranges::subrange(first, last))
+      saved.rest = {stage.positions.end + 1, end};
+  }
+
+  // What one layer gives the next is the least that the forward pass hands on, within its stage.
+  Bytes LayerInputs(const std::vector<TaskId>& tasks, const Pass& pass,
+                    const std::vector<Stage>& stages, int64_t layers) const {
+    const std::vector<Bytes> cuts = HandedOn(tasks, pass);
+    const auto narrowest = [&](Interval positions) {
+      Bytes least = 0;
+      for (int32_t position = positions.begin; position <= positions.end; ++position) {
+        if (cuts[position] > 0 && (least == 0 || cuts[position] < least)) least = cuts[position];
+      }
+      return least;
+    };
+    Bytes of_stages = 0;
+    for (const Stage& stage : stages) {
+      const Bytes input = narrowest(stage.positions);
+      const int64_t inputs = std::ranges::count_if(pass.saved, [&](const Saved& saved) {
+        return saved.buffer.bytes == input && cuts[saved.life.begin] == input;
+      });
+      of_stages += input * std::min(inputs, stage.layers);
+    }
+    return std::max(of_stages, narrowest({0, pass.turn.begin - 1}) * layers);
+  }
+
+  // By position, what the forward pass has computed and will itself read again.
+  std::vector<Bytes> HandedOn(const std::vector<TaskId>& tasks, const Pass& pass) const {
     Coverage handed(tasks.size());
     for (int32_t position = 0; position < pass.turn.begin; ++position) {
       if (computed_[tasks[position]] == 0) continue;
@@ -283,9 +336,7 @@ class SavedActivations::Finder {
         handed.Add(position, last - 1, graph_.buffers[id].bytes);
       }
     }
-    std::vector<Bytes> cuts = std::move(handed).Sums();
-    std::erase(cuts, 0);
-    return cuts.empty() ? 0 : std::ranges::min(cuts);
+    return std::move(handed).Sums();
   }
 
   void Rank() {
@@ -348,6 +399,7 @@ Bytes SavedActivations::PeakOf(RegionId block, Relief relief, int32_t ranks, Rel
 void SavedActivations::Lower(const Pass& pass, Relief relief, int32_t ranks,
                              std::vector<Bytes>& levels, Relieved& out) const {
   Coverage coverage(levels.size());
+  Coverage resting(levels.size());
   Bytes total = 0;
   Bytes of_one_layer = 0;
   for (const Saved& saved : pass.saved) {
@@ -356,6 +408,7 @@ void SavedActivations::Lower(const Pass& pass, Relief relief, int32_t ranks,
     if (saved.repeats) continue;
     total += saved.buffer.bytes;
     of_one_layer += saved.buffer.bytes / saved.layers;
+    resting.Add(saved.rest.begin, saved.rest.end, saved.buffer.bytes / saved.layers);
     out.buffers.push_back(saved.buffer);
   }
   if (total == 0) return;
@@ -366,6 +419,7 @@ void SavedActivations::Lower(const Pass& pass, Relief relief, int32_t ranks,
       pass.runs * ((relief.recompute ? pass.forward_seconds : 0) +
                    (relief.offload ? host_seconds_per_byte_ * static_cast<double>(kept) : 0));
   const std::vector<Bytes> before = std::move(coverage).Sums();
+  const std::vector<Bytes> at_rest = std::move(resting).Sums();
   for (int32_t position = 0; position < std::ssize(levels); ++position) {
     const auto share = [&](Bytes bytes) {
       return static_cast<Bytes>(kept_share * static_cast<double>(bytes));
@@ -373,7 +427,7 @@ void SavedActivations::Lower(const Pass& pass, Relief relief, int32_t ranks,
     const bool turning = pass.turn.begin <= position && position <= pass.turn.end;
     Bytes after = share(std::min(before[position], total));
     if (relief.offload) after = std::min(after, share(2 * of_one_layer));
-    if (relief.recompute && !turning) after += of_one_layer;
+    if (relief.recompute && !turning) after += of_one_layer - at_rest[position];
     levels[position] -= std::max<Bytes>(before[position] - after, 0);
   }
 }

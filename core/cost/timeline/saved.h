@@ -56,6 +56,7 @@ class SavedActivations {
     int64_t layers = 1;
     bool computed = true;  // Otherwise it follows from arguments alone, as a gathered weight does.
     bool repeats = false;  // It holds what another does: it is a copy, or a stack's first value.
+    Interval rest;         // In which only layers of later stages are at work.
   };
   struct Inner {
     int32_t position = 0;
