@@ -130,6 +130,8 @@ class RemedyFinder {
   }
 
   absl::StatusOr<SavedActivations> SavedOf(const Compiled& plan) const {
+    ASSIGN_OR_RETURN(const bool trains, explain::MayHaveBackwardPass(facts_.program(), context_));
+    if (!trains) return SavedActivations();
     return SavedActivations::Find(plan.device.program, plan.estimate.schedule, *plan.machine,
                                   context_);
   }

@@ -11,12 +11,15 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/amounts.h"
 #include "core/base/arithmetic.h"
+#include "core/base/status_macros.h"
 #include "core/cost/placement.h"
 #include "core/explain/constraints.h"
+#include "core/ir/origins.h"
 #include "core/ops/memory_kinds.h"
 #include "core/ops/table.h"
 
@@ -199,6 +202,17 @@ class RemedyProposer {
 
 std::vector<Remedy> ProposeRemedies(const PlanFacts& facts) {
   return RemedyProposer(facts).Propose();
+}
+
+absl::StatusOr<bool> MayHaveBackwardPass(const Program& program, Context& context) {
+  bool traced = false;
+  for (const OpId id : program.op_ids()) {
+    const std::string scope = NameScopeOf(program.tables(), program.op(id).location().origin);
+    RETURN_IF_ERROR(context.Poll(1 + std::ssize(scope) / 16));
+    if (absl::StrContains(scope, "jvp(")) return true;
+    traced |= !TracedFunction(scope).empty();
+  }
+  return !traced;
 }
 
 }  // namespace shardc::explain

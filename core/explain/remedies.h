@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "core/base/context.h"
 #include "core/explain/editor.h"
 #include "core/explain/plan_facts.h"
 
@@ -23,5 +25,10 @@ struct Remedy {
 // In this order, where each applies: to split the state that no product reads, to split all large
 // arguments, to donate arguments, and to split the tensors of a few constraints further.
 std::vector<Remedy> ProposeRemedies(const PlanFacts& facts);
+
+// False if JAX's locations show that nothing is differentiated, so that jax.checkpoint has no
+// effect. What such a program keeps for later, as a U-Net's skips, only looks like saved
+// activations.
+absl::StatusOr<bool> MayHaveBackwardPass(const Program& program, Context& context);
 
 }  // namespace shardc::explain

@@ -165,6 +165,19 @@ def test_the_inputs_of_layers_count_at_the_size_of_their_stage(shardc, chip):
     assert remedies(shardc, pyramid(remat=True), flags, "RECOMPUTE") == []
 
 
+def test_jax_checkpoint_is_not_advised_without_a_backward_pass(shardc, chip):
+    def unet(weights, x):
+        skips = [x := jnp.tanh(x @ w) for w in weights]
+        for w, skip in zip(weights, reversed(skips)):
+            x = jnp.tanh((x + skip) @ w)
+        return x.sum()
+
+    w, x = (jax.ShapeDtypeStruct((rows, WIDTH), jnp.float32) for rows in (WIDTH, TOKENS))
+    for function, advised in ((unet, False), (jax.grad(unet), True)):
+        text = jax.jit(function).lower([w] * 12, x).as_text(debug_info=True)
+        assert bool(remedies(shardc, text, chip(1000), "OFFLOAD")) == advised
+
+
 def test_activations_that_are_picked_out_are_all_named(shardc, chip):
     ops = [jnp.tanh, jnp.exp, jax.nn.sigmoid, jnp.sqrt, jnp.expm1, jnp.tan]
 

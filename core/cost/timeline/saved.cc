@@ -376,6 +376,7 @@ absl::StatusOr<SavedActivations> SavedActivations::Find(const Program& program,
 }
 
 Relieved SavedActivations::Relieve(Relief relief, int64_t capacity) const {
+  if (ranks_ == 0) return {.peak_bytes = kSaturated, .all = true};
   for (int32_t ranks = 1;; ranks = ranks < kMostTypesApart ? ranks + 1 : ranks_) {
     Relieved relieved{.all = ranks >= ranks_};
     relieved.peak_bytes = Clamped(PeakOf(main_, relief, ranks, relieved));

@@ -39,6 +39,7 @@ class SavedActivations {
                                                const hardware::Machine& machine, Context& context);
 
   // Gives up the largest types of activation until the peak is within `capacity`, or else all.
+  // If there are none, the result has no buffers, and a peak that nothing holds.
   Relieved Relieve(Relief relief, int64_t capacity) const;
 
  private:
