@@ -256,6 +256,14 @@ def test_as_a_decorator_and_on_a_method():
     assert list(inspect.signature(Layer.apply).parameters) == ["self", "a", "b"]
 
 
+def test_the_functions_attributes_are_kept_and_hide_no_method():
+    f = product()
+    f.rate, f.plan = 0.1, "none"
+    ours = check(f, *operands())
+    assert ours.rate == jax.jit(f).rate == 0.1
+    assert ours.plan(*operands()).schedule
+
+
 def test_a_name_that_xla_respells():
     f = product()
     f.__name__ = "größe x"
@@ -311,6 +319,23 @@ def test_mistakes_get_jaxs_errors():
         shardc.jit(abs, memory_limt=1)
     with pytest.raises(ValueError, match="memory_limit"):
         shardc.jit(abs, memory_limit=-1)
+
+
+@pytest.mark.parametrize("options", [{"trip_counts": {0: 1e3}}, {"kernel_rules": {"flash": None}}])
+def test_an_option_of_the_wrong_form_is_not_blamed_on_jax(options):
+    with pytest.raises(TypeError, match="give"):
+        shardc.jit(abs, **options)
+
+
+def test_a_trip_count_changes_the_figures_and_not_the_result():
+    def f(a, n):
+        return jax.lax.fori_loop(0, n, lambda _, c: c - c.sum(), a)
+
+    args = array("x"), 2
+    for trips in (1, np.int64(5)):
+        ours = strict(f, trip_counts={0: trips})
+        assert_same(ours(*args), jax.jit(f)(*args))
+        assert max(collective.count for collective in ours.plan(*args).schedule) == trips
 
 
 def test_debug_nans_names_the_op():
@@ -501,6 +526,15 @@ def test_ops_keep_their_scopes_and_lines():
     text = strict(f).compile(*operands()).as_text()
     assert "my_layer/dot_general" in text
     assert "test_jit.py" in text
+
+
+def test_the_packages_own_frames_are_in_no_place():
+    f, (a, b) = strict(product()), operands()
+    f(a, b)
+    (collective,) = shardc.compile(f.lower(a, b), stacks=True).schedule
+    assert collective.place.file == __file__
+    assert not any("client/python" in frame.file for frame in collective.place.stack)
+    assert "_jitted.py" not in f.compile(a, b).as_text()
 
 
 # Effects

@@ -14,6 +14,7 @@ from shardc._compile import (
     Specs,
     _override,
     _read_hardware,
+    _read_kernels_and_loops,
     _read_mesh,
     _read_program,
 )
@@ -77,10 +78,8 @@ def audit(
         request.overrides.mesh.CopyFrom(_read_mesh(mesh))
     request.overrides.arguments.extend(_override(*item) for item in (arguments or {}).items())
     request.overrides.results.extend(_override(*item) for item in (results or {}).items())
-    for name, flops in (kernel_flops or {}).items():
-        request.overrides.kernels.add(select=name, flops=str(flops))
-    for loop, count in (trip_counts or {}).items():
-        request.overrides.trip_counts.add(select=str(loop), count=count)
+    if kernel_flops or trip_counts:
+        request.overrides.MergeFrom(_read_kernels_and_loops(None, kernel_flops, trip_counts))
     if hardware is not None:
         request.options.hardware.CopyFrom(_read_hardware(hardware))
     if checks is not None:

@@ -2,11 +2,12 @@
 
 import json
 import numbers
+import operator
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from google.protobuf import json_format
 
@@ -100,12 +101,10 @@ def compile(
         request.overrides.MergeFrom(_read_pytrees(signature, in_specs, out_specs))
     request.overrides.arguments.extend(_override(*item) for item in (arguments or {}).items())
     request.overrides.results.extend(_override(*item) for item in (results or {}).items())
-    for name, rule in (kernel_rules or {}).items():
-        request.overrides.kernels.add(select=name, rule=rule)
-    for name, flops in (kernel_flops or {}).items():
-        request.overrides.kernels.add(select=name, flops=str(flops))
-    for loop, count in (trip_counts or {}).items():
-        request.overrides.trip_counts.add(select=str(loop), count=count)
+    if kernel_rules or kernel_flops or trip_counts:
+        request.overrides.MergeFrom(
+            _read_kernels_and_loops(kernel_rules, kernel_flops, trip_counts)
+        )
     if overrides is not None:
         if overrides.HasField("mesh"):
             request.overrides.ClearField("mesh")
@@ -160,7 +159,7 @@ def _read_program(program: Source) -> "tuple[program_pb2.Program, Signature | No
             return program_pb2.Program(text=stage[0]), stage[1]
     raise TypeError(
         f"cannot compile a {type(program).__name__}; give jax.jit(f).lower(*args), "
-        "the text of a program, or a path"
+        "the text of a program, or a path. shardc.audit() takes what XLA has compiled"
     )
 
 
@@ -173,6 +172,25 @@ def _read_mesh(mesh: MeshLike) -> sharding_pb2.Mesh:
     return sharding_pb2.Mesh(
         axes=[sharding_pb2.MeshAxis(name=str(name), size=size) for name, size in sizes.items()]
     )
+
+
+def _read_kernels_and_loops(
+    rules: Mapping[str, str] | None,
+    flops: Mapping[str, str | float] | None,
+    trip_counts: Mapping[Any, int] | None,
+) -> program_pb2.Overrides:
+    overrides = program_pb2.Overrides()
+    for name, rule in (rules or {}).items():
+        if not isinstance(rule, str):
+            raise TypeError(f'the rule of {name} is {rule!r}; give text, as in "([i])->([i])"')
+        overrides.kernels.add(select=str(name), rule=rule)
+    for name, work in (flops or {}).items():
+        overrides.kernels.add(select=str(name), flops=str(work))
+    for loop, count in (trip_counts or {}).items():
+        if not isinstance(count, SupportsIndex):
+            raise TypeError(f"the trip count of loop {loop} is {count!r}; give a whole number")
+        overrides.trip_counts.add(select=str(loop), count=operator.index(count))
+    return overrides
 
 
 def _read_pytrees(

@@ -5,7 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from shardc._client import Client
-from shardc._compile import HardwareLike, _read_hardware, _read_memory_limit
+from shardc._compile import (
+    HardwareLike,
+    _read_hardware,
+    _read_kernels_and_loops,
+    _read_memory_limit,
+)
 
 if TYPE_CHECKING:
     from shardc._jitted import Jitted
@@ -56,14 +61,13 @@ def jit(
     from shardc._jitted import Jitted
     from shardc._planner import Planner
 
+    # Read now, so that an option of the wrong form is an error here, and no reason to fall back.
     options = {
         "hardware": None if hardware is None else _read_hardware(hardware),
         "memory_limit": None if memory_limit is None else _read_memory_limit(memory_limit),
         "search": search,
         "keep_special_values": keep_special_values,
-        "kernel_rules": dict(kernel_rules or {}),
-        "kernel_flops": dict(kernel_flops or {}),
-        "trip_counts": dict(trip_counts or {}),
+        "overrides": _read_kernels_and_loops(kernel_rules, kernel_flops, trip_counts),
     }
     client = server if server is None or isinstance(server, Client) else Client(server)
     wrap = functools.partial(Jitted, planner=Planner(options, client, strict), options=jax_options)

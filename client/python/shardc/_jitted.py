@@ -2,12 +2,14 @@
 
 import functools
 import operator
+import os
 import types
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import jax
+from jax.extend import source_info_util
 
 from shardc import _agreement, _jax_internals
 from shardc._diagnostics import Diagnostic
@@ -17,12 +19,18 @@ from shardc._plan import Plan
 from shardc._planner import Planner, warn
 from shardc._stages import Compiled, Lowered, Traced
 
+# Else JAX takes this package's frames for the user's, and they show in every op's scope and stack.
+source_info_util.register_exclusion(os.path.dirname(__file__) + os.sep)
+
 
 class Jitted[**P, R]:
     """A function that is planned and compiled once for each signature, as jax.jit's is."""
 
     def __init__(self, fun: Callable[P, R], planner: Planner, options: dict[str, Any]) -> None:
         self._plain: Any = jax.jit(fun, **options)
+        # As under jax.jit, the function's attributes are kept, unless they would hide a method.
+        attributes = getattr(fun, "__dict__", {}).items()
+        vars(self).update(item for item in attributes if not hasattr(Jitted, item[0]))
         functools.update_wrapper(self, self._plain, updated=())
         self.__wrapped__ = fun
         self._name = getattr(self._plain, "__name__", repr(fun))
