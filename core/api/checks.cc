@@ -126,21 +126,23 @@ v1::Violation Violation(std::string_view check, std::string_view code, std::stri
   return violation;
 }
 
-// Of a reading that is over its budget, or else not exact.
-v1::Violation BudgetViolation(const Reading& reading) {
+// Of a reading that is over its budget, or else not exact. A module that XLA compiled has no
+// explanation, and no sizes to bind.
+v1::Violation BudgetViolation(const Reading& reading, bool is_audited) {
   const std::string flag = absl::StrCat("--", absl::StrReplaceAll(reading.check, {{"_", "-"}}));
   const std::string claim = absl::StrCat(
       reading.claim,
       reading.is_exact ? "" : " if unknown sizes and trip counts are 1, and estimates hold");
   v1::Violation violation =
       reading.is_over
-          ? Violation(
-                reading.check, "OVER_BUDGET",
-                absl::StrCat(claim, ", but ", flag, " is ", reading.budget_text),
-                "find the cause with `shardc explain` or `shardc report`, or raise the budget")
+          ? Violation(reading.check, "OVER_BUDGET",
+                      absl::StrCat(claim, ", but ", flag, " is ", reading.budget_text),
+                      absl::StrCat("find the cause with ", is_audited ? "" : "`shardc explain` or ",
+                                   "`shardc report`, or raise the budget"))
           : Violation(reading.check, "INEXACT_FIGURE",
                       absl::StrCat(flag, " cannot be checked: ", claim),
-                      "supply it with --size or --trip-count, or add --allow-inexact");
+                      absl::StrCat("supply it with ", is_audited ? "" : "--size or ",
+                                   "--trip-count, or add --allow-inexact"));
   violation.set_figure(reading.figure);
   violation.set_budget(reading.budget);
   return violation;
@@ -161,9 +163,10 @@ absl::Status CheckBaseline(const v1::CompileResponse& baseline, Context& context
 absl::Status ApplyChecks(const v1::Checks& checks, Context& context, v1::CompileResponse& plan) {
   RETURN_IF_ERROR(InField("checks", CheckUsable(checks, plan.summary())));
   plan.clear_violations();
+  const bool is_audited = plan.summary().planner() == v1::PLANNER_XLA;
   for (const Reading& reading : Readings(checks, plan.summary())) {
     const bool passes = !reading.is_over && (reading.is_exact || checks.allow_inexact());
-    if (!passes) *plan.add_violations() = BudgetViolation(reading);
+    if (!passes) *plan.add_violations() = BudgetViolation(reading, is_audited);
   }
   if (checks.has_baseline()) RETURN_IF_ERROR(CheckBaseline(checks.baseline(), context, plan));
   const std::vector<v1::Diagnostic> warnings(plan.diagnostics().begin(), plan.diagnostics().end());

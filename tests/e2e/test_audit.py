@@ -121,6 +121,13 @@ def test_budgets_and_baselines(shardc, tmp_path):
     assert shardc.run("audit", SAMPLES / "llm_mlp_2d.cpu.hlo", *baseline).returncode == 1
 
 
+@pytest.mark.parametrize(("budget", "code"), [(1, "OVER_BUDGET"), (2**40, "INEXACT_FIGURE")])
+def test_a_failed_budget_advises_only_what_takes_a_compiled_module(shardc, budget, code):
+    done = shardc.run("audit", SAMPLES / "sci_conjugate_gradient.gpu.hlo", "--max-bytes", budget)
+    (error,) = (line for line in done.stderr.splitlines() if code in line)
+    assert not re.search("shardc explain|--size", error)
+
+
 def test_diff_names_xlas_axes_by_the_other_sides_mesh(shardc):
     done = shardc.run("diff", SAMPLES / "llm_mlp_2d.cpu.hlo", MLP_PROGRAM, "--no-search")
     assert done.returncode == 1
