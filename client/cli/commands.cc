@@ -11,11 +11,13 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "client/cli/json.h"
 #include "client/cli/stacks.h"
 #include "client/cli/text_capabilities.h"
 #include "client/cli/text_diagnostics.h"
 #include "client/cli/text_output.h"
+#include "client/cli/text_planner.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/text_format.h"
 
@@ -203,7 +205,9 @@ absl::StatusOr<Output> Verify(Job& job) {
   RETURN_IF_ERROR(job.client.Verify(request, outcome));
   Output output = WarningsOf(outcome);
   output.check_failed = outcome.verdict() != v1::VERDICT_PASSED;
-  output.text = job.settings.format == "json" ? Json(outcome) : FormatVerdict(job.file, outcome);
+  output.text = job.settings.format == "json" ? Json(outcome)
+                                              : absl::StrCat(FormatVerdict(job.file, outcome),
+                                                             WhosePlan(v1::Summary()), "\n");
   return output;
 }
 

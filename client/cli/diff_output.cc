@@ -265,8 +265,16 @@ void WriteCollectives(const List<v1::CollectiveChange>& changes, JsonWriter& jso
   json.End();
 }
 
+// A plan of 0.3.0 or earlier names none, and is shardc's.
+std::string PlannerEnum(const v1::Summary& summary) {
+  return v1::Planner_Name(summary.planner() == v1::PLANNER_XLA ? v1::PLANNER_XLA
+                                                               : v1::PLANNER_SHARDC);
+}
+
 void WriteTotals(const v1::SummaryChange& totals, JsonWriter& json) {
   json.BeginObject().Key("exact").Bool(totals.exact());
+  json.Key("planner").BeginObject().Key("old").Text(PlannerEnum(totals.old()));
+  json.Key("new").Text(PlannerEnum(totals.new_())).End();
   for (const Figure& figure : Figures(totals)) json.Key(figure.field).Message(*figure.counts);
   if (totals.has_step_seconds()) json.Key("step_seconds").Message(totals.step_seconds());
   json.End();

@@ -77,6 +77,8 @@ def test_a_diff_shows_what_shardc_would_save():
     change = ours.summary.bytes_per_device - theirs.summary.bytes_per_device
     assert diff.totals["bytes_per_device"].change == change < 0
     assert (diff.mesh_changed, len(diff.arguments), len(diff.results)) == (False, 0, 0)
+    assert diff.planners == ("xla", "shardc")
+    assert "planned by" in repr(diff)
 
 
 def test_tokens_keys_and_refs_shift_no_sharding():

@@ -30,6 +30,7 @@ def unannotated(rows):
     [
         (["compile"], OURS),
         (["explain"], OURS),
+        (["verify"], OURS),
         (["explain", "0"], OURS),
         (["sweep", "--devices", "4"], "shardc's plans, which shardc.jit runs"),
         (["compile", "--hardware", "h100", "--format", "trace"], "shardc's plan"),
@@ -40,6 +41,21 @@ def unannotated(rows):
 )
 def test_an_output_says_whose_plan_it_is(shardc, words, says):
     assert says in shardc.output(words[0], CONTRACTING, *words[1:])
+
+
+@pytest.mark.parametrize(
+    ("old", "planner"),
+    [
+        ("tests/compiled/llm_mlp_2d.cpu.hlo", "PLANNER_XLA"),
+        ("tests/e2e/saved_by_0_2/fft.json", "PLANNER_SHARDC"),
+    ],
+)
+def test_a_diff_as_json_says_whose_plans_it_compares(shardc, old, planner):
+    done = shardc.run("diff", ROOT / old, CONTRACTING, "--format", "json")
+    assert json.loads(done.stdout)["summary"]["planner"] == {
+        "old": planner,
+        "new": "PLANNER_SHARDC",
+    }
 
 
 def without_live_values(summary):

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 from shardc._diagnostics import Place
 from shardc._display import Displayed, Rows, Table, format_bytes, format_seconds, tables_of
-from shardc._parts import Tensor, is_estimated, word
+from shardc._parts import Tensor, is_estimated, planner_of, word
 from shardc.v1 import diff_pb2, sharding_pb2
 
 
@@ -116,7 +116,8 @@ class Diff(Displayed):
 
     `totals` has "bytes_per_device", "collective_count", "flops_per_device" and
     "peak_memory_bytes", and "step_seconds" if both plans have times. If either uses the host, it
-    has "host_peak_bytes", "to_host_bytes" and "from_host_bytes" too.
+    has "host_peak_bytes", "to_host_bytes" and "from_host_bytes" too. `planners` says whose the
+    old and the new plan are: "shardc" or "xla".
     """
 
     differs: bool
@@ -127,6 +128,10 @@ class Diff(Displayed):
     removed: Rows[CollectiveChange]
     totals: dict[str, Change]
     message: diff_pb2.DiffResponse = dataclasses.field(compare=False)
+
+    @property
+    def planners(self) -> tuple[str, str]:
+        return planner_of(self.message.summary.old), planner_of(self.message.summary.new)
 
     @classmethod
     def _read(cls, message: diff_pb2.DiffResponse) -> Self:
@@ -157,6 +162,7 @@ class Diff(Displayed):
             title, spell = _TOTALS[name]
             change = f"{total.change / total.old:+.1%}" if total.old and total.change else ""
             rows.append((title, spell(total.old), spell(total.new), change))
+        rows.append(("planned by", *self.planners, ""))
         title = "per device" if self.message.summary.exact else "per device (not exact)"
         return [*tables, Table(title, ("", "old", "new", "change"), rows)]
 

@@ -24,6 +24,11 @@ def word(enum: EnumDescriptor, number: int) -> str:
     return "unknown" if value is None else value.name.removeprefix(prefix).lower()
 
 
+def planner_of(summary: plan_pb2.Summary) -> str:
+    """A plan of 0.3.0 or earlier names none, and is shardc's."""
+    return "xla" if summary.planner == plan_pb2.PLANNER_XLA else "shardc"
+
+
 def is_estimated(message: plan_pb2.Collective) -> bool:
     """Whether its bytes are inexact because of its kind, and are an estimate all the same."""
     guessed = message.kind in (
@@ -223,7 +228,7 @@ class Summary(Displayed):
             step_seconds=timing.step_seconds if timed else None,
             step_interval=(timing.low_seconds, timing.high_seconds) if ranged else None,
             exposed_seconds=timing.exposed_seconds if timed else None,
-            planner="xla" if message.planner == plan_pb2.PLANNER_XLA else "shardc",
+            planner=planner_of(message),
             host=HostUse._read(message.host) if message.HasField("host") else None,
             message=message,
         )
