@@ -63,7 +63,7 @@ struct Facts {
   int32_t made_at = 0;         // That of the last one that it depends on, from 1.
   int32_t uses = 0;
   bool viewed = false;  // Its only use is a view, which XLA may fold into what makes it.
-  OpId maker;           // The product, kernel or collective that it is the result of, or a view of.
+  OpId maker;  // The product, kernel, reduction or collective that it is the result or a view of.
   bool waiting = false;  // For a barrier, or for a value that does.
 };
 
@@ -178,7 +178,8 @@ class RegionOrder {
     if (op.result_count() == 0) return;
     const ValueId value = LargestResult(op);
     Facts& facts = facts_[value];
-    if (Info(op).flops != nullptr || IsExchange(op)) facts.maker = op.id();
+    if (Info(op).flops != nullptr || Has(op, Trait::kReduction) || IsExchange(op))
+      facts.maker = op.id();
     if (Has(op, Trait::kView) && facts_[op.operand(0)].viewed)
       facts.maker = facts_[op.operand(0)].maker;
     if (facts.maker.valid() && !facts.viewed && facts.uses > 0 && NeededIn(value) > kSoon)

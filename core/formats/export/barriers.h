@@ -15,9 +15,9 @@ namespace shardc {
 // nothing needs soon. In a training step those are the gradients of the weights, so it keeps the
 // activations of nearly all unrolled layers until the optimizer runs.
 //
-// This passes such a product, or a collective that makes its operand smaller, through a barrier
-// together with the result of a later product. XLA must then finish it before it goes on from
-// there, and until then may still use it to hide a collective:
+// This passes such a product, a reduction, or a collective that makes its operand smaller, through
+// a barrier together with the result of a later product. XLA must then finish it before it goes on
+// from there, and until then may still use it to hide a collective:
 //
 //   dw = dot(x, dy)                  dw = dot(x, dy)
 //   g = convert(dw)            ->    ...

@@ -98,6 +98,18 @@ TEST(Barriers, TieEachGradientToTheNextLayer) {
   EXPECT_THAT(BarriersOf(Backward(4, kLayer, "", 0), kOneGradient), IsEmpty());
 }
 
+TEST(Barriers, TieAReductionThatNothingNeedsSoon) {
+  const std::string text = Backward(3, R"(
+      %zero$0 = stablehlo.constant dense<0.0> : tensor<f32>
+      %p$0 = stablehlo.multiply %x, %dy$0 : @A
+      %g$0 = stablehlo.reduce(%p$0 init: %zero$0) applies stablehlo.add across dimensions = [0] : (@A, tensor<f32>) -> tensor<4xf32>
+      %b$0 = stablehlo.broadcast_in_dim %g$0, dims = [0] : (tensor<4xf32>) -> @W
+      %s$1 = stablehlo.add %s$0, %b$0 : @W
+      %dy$1 = stablehlo.dot_general %dy$0, %w, @PLAIN
+  )");
+  EXPECT_THAT(BarriersOf(text, 1000), Contains(ElementsAre("%dy3", "%g0")));
+}
+
 TEST(Barriers, StandOnlyWhereTheyFreeEnough) {
   const std::string text = Backward(6, kLayer);
   EXPECT_THAT(BarriersOf(text, 2 * kOneGradient),
