@@ -13,6 +13,7 @@
 #include "core/ir/attribute_keys.h"
 #include "core/ops/box.h"
 #include "core/ops/eval/fold.h"
+#include "core/ops/follow_indices.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/slicing.h"
@@ -70,13 +71,15 @@ ValueId UpdateAt(const RewriteSite& site, ValueId old, ValueId update, DimSpan s
                   combiner ? site.shard(b.Combine(*combiner, old, padded), sharding) : padded, old);
 }
 
-// The one window that a scatter writes, if its index is a constant that keeps it inside.
+// The one window that a gather reads or a scatter writes, if its index is a constant. A gather's is
+// moved inside the table, and a scatter's must lie there.
 std::optional<Box> ConstantBox(const OpView& op) {
   const Slicing slicing = Slicing::Of(op);
+  const bool gather = op.kind() == OpKind::kGather;
   const Type& table = op.operand_type(0);
   Box box{Dims(table.rank(), 0), Dims(table.rank(), 1)};
   for (size_t d = 0; d < slicing.slice_dims.size(); ++d) {
-    const int64_t size = op.operand_type(2).dims[d];
+    const int64_t size = (gather ? op.result_type() : op.operand_type(2)).dims[d];
     if (slicing.slice_dims[d].indices_dim == kAbsent) {
       box.sizes[slicing.slice_dims[d].table_dim] = size;
     } else if (size != 1) {
@@ -87,10 +90,19 @@ std::optional<Box> ConstantBox(const OpView& op) {
   if (!index) return std::nullopt;
   for (size_t i = 0; i < slicing.indexed.size(); ++i) {
     const int64_t d = slicing.indexed[i];
-    box.starts[d] = (*index)[i];
-    if (box.starts[d] < 0 || box.starts[d] + box.sizes[d] > table.dims[d]) return std::nullopt;
+    if (box.sizes[d] > table.dims[d]) return std::nullopt;
+    box.starts[d] = std::clamp<int64_t>((*index)[i], 0, table.dims[d] - box.sizes[d]);
+    if (!gather && box.starts[d] != (*index)[i]) return std::nullopt;
   }
   return box;
+}
+
+Sharding ShardingOfPart(const Sharding& whole, const Box& box) {
+  std::vector<AxisList> dims = whole.dims();
+  for (size_t d = 0; d < dims.size(); ++d) {
+    if (box.sizes[d] == 1) dims[d].clear();
+  }
+  return Sharding(dims);
 }
 
 // Where `part` starts in the value that it is a plain range of along `dim`, and that value.
@@ -161,6 +173,17 @@ std::optional<ValueId> RewriteUpdate(const RewriteSite& site, const OpView& op) 
   return UpdateAt(site, old, site.use(op.operand(1)), *starts, sharding);
 }
 
+std::optional<ValueId> RewriteGather(const RewriteSite& site, const OpView& op) {
+  const Sharding& sharding = site.sharding_of(op.operand(0));
+  const std::optional<Box> box = sharding.IsReplicated() || op.operand_type(0).ElementCount() == 0
+                                     ? std::nullopt
+                                     : ConstantBox(op);
+  if (!box || !SplitsWhatDiffers(sharding, op.operand_type(0).dims, box->sizes))
+    return FollowIndices(site, op);
+  const ValueId part = SliceBox(site.b, site.use(op.operand(0)), *box);
+  return site.b.Reshape(site.shard(part, ShardingOfPart(sharding, *box)), op.result_type().dims);
+}
+
 std::optional<ValueId> RewriteScatter(const RewriteSite& site, const OpView& op) {
   const Sharding& sharding = site.sharding_of(op.result());
   const Region& region = op.region();
@@ -174,13 +197,8 @@ std::optional<ValueId> RewriteScatter(const RewriteSite& site, const OpView& op)
   if (!box || !SplitsWhatDiffers(sharding, op.result_type().dims, box->sizes)) return std::nullopt;
   const ValueId old = site.use(op.operand(0));
   ValueId update = site.use(op.operand(2));
-  if (site.b.type(update).dims != box->sizes) {
-    std::vector<AxisList> dims = sharding.dims();
-    for (size_t d = 0; d < dims.size(); ++d) {
-      if (box->sizes[d] == 1) dims[d].clear();
-    }
-    update = site.shard(site.b.Reshape(update, box->sizes), Sharding(dims));
-  }
+  if (site.b.type(update).dims != box->sizes)
+    update = site.shard(site.b.Reshape(update, box->sizes), ShardingOfPart(sharding, *box));
   return UpdateAt(site, old, update, box->starts, sharding, combiner);
 }
 

@@ -1,5 +1,5 @@
 // Other ways to write an op, which move less data once a dimension that it acts on is split:
-//  - a slice, update or scatter at constant indices becomes a shift;
+//  - a slice, update, gather or scatter at constant indices becomes a shift;
 //  - a concatenation of slices becomes one splice, so that a rotation is a single exchange;
 //  - an FFT over several dimensions becomes one per dimension, between which the layout can turn;
 //  - an inner product of flattened tensors becomes a contraction over all their dimensions.
@@ -30,7 +30,7 @@ std::optional<ValueId> Rewrite(const RewriteSite& site, const OpView& op);
 
 // What rows name. The predicates say whether an op gives its operand unchanged.
 RewriteFunction RewriteConcatenate, RewriteInnerProduct, RewriteDynamicSlice, RewriteUpdate,
-    RewriteFft, RewriteScatter;
+    RewriteFft, RewriteGather, RewriteScatter;
 OpPredicate KeepsType, TakesAll, KeepsOrder;
 
 }  // namespace shardc

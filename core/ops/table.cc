@@ -207,7 +207,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
         .Is(kEndsFusion | kUpdates),
     OpRow(kGather, "stablehlo.gather", GatherShape, GatherRule, EvalGather)
         .Takes(kGatherAttributes)
-        .Rewrite(FollowIndices)
+        .Rewrite(RewriteGather)
         .Local(kGatherForm)
         .Is(kFusible | kPicksElements),
     OpRow(kScatter, "stablehlo.scatter", ScatterShape, ScatterRule, EvalScatter)

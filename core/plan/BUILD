@@ -28,4 +28,5 @@ stage_tests(
         "//tests/corpus",
         "//tests/reshard",
     ],
+    deps = ["//tests/random:generator"],
 )

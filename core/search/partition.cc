@@ -211,10 +211,6 @@ class Partitioner {
     const auto attempt = [&](Simplified other) -> absl::Status {
       ASSIGN_OR_RETURN(Candidate candidate, Make(std::make_shared<Form>(std::move(other), options_),
                                                  best.options, options_.memory_limit_bytes));
-      if (getenv("DBG"))
-        fprintf(stderr, "form: %ld %ld %ld %ld\n", candidate.totals().bytes.value,
-                candidate.totals().flops.value, candidate.totals().elements.value,
-                candidate.peak_bytes());  // DBG
       if (WithinAllowances(candidate.totals(), as_written, even_share) && IsBetter(candidate, best))
         best = std::move(candidate);
       return absl::OkStatus();

@@ -4,6 +4,7 @@ shardc_library(
     name = "generator",
     testonly = True,
     srcs = [
+        "chains.cc",
         "generator.cc",
         "moves.cc",
         "patterns.cc",

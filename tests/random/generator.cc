@@ -249,6 +249,9 @@ void WriteOp(Writer& w) {
       WriteLongTopK,
       WritePoolGradient,
       WriteBatchedRaggedDot,
+      WriteShifts,
+      WriteShifts,
+      WriteFolded,
   });
   w.From(kWriters)(w);
 }
@@ -266,6 +269,14 @@ Recipe RandomRecipe(uint64_t seed, Audience audience) {
   Random random(Random(seed).Next());
   Write(recipe, &random, audience);
   return recipe;
+}
+
+std::string RandomChains(uint64_t seed) {
+  Recipe recipe;
+  Random random(Random(seed).Next());
+  Writer w(recipe, &random, Audience::kShardc);
+  w.Repeat(kMostOpsInRegion, [&] { w.From({WriteShifts, WriteShifts, WriteFolded, WriteOp})(w); });
+  return w.Finish();
 }
 
 std::string ProgramText(Recipe recipe, Audience audience) {

@@ -18,4 +18,7 @@ enum class Audience : uint8_t {
 Recipe RandomRecipe(uint64_t seed, Audience audience);
 std::string ProgramText(Recipe recipe, Audience audience);
 
+// A program that is mostly shifts and folds, with ops between them.
+std::string RandomChains(uint64_t seed);
+
 }  // namespace shardc

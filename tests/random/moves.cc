@@ -19,18 +19,6 @@ using enum ElementType;
 
 bool IsFloat(const Type& type) { return ClassOf(type.element) == ElementClass::kFloat; }
 
-Named Concatenate(Writer& w, const NamedList& parts, int64_t dim) {
-  Type type = parts[0].type;
-  type.dims[dim] = 0;
-  for (const Named& part : parts) type.dims[dim] += part.type.dims[dim];
-  return w.Op("concatenate", parts, type, absl::StrCat("dimension = ", dim, " : i64"));
-}
-
-Named Broadcast(Writer& w, const Named& x, DimSpan shape, DimSpan dims) {
-  return w.Op("broadcast_in_dim", {x}, x.type.WithDims(shape),
-              "broadcast_dimensions = " + ArrayText(dims));
-}
-
 // Arguments lie in [0, 7], so these fall off both ends of most dimensions.
 Named Indices(Writer& w, DimSpan shape) {
   const Type type = ScalarType(w.From({kI32, kI32, kI32, kI64, kU32, kI8})).WithDims(shape);
@@ -151,6 +139,18 @@ Named Pad(Writer& w, const Named& x, const Named& fill, DimSpan low, DimSpan hig
   return w.Op("pad", {x, fill}, type,
               absl::StrCat("edge_padding_low = ", ArrayText(low), ", edge_padding_high = ",
                            ArrayText(high), ", interior_padding = ", ArrayText(interior)));
+}
+
+Named Concatenate(Writer& w, const NamedList& parts, int64_t dim) {
+  Type type = parts[0].type;
+  type.dims[dim] = 0;
+  for (const Named& part : parts) type.dims[dim] += part.type.dims[dim];
+  return w.Op("concatenate", parts, type, absl::StrCat("dimension = ", dim, " : i64"));
+}
+
+Named Broadcast(Writer& w, const Named& x, DimSpan shape, DimSpan dims) {
+  return w.Op("broadcast_in_dim", {x}, x.type.WithDims(shape),
+              "broadcast_dimensions = " + ArrayText(dims));
 }
 
 Named Compare(Writer& w, std::string_view direction, const Named& a, const Named& b) {

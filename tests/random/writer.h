@@ -139,6 +139,8 @@ OpWriter WriteUnary, WriteBinary, WriteSelect, WriteConvert, WriteSource, WriteB
 // sums.cc
 OpWriter WriteDot, WriteRaggedDot, WriteConvolution, WriteReduce, WriteArgmax, WriteReduceWindow,
     WriteCumulative, WriteSelectAndScatter, WriteSort, WriteTopK, WriteRoutine;
+// chains.cc
+OpWriter WriteShifts, WriteFolded;
 // patterns.cc
 OpWriter WriteSortedEnd, WriteLongTopK, WritePoolGradient, WriteBatchedRaggedDot;
 
@@ -154,6 +156,8 @@ Named Slice(Writer& w, const Named& x, DimSpan starts, DimSpan limits, DimSpan s
 Named SliceAlong(Writer& w, const Named& x, int64_t dim, int64_t start, int64_t limit);
 Named Pad(Writer& w, const Named& x, const Named& fill, DimSpan low, DimSpan high,
           DimSpan interior);
+Named Concatenate(Writer& w, const NamedList& parts, int64_t dim);
+Named Broadcast(Writer& w, const Named& x, DimSpan shape, DimSpan dims);
 // Indices that mostly follow from their positions. Component i is for a dimension of rows[i].
 Named KnownIndices(Writer& w, Dims shape, int64_t vector_dim, DimSpan rows);
 // A value of `type` that is made from `value`.

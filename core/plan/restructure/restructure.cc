@@ -53,9 +53,9 @@ absl::Status PropagateAgain(Simplified& simplified, Context& context) {
 
 using MaybeForm = absl::StatusOr<std::optional<Simplified>>;
 
-MaybeForm Finished(const MaybeForm& edited, Context& context) {
+MaybeForm Finished(MaybeForm edited, Context& context) {
   if (!edited.ok() || !edited->has_value()) return edited;
-  ASSIGN_OR_RETURN(Simplified form, SimplifyAgain(**edited, context));
+  ASSIGN_OR_RETURN(Simplified form, SimplifyAgain(**std::move(edited), context));
   RETURN_IF_ERROR(PropagateAgain(form, context));
   return form;
 }
