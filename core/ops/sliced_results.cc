@@ -20,6 +20,8 @@ namespace shardc {
 namespace {
 
 constexpr size_t kMostDerivedValues = 64;
+// Positions in the padding must fit the index type, which the padded size no longer decides.
+constexpr int64_t kMostPadding = 1 << 20;
 
 bool HasPlainElements(const Program& program, ValueId value) {
   const Type& type = program.type(value);
@@ -57,8 +59,10 @@ class SortRewriter {
     if (tiles_ == 1 || !FindSlices(users_of)) return {};
     from_start_ = used_end_ <= size_ - used_start_;
     kept_ = from_start_ ? used_end_ : size_ - used_start_;
-    // Every candidate must be a real element.
-    if (2 * kept_ > tile_ || kept_ > size_ - (tiles_ - 1) * tile_) return {};
+    // Candidates must be real elements, and cheaper to move than one operand: an iota never moves.
+    if (kept_ > size_ - (tiles_ - 1) * tile_ ||
+        kept_ > tile_ / (2 * int64_t{sort_.operand_count()}))
+      return {};
     const Values sorted = AddSort(b_, Candidates(), dim_, Comparator());
     const Sharding whole = sharding_.WithDim(dim_, {});
     Values ends;
@@ -252,6 +256,7 @@ std::vector<Replacement> FoldPadding(const RewriteSite& site, const OpView& op, 
   for (Window& w : windows) {
     w.low = pad->attributes().IntsOr(attr::kEdgePaddingLow, std::ssize(windows), 0)[w.dim];
     w.high = pad->result_type().dims[w.dim] - pad->operand_type(0).dims[w.dim] - w.low;
+    if (w.low + w.high > kMostPadding) return {};
   }
   const Values operands = {site.use(pad->operand(0)), site.use(op.operand(1)),
                            site.use(op.operand(2))};

@@ -17,6 +17,8 @@
 #include "core/check/verify/verify.h"
 #include "core/formats/read.h"
 #include "core/ir/device_program.h"
+#include "core/ops/bands.h"
+#include "core/ops/planner_attributes.h"
 #include "core/ops/table.h"
 #include "core/ops/types/validate.h"
 
@@ -31,6 +33,7 @@ struct Case {
   // What a device receives while y splits the first dimension that the op acts on.
   int64_t halo_bytes = 0;
   std::vector<ArgumentOptions> arguments = {};
+  Attributes planned = {};  // What a rewrite would add to the op.
 };
 
 std::string ProgramOf(const Case& c) {
@@ -47,7 +50,10 @@ std::string ProgramOf(const Case& c) {
               absl::StrCat("(", absl::StrJoin(c.operands, ", ", tensor), ") -> (", results, ")")},
              {"$ADD", R"({ ^bb0(%a: tensor<f32>, %b: tensor<f32>):
             %c = stablehlo.add %a, %b : tensor<f32>
-            stablehlo.return %c : tensor<f32> })"}});
+            stablehlo.return %c : tensor<f32> })"},
+             {"$GE", R"({ ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+            %c = stablehlo.compare GE, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+            stablehlo.return %c : tensor<i1> })"}});
   return absl::StrFormat(R"(sdy.mesh @m = <["x"=2, "y"=3]>
       func.func @main(%s) -> (%s) { %s = %s
         return %s : %s })",
@@ -67,7 +73,7 @@ std::vector<OpLayout> LayoutsOf(const LayoutSpace& space, AxisRef x, AxisRef y) 
   }
   std::vector<OpLayout> layouts;
   for (const OpLayout& split : splits) {
-    for (const OperandSet whole_operands : {0b00, 0b01, 0b10, 0b11}) {
+    for (const OperandSet whole_operands : {0b00, 0b01, 0b10, 0b11, 0b100, 0b110}) {
       for (const bool whole_results : {false, true}) {
         OpLayout layout = split;
         layout.whole_operands = whole_operands;
@@ -124,6 +130,14 @@ int64_t ReceivedBytes(const Program& program) {
 const ArgumentOptions kAny;
 const ArgumentOptions kZero = {.range = ValueRange{0, 0}};
 const ArgumentOptions kPastBothEnds = {.range = ValueRange{-3, 14}};
+const ArgumentOptions kFourOrFive = {.range = ValueRange{4, 5}};
+
+// For six slices, each of which is at 4 or 5 and two rows thick.
+Attributes WithBand() {
+  Attributes attributes;
+  AddBand({0, 0, {2, 3, 4, 4, 4, 4}, {7, 7, 7, 7, 8, 9}}, attributes);
+  return attributes;
+}
 
 // On y=3, a dimension of 11 has the tiles [0, 4), [4, 8) and [8, 11).
 const Case kCases[] = {
@@ -177,11 +191,27 @@ const Case kCases[] = {
      {"11xf32", "5xf32", "f32"},
      {"11xf32"},
      R"("stablehlo.select_and_scatter"(%0, %1, %2) <{window_dimensions = array<i64: 3>,
-        window_strides = array<i64: 2>}> ({ ^bb0(%a: tensor<f32>, %b: tensor<f32>):
-          %c = stablehlo.compare GE, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
-          stablehlo.return %c : tensor<i1> }, $ADD) : $TYPES)",
+        window_strides = array<i64: 2>}> ($GE, $ADD) : $TYPES)",
      16,
      {kAny, kAny, kZero}},
+    {"PaddedPoolingGradient",
+     {"11x5xf32", "6x5xf32", "f32"},
+     {"11x5xf32"},
+     R"("stablehlo.select_and_scatter"(%0, %1, %2) <{window_dimensions = array<i64: 3, 2>,
+        window_strides = array<i64: 2, 1>, padding = dense<[[1, 1], [2, -1]]> : tensor<2x2xi64>}>
+        ($GE, $ADD) : $TYPES)",
+     80,
+     {kAny, kAny, kZero}},
+    // The padding is zero, so it wins many windows.
+    {"PoolingGradientWithPaddingThatHoldsAValue",
+     {"11x5xf32", "6x5xf32", "f32"},
+     {"11x5xf32"},
+     R"("stablehlo.select_and_scatter"(%0, %1, %2) <{window_dimensions = array<i64: 3, 2>,
+        window_strides = array<i64: 2, 1>, padding = dense<[[1, 1], [0, 1]]> : tensor<2x2xi64>}>
+        ($GE, $ADD) : $TYPES)",
+     80,
+     {kAny, kAny, kZero},
+     Attributes().SetInt(kPaddingValue, 0)},
     {"DynamicSlice",
      {"11x5xf32", "i32", "i32"},
      {"5x2xf32"},
@@ -210,6 +240,65 @@ const Case kCases[] = {
         index_vector_dim = 1>}> ($ADD) : $TYPES)",
      0,
      {kAny, kPastBothEnds}},
+    {"ThickGather",
+     {"11x5xf32", "13xi32"},
+     {"3x13x2xf32"},
+     R"("stablehlo.gather"(%0, %1) <{slice_sizes = array<i64: 3, 2>,
+        dimension_numbers = #stablehlo.gather<offset_dims = [0, 2], start_index_map = [0],
+        index_vector_dim = 1>}> : $TYPES)",
+     0,
+     {kAny, kPastBothEnds}},
+    {"ThickScatter",
+     {"11x5xf32", "13x2xi32", "3x13x2xf32"},
+     {"11x5xf32"},
+     R"("stablehlo.scatter"(%0, %1, %2) <{scatter_dimension_numbers = #stablehlo.scatter<
+        update_window_dims = [0, 2], scatter_dims_to_operand_dims = [1, 0],
+        index_vector_dim = 1>}> ($ADD) : $TYPES)",
+     0,
+     {kAny, {.range = ValueRange{-1, 9}}}},
+    // The first tile of slices lacks rows 4 to 6, and the last lacks rows 4 to 7.
+    {"BandedGather",
+     {"11x7xf32", "6x2xi32"},
+     {"6x2xf32"},
+     R"("stablehlo.gather"(%0, %1) <{slice_sizes = array<i64: 2, 1>,
+        dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [1],
+        start_index_map = [0, 1], index_vector_dim = 1>}> : $TYPES)",
+     196,
+     {kAny, kFourOrFive},
+     WithBand()},
+    // The middle tile of the table takes all updates, with their indices.
+    {"BandedScatter",
+     {"11x7xf32", "6x2xi32", "6x2xf32"},
+     {"11x7xf32"},
+     R"("stablehlo.scatter"(%0, %1, %2) <{scatter_dimension_numbers = #stablehlo.scatter<
+        update_window_dims = [1], inserted_window_dims = [1], scatter_dims_to_operand_dims = [0, 1],
+        index_vector_dim = 1>}> ($ADD) : $TYPES)",
+     64,
+     {kAny, kFourOrFive},
+     WithBand()},
+    {"RaggedRows",
+     {"11x2xf32", "5x2x3xf32", "5xi32"},
+     {"11x3xf32"},
+     R"("chlo.ragged_dot"(%0, %1, %2) <{ragged_dot_dimension_numbers = #chlo.ragged_dot<
+        lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [1],
+        lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>}> : $TYPES)",
+     0,
+     {kAny, kAny, {.range = ValueRange{0, 4}}}},
+    {"RaggedSums",
+     {"11x2xf32", "3x11xf32", "5xi32"},
+     {"5x2x3xf32"},
+     R"("chlo.ragged_dot"(%0, %1, %2) <{ragged_dot_dimension_numbers = #chlo.ragged_dot<
+        lhs_contracting_dimensions = [0], rhs_contracting_dimensions = [1],
+        lhs_ragged_dimensions = [0]>}> : $TYPES)",
+     0,
+     {kAny, kAny, {.range = ValueRange{0, 4}}}},
+    // Padding is masked with zeros, which are above all these values.
+    {"TopKWithPadding",
+     {"2x11xi32"},
+     {"2x3xi32", "2x3xi32"},
+     "chlo.top_k(%0, k = 3) : tensor<2x11xi32> -> (tensor<2x3xi32>, tensor<2x3xi32>)",
+     96,
+     {{.range = ValueRange{-4, -1}}}},
     // Small integers make many ties, which must go to the earliest element.
     {"TopK",
      {"2x12xi32"},
@@ -231,9 +320,15 @@ const Case kCases[] = {
 class LocalForms : public testing::TestWithParam<Case> {
  protected:
   void SetUp() override {
-    const absl::StatusOr<Program> program = ReadText(text_, context_);
+    absl::StatusOr<Program> program = ReadText(text_, context_);
     ASSERT_EQ(program.status(), absl::OkStatus());
     ASSERT_EQ(Validate(*program, context_), absl::OkStatus());
+    const OpId last = program->main().ops.back();
+    Attributes attributes = program->op(last).attributes();
+    for (const Attribute& attribute : GetParam().planned) attributes.Set(attribute);
+    program->SetAttributes(last, program->tables().Intern(attributes));
+    ASSERT_EQ(Validate(*program, context_).ok(), GetParam().planned.empty())
+        << "only rewrites may set those";
     source_ = std::make_shared<const Program>(*program);
     rule_ = RuleOf(op()).value();
   }
