@@ -22,9 +22,11 @@ namespace {
 
 constexpr int64_t kMostTiles = 1 << 14;
 
-bool IsPosition(const std::vector<Interval>& indices) {
+bool IsPosition(const Bounds& bounds, int64_t dim) {
+  if (bounds.position_dim != kAbsent) return bounds.position_dim == dim;
   double position = 0;
-  return absl::c_all_of(indices, [&](Interval x) { return x.single() && x.low == position++; });
+  return absl::c_all_of(bounds.Along(dim),
+                        [&](Interval x) { return x.single() && x.low == position++; });
 }
 
 // The most rows that a device receives for these windows of a row of `size`.
@@ -108,11 +110,10 @@ class Follower {
     for (int64_t d = 0; d < std::ssize(slicing_.slice_dims); ++d) {
       const auto [shared_dim, indices_dim] = slicing_.slice_dims[d];
       if (shared_dim != kAbsent || Lists(taken_, d) || bounds.shape[indices_dim] == 1) continue;
-      const std::vector<Interval> indices = bounds.Along(indices_dim);
       const bool batches = may_drop && Lists(slicing_.collapsed, table_dim) &&
-                           std::ssize(indices) == rows && IsPosition(indices);
+                           bounds.shape[indices_dim] == rows && IsPosition(bounds, indices_dim);
       if (batches) MakeBatch(table_dim, indices_dim);
-      if (!batches && !TryBand(table_dim, d, indices, thickness)) continue;
+      if (!batches && !TryBand(table_dim, d, bounds.Along(indices_dim), thickness)) continue;
       taken_.push_back(d);
       return batches;
     }

@@ -115,6 +115,13 @@ CASES = {
     "tokens_split": Case(
         lax.ragged_dot, [array((32, 16), "b"), array((8, 16, 8)), SIZES], 0, ("b",)
     ),
+    # The tokens are gathered and their products reduce-scattered, as the weights are far larger.
+    "tokens_and_experts_on_one_axis": Case(
+        lax.ragged_dot,
+        [array((32, 64), ("a", "b")), array((8, 64, 64), ("a", "b")), SIZES],
+        2 * (32 * 64 * 4 * 7 // 8),
+        (("a", "b"),),
+    ),
     # A reduce-scatter of each device's 16 rows.
     "tokens_and_experts_split": Case(
         lax.ragged_dot,

@@ -212,6 +212,36 @@ void Widen(Dims& shape, DimSpan other) {
   for (size_t d = 0; d < other.size(); ++d) shape[d] = std::max(shape[d], other[d]);
 }
 
+Bounds Uniform(size_t rank, Interval x) {
+  return {.shape = Dims(rank, 1), .hull = x, .elements = {x}};
+}
+
+Bounds Positions(DimSpan shape, int64_t dim) {
+  Bounds bounds{.shape = Dims(shape.size(), 1),
+                .hull = {0, static_cast<double>(shape[dim] - 1)},
+                .position_dim = dim};
+  bounds.shape[dim] = shape[dim];
+  return bounds;
+}
+
+// The operand that an op on integers is sure to give unchanged, by the hulls of all, or else -1.
+int UnchangedOperand(const OpView& op, const Operands& x, Interval result) {
+  if (!HoldsIntegers(op.operand_type(0)) || !HoldsIntegers(op.result_type())) return -1;
+  const auto ordered = [&](int a, int b) { return x[a].high <= x[b].low; };
+  switch (op.kind()) {
+    case kConvert:
+      return result == x[0] && std::isfinite(result.high - result.low) ? 0 : -1;
+    case kClamp:
+      return ordered(0, 1) && ordered(1, 2) ? 1 : -1;
+    case kMinimum:
+    case kMaximum:
+      if (!ordered(0, 1) && !ordered(1, 0)) return -1;
+      return ordered(0, 1) == (op.kind() == kMinimum) ? 0 : 1;
+    default:
+      return -1;
+  }
+}
+
 class Bounder {
  public:
   Bounder(const Program& program, absl::FunctionRef<ValueId(ValueId)> original)
@@ -227,7 +257,7 @@ class Bounder {
     const OpId op = program_.value(value).op;
     if (op.valid() && IsFollowed(type) && ops_left_-- > 0)
       bounds = OfOp(program_.op(op), value, plane);
-    return known->second = bounds ? *std::move(bounds) : Bounds{Dims(type.rank(), 1), {Interval()}};
+    return known->second = bounds ? *std::move(bounds) : Uniform(type.rank(), {});
   }
 
  private:
@@ -259,9 +289,10 @@ class Bounder {
     }
     const int64_t count = Type().WithDims(shape).ElementCount();
     if (!Spend(count)) return std::nullopt;
-    Bounds bounds{shape, std::vector<Interval>(count)};
+    Bounds bounds{.shape = shape, .hull = at(index), .elements = std::vector<Interval>(count)};
     for (Interval& element : bounds.elements) {
       element = at(index);
+      bounds.hull = Hull(bounds.hull, element);
       for (size_t d = shape.size(); d-- > 0;) {
         if (shape[d] == 1) continue;
         if (++index[d] < shape[d]) break;
@@ -269,8 +300,7 @@ class Bounder {
       }
     }
     const auto like_first = [&](const Interval& x) { return x == bounds.elements[0]; };
-    if (absl::c_all_of(bounds.elements, like_first))
-      return Bounds{Dims(shape.size(), 1), {bounds.elements[0]}};
+    if (absl::c_all_of(bounds.elements, like_first)) return Uniform(shape.size(), bounds.hull);
     return bounds;
   }
 
@@ -281,15 +311,24 @@ class Bounder {
   }
 
   std::optional<Bounds> OfElementwise(const OpView& op, Plane plane) {
+    if (op.kind() == kSelect) {
+      const Interval chosen = Of(op.operand(0), plane).hull;
+      if (chosen.single()) return Of(op.operand(chosen.low != 0 ? 1 : 2), plane);
+    }
     const bool needs_all = op.kind() == kAdd || op.kind() == kSubtract || op.kind() == kMultiply;
     Dims shape(op.result_type().rank(), 1);
     std::vector<const Bounds*> operands;
-    for (const ValueId operand : op.operands()) {
-      const Bounds& bounds = *operands.emplace_back(&Of(operand, plane));
+    Operands hulls;
+    for (int i = 0; i < op.operand_count(); ++i) {
+      const Bounds& bounds = *operands.emplace_back(&Of(op.operand(i), plane));
       if (needs_all && bounds.elements == std::vector{Interval()}) return std::nullopt;
       Widen(shape, bounds.shape);
+      hulls[i] = bounds.hull;
     }
     ElementBounder bound(op);
+    const Interval hull = bound(hulls);
+    if (hull.single()) return Uniform(shape.size(), hull);
+    if (const int same = UnchangedOperand(op, hulls, hull); same >= 0) return *operands[same];
     return Tabulate(shape, plane, [&](DimSpan index) {
       Operands x;
       for (size_t i = 0; i < operands.size(); ++i) x[i] = operands[i]->At(index);
@@ -307,6 +346,11 @@ class Bounder {
       if (source.dims[d] == plane.dim) inner = {d, read(d, plane.position)};
     }
     const Bounds& operand = Of(op.operand(0), inner);
+    if (const int64_t d = operand.position_dim; d != kAbsent && read(d, 0) == 0 &&
+                                                source.steps[d] == 1 &&
+                                                op.result_type().dims[source.dims[d]] > 1) {
+      return Positions(op.result_type().dims, source.dims[d]);
+    }
     Dims shape(op.result_type().rank(), 1);
     for (int64_t d = 0; d < rank; ++d) {
       if (operand.shape[d] > 1) shape[source.dims[d]] = op.result_type().dims[source.dims[d]];
@@ -323,6 +367,9 @@ class Bounder {
   std::optional<Bounds> OfIota(const OpView& op, Plane plane) {
     const Type& type = op.result_type();
     const int64_t dim = op.attributes().Int(attr::kIotaDimension);
+    const bool exact = HoldsIntegers(type) && type.dims[dim] <= kLargestExact &&
+                       Range::Of(type.element).Holds({0, type.dims[dim]});
+    if (exact && type.dims[dim] > 1 && plane.dim != dim) return Positions(type.dims, dim);
     Dims shape(type.rank(), 1);
     shape[dim] = type.dims[dim];
     return Tabulate(shape, plane, [&](DimSpan index) {
@@ -374,7 +421,7 @@ class Bounder {
   std::optional<Bounds> OfReshape(const OpView& op, Plane plane) {
     const Bounds& operand = Of(op.operand(0), {});
     const Dims& to = op.result_type().dims;
-    if (operand.elements.size() == 1) return Bounds{Dims(to.size(), 1), operand.elements};
+    if (operand.elements.size() == 1) return Uniform(to.size(), operand.hull);
     if (op.result_type().ElementCount() == kSaturated) return std::nullopt;
     return Tabulate(to, plane, [&](DimSpan index) {
       return operand.At(IndexAt(op.operand_type(0).dims, OffsetOf(to, index)));
@@ -401,11 +448,19 @@ class Bounder {
 
 }  // namespace
 
-const Interval& Bounds::At(DimSpan index) const { return elements[OffsetOf(shape, index)]; }
+Interval Bounds::At(DimSpan index) const {
+  if (position_dim == kAbsent) return elements[OffsetOf(shape, index)];
+  const auto position = static_cast<double>(index[position_dim]);
+  return {position, position};
+}
 
 std::vector<Interval> Bounds::Along(int64_t dim) const {
-  const int64_t stride = View::Of(shape).strides[dim];
+  if (shape[dim] == 1) return {hull};
   std::vector<Interval> hulls;
+  if (shape[dim] > kMostElements) return hulls;
+  for (Dims index(shape.size(), 0); dim == position_dim && index[dim] < shape[dim]; ++index[dim])
+    hulls.push_back(At(index));
+  const int64_t stride = View::Of(shape).strides[dim];
   for (int64_t i = 0; i < std::ssize(elements); ++i) {
     const int64_t position = i / stride % shape[dim];
     if (position == std::ssize(hulls)) hulls.push_back(elements[i]);

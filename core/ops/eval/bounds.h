@@ -1,7 +1,8 @@
 // Bounds on each element of a tensor of indices, from the iotas and constants that it is made of.
 //
-// A tensor is never evaluated along a dimension in which it does not vary. So arange(B)[:, None]
-// broadcast to B x S costs B elements, and one component of an index vector costs only its own.
+// A tensor is never evaluated along a dimension in which it does not vary. So (arange(B) // 2)[:,
+// None] broadcast to B x S costs B elements, and one component of an index vector costs only its
+// own. A plain arange costs nothing, however long it is.
 #pragma once
 
 #include <cstdint>
@@ -24,11 +25,15 @@ struct Interval {
 };
 
 struct Bounds {
-  const Interval& At(DimSpan index) const;
-  // For each position along `dim`, an interval that holds all the elements there.
+  Interval At(DimSpan index) const;
+  // For each position along `dim`, an interval that holds all the elements there. Empty if that
+  // would be too many.
   std::vector<Interval> Along(int64_t dim) const;
 
-  Dims shape;  // The tensor's, but 1 where its bounds do not vary.
+  Dims shape;     // The tensor's, but 1 where its bounds do not vary.
+  Interval hull;  // Of all elements.
+  // Either each element is its own position along this dimension, or `elements` lists them.
+  int64_t position_dim = kAbsent;
   std::vector<Interval> elements;
 };
 

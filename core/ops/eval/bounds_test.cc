@@ -34,7 +34,9 @@ std::string BoundsText(std::string_view body, std::string_view type = "$I", Plan
     absl::StrAppend(out, x.low, x.single() ? "" : absl::StrCat("..", x.high));
   };
   return absl::StrCat(absl::StrJoin(bounds.shape, "x"), ": ",
-                      absl::StrJoin(bounds.elements, " ", interval));
+                      bounds.position_dim == kAbsent
+                          ? absl::StrJoin(bounds.elements, " ", interval)
+                          : absl::StrCat("position ", bounds.position_dim));
 }
 
 TEST(Bounds, FollowIntegersExactly) {
@@ -72,8 +74,25 @@ TEST(Bounds, TakeOneComponentOfAHugeTensor) {
          %b = stablehlo.broadcast_in_dim %i, dims = [0] : ($I) -> $T
          %r = stablehlo.concatenate %a, %b, dim = 2 : ($T, $T) -> tensor<4x1000000000x2xi32>)",
       {{"$T", "tensor<4x1000000000x1xi32>"}});
-  EXPECT_EQ(BoundsText(body, type, {2, 1}), "4x1x1: 0 1 2 3");
-  EXPECT_EQ(BoundsText(body, type, {2, 0}), "1x1x1: -inf..inf");
+  EXPECT_EQ(BoundsText(body, type, {2, 1}), "4x1x1: position 0");
+  EXPECT_EQ(BoundsText(body, type, {2, 0}), "1x1000000000x1: position 1");
+}
+
+TEST(Bounds, KeepPositionsOfAnyLengthThroughWhatLeavesThemAlone) {
+  const std::string_view type = "tensor<1000000000xi32>";
+  const auto clamped_to = [&](std::string_view last) {
+    return BoundsText(absl::StrReplaceAll(R"(%p = stablehlo.iota dim = 0 : $T
+        %zero = stablehlo.constant dense<0> : $T
+        %last = stablehlo.constant dense<$LAST> : $T
+        %negative = stablehlo.compare LT, %p, %zero : ($T, $T) -> tensor<1000000000xi1>
+        %wrapped = stablehlo.add %p, %last : $T
+        %chosen = stablehlo.select %negative, %wrapped, %p : tensor<1000000000xi1>, $T
+        %r = stablehlo.clamp %zero, %chosen, %last : $T)",
+                                          {{"$T", type}, {"$LAST", last}}),
+                      type);
+  };
+  EXPECT_EQ(clamped_to("999999999"), "1000000000: position 0");
+  EXPECT_EQ(clamped_to("999999998"), "1: -inf..inf");
 }
 
 TEST(Bounds, FollowAReshapeThatMergesDimensions) {

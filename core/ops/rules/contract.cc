@@ -60,6 +60,24 @@ void AddDotFactors(RuleBuilder& rule, const OpView& op, int64_t result_dim,
   AddLinearOperands(rule, op);
 }
 
+bool SumsRaggedDim(const OpView& op) {
+  return Lists(op.attributes().Ints(attr::kLhsContractingDimensions),
+               op.attributes().Int(attr::kLhsRaggedDimensions));
+}
+
+// Group sizes count along the ragged dimension, so it stays whole. If they have dimensions of
+// their own, those follow the left operand's, which then all stay whole.
+void AddRaggedDotFactors(RuleBuilder& rule, const OpView& op) {
+  const int64_t ragged = op.attributes().Int(attr::kLhsRaggedDimensions);
+  const DimSpan grouped =
+      op.attributes().Ints(attr::kLhsBatchingDimensions).first(GroupedBatchDims(op));
+  AddDotFactors(rule, op, SumsRaggedDim(op) ? 1 : 0, [&](int64_t d) {
+    return d == ragged || (op.operand_type(2).rank() > 1 && !Lists(grouped, d));
+  });
+  // Padding would be taken for group sizes.
+  if (!grouped.empty()) rule.NeedEvenTiles();
+}
+
 struct SpatialDim {
   int64_t input, kernel, output;                 // Dimensions.
   int64_t input_size, kernel_size, output_size;  // Their sizes.
@@ -127,37 +145,29 @@ std::optional<FactorRule> DotGeneralRule(const OpView& op) {
   return rule.Build();
 }
 
-// Group sizes count along the ragged dimension, so it stays whole. If they have dimensions of
-// their own, those follow the left operand's, which then all stay whole.
-std::optional<FactorRule> RaggedDotPropagationRule(const OpView& op) {
-  const int64_t ragged = op.attributes().Int(attr::kLhsRaggedDimensions);
-  const bool groups_lead = Lists(op.attributes().Ints(attr::kLhsContractingDimensions), ragged);
-  RuleBuilder rule(op);
-  const DimSpan grouped =
-      op.attributes().Ints(attr::kLhsBatchingDimensions).first(GroupedBatchDims(op));
-  AddDotFactors(rule, op, groups_lead ? 1 : 0, [&](int64_t d) {
-    return d == ragged || (op.operand_type(2).rank() > 1 && !Lists(grouped, d));
-  });
-  // Padding would be taken for group sizes.
-  if (!grouped.empty()) rule.NeedEvenTiles();
-  return rule.Build();
+// A local form can split the ragged dimension, given all the group sizes. If there is only one list
+// of those, it can also split the groups. They come first, so that the baseline tries to leave
+// split weights where they are.
+std::optional<FactorRule> RaggedDotRule(const OpView& op) {
+  const Attributes& dims = op.attributes();
+  const Factor groups{op.operand_type(2).dims.back(), FactorKind::kWindowed};
+  RuleBuilder builder(op);
+  if (op.operand_type(2).rank() == 1) {
+    if (dims.Has(attr::kRhsGroupDimensions))
+      builder.Add({kAbsent, dims.Int(attr::kRhsGroupDimensions)}, {}, groups);
+    if (SumsRaggedDim(op)) builder.Add({}, {0}, groups);
+  }
+  AddRaggedDotFactors(builder, op);
+  FactorRule rule = builder.Build();
+  rule.factors[rule.operands[0][dims.Int(attr::kLhsRaggedDimensions)][0]].kind =
+      FactorKind::kWindowed;
+  return rule;
 }
 
-// A local form can split the ragged dimension too, given all the group sizes. If there is only one
-// list of those, it can also split the groups.
-std::optional<FactorRule> RaggedDotRule(const OpView& op) {
-  FactorRule rule = *RaggedDotPropagationRule(op);
-  const Attributes& dims = op.attributes();
-  const int64_t ragged = dims.Int(attr::kLhsRaggedDimensions);
-  rule.factors[rule.operands[0][ragged][0]].kind = FactorKind::kWindowed;
-  if (Lists(dims.Ints(attr::kLhsBatchingDimensions), ragged) || op.operand_type(2).rank() > 1)
-    return rule;
-  DimFactors& groups = dims.Has(attr::kRhsGroupDimensions)
-                           ? rule.operands[1][dims.Int(attr::kRhsGroupDimensions)]
-                           : rule.results[0][0];
-  groups = {static_cast<int32_t>(rule.factors.size())};
-  rule.factors.push_back({op.operand_type(2).dims.back(), FactorKind::kWindowed});
-  return rule;
+std::optional<FactorRule> RaggedDotPropagationRule(const OpView& op) {
+  RuleBuilder rule(op);
+  AddRaggedDotFactors(rule, op);
+  return rule.Build();
 }
 
 // The input's spatial dimension goes with the output's, or else with the kernel's, whichever is
