@@ -34,6 +34,7 @@ shardc_stage(
         "sliced_results.h",
         "slicing.h",
         "sorting.h",
+        "splice.h",
         "table.h",
         "types/shape_check.h",
         "types/validate.h",

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "core/ir/attribute_keys.h"
 
 namespace shardc {
@@ -20,6 +21,12 @@ std::vector<SplicePart> SplicePartsOf(const OpView& op) {
     }
   }
   return parts;
+}
+
+bool LeavesGaps(const OpView& op) {
+  return op.kind() == OpKind::kSplice &&
+         absl::c_accumulate(op.attributes().Ints(attr::kSizes), int64_t{0}) <
+             op.attributes().Int(kSpliceLength);
 }
 
 ValueId Splice(Builder& b, absl::Span<const SplicePart> parts, int64_t dim, int64_t size) {

@@ -26,6 +26,9 @@ struct SplicePart {
 // One for each operand of a splice or a concatenation.
 std::vector<SplicePart> SplicePartsOf(const OpView& op);
 
+// Takes any op.
+bool LeavesGaps(const OpView& op);
+
 // The result has `size` elements along `dim`. There is at least one part, and they are in order.
 ValueId Splice(Builder& b, absl::Span<const SplicePart> parts, int64_t dim, int64_t size);
 

@@ -25,6 +25,7 @@
 #include "core/check/verify/lifetimes.h"
 #include "core/check/verify/network.h"
 #include "core/check/verify/simulator.h"
+#include "core/ops/splice.h"
 #include "core/ops/table.h"
 
 namespace shardc {
@@ -91,6 +92,20 @@ Diagnostic WrongPlan(std::string cause, Place place) {
           .cause = std::move(cause),
           .fix = "this is a fault in shardc, so please report it with the program",
           .place = std::move(place)};
+}
+
+// The values that may hold anything somewhere: a splice with gaps, and what is computed from it up
+// to a value that the program names. No claim about them can be checked.
+IdVector<ValueId, char> PartlyUndefined(const Program& source) {
+  IdVector<ValueId, char> undefined(source.value_ids().size());
+  for (const OpId id : source.op_ids()) {
+    const OpView op = source.op(id);
+    const auto is_undefined = [&](ValueId value) { return undefined[value] != 0; };
+    if (!LeavesGaps(op) && std::ranges::none_of(op.operands(), is_undefined)) continue;
+    for (const ValueId result : op.results())
+      undefined[result] = static_cast<char>(source.value(result).name.empty());
+  }
+  return undefined;
 }
 
 // Whether a run keeps the sign of a zero, or makes every zero positive as soon as it is computed.
@@ -270,8 +285,9 @@ class Verifier {
   absl::StatusOr<std::optional<WrongTile>> FindFirstWrongTile() {
     const Program& source = *plan_.source;
     IdVector<ValueId, Values> history(source.value_ids().size());
+    const IdVector<ValueId, char> undefined = PartlyUndefined(source);
     const auto record = [&](ValueId value, const DeviceSet&, Lanes& lanes) {
-      history[value].push_back(lanes);
+      if (undefined[value] == 0) history[value].push_back(lanes);
       return absl::OkStatus();
     };
     RETURN_IF_ERROR(RunWhole(source, record).status());
