@@ -20,6 +20,8 @@ namespace {
 
 // More permutes than this for one row would be slower than a gather, whatever their bytes.
 constexpr int64_t kMaxRounds = 32;
+// The same for all the rows of one fetch.
+constexpr int64_t kMaxSharedRounds = 256;
 // In a list by device: any value will do.
 constexpr int64_t kAny = std::numeric_limits<int64_t>::min();
 
@@ -74,38 +76,64 @@ void ForEachOverlap(const Segment& segment, const Windows& windows, Visit visit)
   }
 }
 
-// Packs pieces into permutes, in each of which a device sends at most one and receives at most
-// one. A permute costs its longest piece, so long ones go first. Gives nothing if that takes too
-// many permutes.
-std::optional<std::vector<Pieces>> PackRounds(Pieces pieces, int64_t device_count) {
-  absl::c_sort(pieces, [](const Piece& a, const Piece& b) {
-    return std::tuple(-a.length, a.sender - a.receiver, a.receiver, a.at) <
-           std::tuple(-b.length, b.sender - b.receiver, b.receiver, b.at);
-  });
-  std::vector<uint64_t> sends(device_count);
-  std::vector<uint64_t> receives(device_count);
-  std::vector<Pieces> rounds;
-  for (const Piece& piece : pieces) {
-    const int round = std::countr_one(sends[piece.sender] | receives[piece.receiver]);
-    if (round >= kMaxRounds) return std::nullopt;
-    if (round == std::ssize(rounds)) rounds.emplace_back();
-    rounds[round].push_back(piece);
-    sends[piece.sender] |= uint64_t{1} << round;
-    receives[piece.receiver] |= uint64_t{1} << round;
-  }
-  return rounds;
+bool InSendingOrder(const Piece& a, const Piece& b) {
+  return std::tie(a.receiver, a.sender, a.offset, a.at) <
+         std::tie(b.receiver, b.sender, b.offset, b.at);
 }
+
+// What devices lack of some split rows, and the permutes that bring it. Offsets are into the rows'
+// tiles, end to end.
+struct Delivery {
+  // Pieces that touch in the sender's buffer travel as one message.
+  void Pack(int64_t device_count, int64_t most_rounds) {
+    absl::c_sort(pieces, InSendingOrder);
+    std::vector<Message> messages;
+    for (const Piece& piece : pieces) {
+      Message* last = messages.empty() ? nullptr : &messages.back();
+      if (last != nullptr && last->sender == piece.sender && last->receiver == piece.receiver &&
+          piece.offset <= last->offset + last->length) {
+        last->length = std::max(last->length, piece.offset + piece.length - last->offset);
+      } else {
+        messages.push_back({piece.sender, piece.receiver, piece.offset, piece.length});
+      }
+    }
+    rounds = CheapRounds(std::move(messages), device_count, most_rounds);
+  }
+
+  Values tiles;
+  Pieces pieces;
+  std::optional<std::vector<Round>> rounds;  // Nothing if gathering is better.
+};
 
 class Fetcher {
  public:
   Fetcher(Builder& b, const SplitDim& split, const Windows& windows)
       : b_(b), split_(split), windows_(windows) {}
 
-  // Takes segments of one row.
-  void AddRow(absl::Span<const Segment> segments) {
-    const Row& row = segments.front().row;
-    if (!row.split) return AddWhole(row.local, segments);
-    if (!AddByPermutes(row.local, segments)) AddWhole(GatherAlong(b_, split_, row.local), segments);
+  // Takes the segments of each row.
+  void AddRows(absl::Span<const absl::Span<const Segment>> rows) {
+    const int64_t most_rounds = std::min(kMaxRounds * std::ssize(rows), kMaxSharedRounds);
+    std::vector<SplitRow> split_rows;
+    for (const absl::Span<const Segment> segments : rows) {
+      const Row& row = segments.front().row;
+      if (!row.split) {
+        AddWhole(row.local, segments);
+      } else if (std::optional<SplitRow> located = Locate(segments, most_rounds)) {
+        split_rows.push_back(*std::move(located));
+      } else {
+        AddWhole(GatherAlong(b_, split_, row.local), segments);
+      }
+    }
+    const std::optional<Delivery> shared = SharedDelivery(split_rows, most_rounds);
+    for (const auto& [segments, own, delivery] : split_rows) {
+      if (!shared && !delivery.rounds) {
+        AddWhole(GatherAlong(b_, split_, delivery.tiles[0]), segments);
+        continue;
+      }
+      buffers_.insert(buffers_.end(), own.begin(), own.end());
+      if (!shared) Deliver(delivery);
+    }
+    if (shared) Deliver(*shared);
   }
 
   ValueId Assemble(const Type& like) {
@@ -115,6 +143,15 @@ class Fetcher {
   }
 
  private:
+  struct SplitRow {
+    absl::Span<const Segment> segments;
+    std::vector<Buffer> own;  // What devices hold of their windows.
+    Delivery delivery;        // Of the rest, if the row is fetched alone.
+  };
+
+  int64_t Length(ValueId tile) const { return b_.type(tile).dims[split_.dim]; }
+  int64_t GatheredLength(ValueId tile) const { return Length(tile) * (split_.count() - 1); }
+
   void AddWhole(ValueId whole, absl::Span<const Segment> segments) {
     for (const Segment& segment : segments) {
       Pieces& pieces = buffers_.emplace_back(Buffer{whole, {}}).pieces;
@@ -124,47 +161,92 @@ class Fetcher {
     }
   }
 
-  // Adds nothing, and returns false, if a gather is better.
-  bool AddByPermutes(ValueId tile, absl::Span<const Segment> segments) {
-    const int64_t tile_size = b_.type(tile).dims[split_.dim];
-    std::vector<Buffer> own;
-    Pieces remote;
+  // Nothing if a window spans too many tiles.
+  std::optional<SplitRow> Locate(absl::Span<const Segment> segments, int64_t most_rounds) const {
+    const ValueId tile = segments.front().row.local;
+    const int64_t tile_size = Length(tile);
+    SplitRow row{.segments = segments, .delivery = {.tiles = {tile}}};
+    Delivery& delivery = row.delivery;
     for (const Segment& segment : segments) {
-      if (std::min(segment.length, windows_.width) / tile_size > kMaxRounds) return false;
-      Pieces& kept = own.emplace_back(Buffer{tile, {}}).pieces;
+      if (std::min(segment.length, windows_.width) / tile_size > most_rounds) return std::nullopt;
+      Pieces& kept = row.own.emplace_back(Buffer{tile, {}}).pieces;
       ForEachOverlap(segment, windows_, [&](int32_t i, int64_t from, int64_t at, int64_t length) {
         for (int64_t done = 0; done < length;) {
           const auto sender = static_cast<int32_t>((from + done) / tile_size);
           const int64_t offset = (from + done) % tile_size;
           const int64_t part = std::min(length - done, tile_size - offset);
-          (sender == i ? kept : remote).push_back({sender, i, offset, at + done, part});
+          (sender == i ? kept : delivery.pieces).push_back({sender, i, offset, at + done, part});
           done += part;
         }
       });
     }
-    const std::optional<std::vector<Pieces>> rounds = PackRounds(std::move(remote), split_.count());
-    if (!rounds) return false;
-    int64_t received = 0;
-    for (const Pieces& round : *rounds) received += round.front().length;
-    if (received > tile_size * (split_.count() - 1)) return false;
-    buffers_.insert(buffers_.end(), own.begin(), own.end());
-    for (const Pieces& round : *rounds) AddRound(tile, round);
-    return true;
+    delivery.Pack(split_.count(), kMaxRounds);
+    if (delivery.rounds && ReceivedLength(*delivery.rounds) > GatheredLength(tile))
+      delivery.rounds.reset();
+    return row;
   }
 
-  void AddRound(ValueId tile, Pieces pieces) {
-    const int64_t length = pieces.front().length;
-    const int64_t last_offset = b_.type(tile).dims[split_.dim] - length;
-    std::vector<int64_t> offsets(split_.count(), kAny);
-    Collective permute{.kind = CollectiveKind::kPermute, .axes = split_.axes};
-    permute.sources.assign(split_.count(), -1);
-    for (Piece& piece : pieces) {
-      offsets[piece.sender] = std::min(piece.offset, last_offset);
-      piece.offset -= offsets[piece.sender];
-      permute.sources[piece.receiver] = piece.sender;
+  // One delivery for all the rows, if that moves less than one for each. In a concatenation each
+  // row goes to few devices, which leaves most of its own permutes idle.
+  std::optional<Delivery> SharedDelivery(absl::Span<const SplitRow> rows,
+                                         int64_t most_rounds) const {
+    std::vector<const SplitRow*> sent;
+    for (const SplitRow& row : rows) {
+      if (!row.delivery.pieces.empty()) sent.push_back(&row);
     }
-    const ValueId sent = LocalWindow(b_, split_, tile, offsets, length, ValueId());
-    buffers_.push_back({b_.Run(permute, sent), std::move(pieces)});
+    if (sent.size() < 2) return std::nullopt;
+    // In the order of the windows, what one device sends to another is contiguous.
+    std::ranges::stable_sort(sent, {}, [](const SplitRow* row) { return row->segments[0].at; });
+    Delivery shared;
+    int64_t start = 0;
+    int64_t received_apart = 0;
+    for (const SplitRow* row : sent) {
+      const auto& [tiles, pieces, rounds] = row->delivery;
+      received_apart += rounds ? ReceivedLength(*rounds) : GatheredLength(tiles[0]);
+      shared.tiles.push_back(tiles[0]);
+      for (const Piece& piece : pieces) shared.pieces.emplace_back(piece).offset += start;
+      start += Length(tiles[0]);
+    }
+    shared.Pack(split_.count(), most_rounds);
+    if (!shared.rounds || ReceivedLength(*shared.rounds) >= received_apart) return std::nullopt;
+    return shared;
+  }
+
+  void Deliver(const Delivery& delivery) {
+    const ValueId outbox = b_.Concatenate(delivery.tiles, split_.dim);
+    for (const Round& round : *delivery.rounds) {
+      const int64_t length = round.front().length;
+      std::vector<int64_t> offsets(split_.count(), kAny);
+      Collective permute{.kind = CollectiveKind::kPermute, .axes = split_.axes};
+      permute.sources.assign(split_.count(), -1);
+      for (const Message& message : round) {
+        offsets[message.sender] = std::min(message.offset, Length(outbox) - length);
+        permute.sources[message.receiver] = message.sender;
+      }
+      const ValueId sent = LocalWindow(b_, split_, outbox, offsets, length, ValueId());
+      Unpack(b_.Run(permute, sent), round, offsets, delivery.pieces);
+    }
+  }
+
+  // `received` starts at offsets[i] of the buffer of sender i. A device may find several pieces in
+  // it, and each goes in another Buffer.
+  void Unpack(ValueId received, const Round& round, absl::Span<const int64_t> offsets,
+              const Pieces& pieces) {
+    const size_t first = buffers_.size();
+    for (const Message& message : round) {
+      size_t next = first;
+      for (const Piece& piece : std::ranges::equal_range(
+               pieces, std::pair(message.receiver, message.sender), {},
+               [](const Piece& p) { return std::pair(p.receiver, p.sender); })) {
+        const int64_t low = std::max(piece.offset, message.offset);
+        const int64_t high = std::min(piece.offset + piece.length, message.offset + message.length);
+        if (low >= high) continue;
+        if (next == buffers_.size()) buffers_.push_back({received, {}});
+        buffers_[next++].pieces.push_back({piece.sender, piece.receiver,
+                                           low - offsets[piece.sender],
+                                           piece.at + low - piece.offset, high - low});
+      }
+    }
   }
 
   // The usual halo: every device puts each buffer in the same place.
@@ -270,12 +352,11 @@ Windows Windows::ForTiles(const SplitDim& split, int64_t size, int64_t first, in
 
 ValueId Fetch(Builder& b, const SplitDim& split, absl::Span<const Segment> segments,
               const Windows& windows) {
-  // Segments of one row share permutes: that makes a rotation a single one.
   std::vector<Segment> sorted(segments.begin(), segments.end());
   absl::c_sort(sorted, [](const Segment& x, const Segment& y) {
     return std::tuple(x.row.local, x.row.split, x.at) < std::tuple(y.row.local, y.row.split, y.at);
   });
-  Fetcher fetcher(b, split, windows);
+  std::vector<absl::Span<const Segment>> rows;
   for (absl::Span<const Segment> rest = sorted; !rest.empty();) {
     const Row& row = rest.front().row;
     size_t count = 1;
@@ -283,9 +364,11 @@ ValueId Fetch(Builder& b, const SplitDim& split, absl::Span<const Segment> segme
            rest[count].row.split == row.split) {
       ++count;
     }
-    fetcher.AddRow(rest.first(count));
+    rows.push_back(rest.first(count));
     rest.remove_prefix(count);
   }
+  Fetcher fetcher(b, split, windows);
+  fetcher.AddRows(rows);
   return fetcher.Assemble(b.type(segments.front().row.local));
 }
 

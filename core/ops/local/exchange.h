@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -48,8 +49,28 @@ struct Windows {
   int64_t width = 0;
 };
 
+// `length` elements go from `offset` in a buffer of `sender` to `receiver`.
+struct Message {
+  int32_t sender = 0;
+  int32_t receiver = 0;
+  int64_t offset = 0;
+  int64_t length = 0;
+};
+// The messages of one permute, the longest first. A device sends at most one, and receives at most
+// one. The permute costs as much as its longest message.
+using Round = std::vector<Message>;
+
+// As few rounds as there can be: the most messages that one device sends or receives.
+std::vector<Round> FewestRounds(absl::Span<const Message> messages, int64_t device_count);
+// Rounds that cost little in all, for which it may cut messages up. Nothing if it needs more than
+// `most_rounds`.
+std::optional<std::vector<Round>> CheapRounds(std::vector<Message> messages, int64_t device_count,
+                                              int64_t most_rounds);
+// The elements that a device receives in them.
+int64_t ReceivedLength(absl::Span<const Round> rounds);
+
 // Each device's window. Elements that no segment covers may hold anything. Only what a device
-// lacks is sent, in as few bytes of permutes as a greedy packing finds, unless a gather is cheaper.
+// lacks is sent, in permutes that the rows share, unless a gather is cheaper.
 ValueId Fetch(Builder& b, const SplitDim& split, absl::Span<const Segment> segments,
               const Windows& windows);
 

@@ -102,11 +102,19 @@ Values EmitConcatenate(Builder& b, const LocalOp& local) {
   return {end == size ? joined : b.Pad(joined, zero(), dim, 0, size - end)};
 }
 
-// Each device fetches the mirror image of its tile, and reverses that.
+// Each device fetches the mirror image of its tile, and reverses that. Along all dimensions without
+// padding the image is another device's tile, which one permute brings.
 Values EmitReverse(Builder& b, const LocalOp& local) {
+  constexpr int64_t kLargestGroup = 1 << 14;
   ValueId x = local.operands[0];
+  Collective mirror{.kind = CollectiveKind::kPermute};
   for (const SplitDim& split : local.windows) {
     Row row = local.RowOf(0, split.dim);
+    if (row.split && row.size % split.count() == 0 &&
+        GroupSize(mirror.axes) * split.count() <= kLargestGroup) {
+      Append(mirror.axes, split.axes);
+      continue;
+    }
     row.local = x;
     Windows windows{.width = CeilDivide(row.size, split.count())};
     for (int64_t i = 0; i < split.count(); ++i) {
@@ -115,6 +123,9 @@ Values EmitReverse(Builder& b, const LocalOp& local) {
     }
     x = Fetch(b, split, {{.row = row, .length = row.size}}, windows);
   }
+  for (auto source = static_cast<int32_t>(GroupSize(mirror.axes)); source-- > 0;)
+    mirror.sources.push_back(source);
+  if (!mirror.axes.empty()) x = b.Run(mirror, x);
   return local.Emit(b, {x}, local.op.attributes());
 }
 
