@@ -203,6 +203,11 @@ class Checker {
     const Tile& to = tile(step.results[0]);
     const Type& global = global_type(step.results[0]);
     if (global.Bytes() == 0) return absl::OkStatus();
+    if (const OpId last = local_.value(to.local).op;
+        to.local != from.local && last.valid() && local_.op(last).kind() == kDynamicUpdateSlice) {
+      return CheckBlockExchange(local_, global, tables_[from.sharding], from.local,
+                                tables_[to.sharding], to.local, manual_axes(step.region));
+    }
     // A dynamic shape cannot be sliced, so a pad crops it.
     ValueId value = BeforeEdgeOps(global.IsStatic() ? kSlice : kPad, from.local, to.local);
     const OpId maker = local_.value(value).op;

@@ -20,6 +20,11 @@ inline absl::Status Require(bool holds, std::string_view otherwise) {
 absl::Status CheckReshard(MeshSpan meshes, const Type& global, const Sharding& from,
                           const Type& operand, const Collective& collective, const Sharding& to);
 
+// The ops of `local` that lead from `x`, a tile of `from`, to `result` move blocks by permutes,
+// and give a tile of `to`.
+absl::Status CheckBlockExchange(const Program& local, const Type& global, const Sharding& from,
+                                ValueId x, const Sharding& to, ValueId result, AxisSpan manual);
+
 // What the layouts of an op ask of its local ops.
 struct LocalNeeds {
   bool own_form = false;  // A windowed factor is split.

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/status_macros.h"
 #include "core/cost/trip_count.h"
+#include "core/lower/block_exchange.h"
 #include "core/lower/reason_recorder.h"
 #include "core/ops/builder.h"
 #include "core/ops/callback.h"
@@ -138,22 +139,43 @@ class Lowerer {
     return b_.AddOp({OpKind::kCollective, {operand}, {type}, attributes, {}, {}})[0];
   }
 
-  TileId Reshard(TileId tile, ShardingId to, OpId user) {
-    const ValueId value = device_.tiles[tile].global;
-    if (device_.tiles[tile].sharding == to) return tile;
-    const int64_t pieces = GroupSize(tables_[device_.tiles[tile].sharding].SplitAxes());
-    const ReshardPlan& plan = resharder_.Plan(
-        source_.value(value).type, device_.tiles[tile].sharding, to, plan_.manual(region_));
-    for (const ReshardStep& step : plan.steps) {
+  // Ends a step that gave `local` from the tile `from`, on the way from a tile of `pieces`.
+  TileId EndReshardStep(TileId from, ValueId local, ShardingId to, int64_t pieces, OpId user) {
+    const bool keep = plan_.share_gathers() || GroupSize(tables_[to].SplitAxes()) >= pieces;
+    const TileId tile = AddTile(local, device_.tiles[from].global, to, keep);
+    EndStep(StepKind::kReshard, user, {from}, {tile});
+    return tile;
+  }
+
+  TileId RunSteps(TileId tile, absl::Span<const ReshardStep> steps, int64_t pieces, OpId user) {
+    for (const ReshardStep& step : steps) {
       BeginStep(user);
       ValueId local = b_.Resize(device_.tiles[tile].local, tables_[step.operand].dims);
       local = RunStep(step, local);
-      local = b_.Resize(local, tables_[TileType(value, step.to)].dims);
-      const bool keep = plan_.share_gathers() || GroupSize(tables_[step.to].SplitAxes()) >= pieces;
-      const TileId from = std::exchange(tile, AddTile(local, value, step.to, keep));
-      EndStep(StepKind::kReshard, user, {from}, {tile});
+      local = b_.Resize(local, tables_[TileType(device_.tiles[tile].global, step.to)].dims);
+      tile = EndReshardStep(tile, local, step.to, pieces, user);
     }
     return tile;
+  }
+
+  TileId Reshard(TileId tile, ShardingId to, OpId user) {
+    const ValueId value = device_.tiles[tile].global;
+    const ShardingId from = device_.tiles[tile].sharding;
+    if (from == to) return tile;
+    const int64_t pieces = GroupSize(tables_[from].SplitAxes());
+    const TypeId type = source_.value(value).type;
+    const AxisSpan manual = plan_.manual(region_);
+    const Shortcut* shortcut =
+        plan_.takes_shortcuts() ? resharder_.FindShortcut(type, from, to, manual) : nullptr;
+    if (shortcut == nullptr)
+      return RunSteps(tile, resharder_.Plan(type, from, to, manual).steps, pieces, user);
+    tile = RunSteps(tile, shortcut->before, pieces, user);
+    BeginStep(user);
+    const BlockExchange& exchange = shortcut->exchange;
+    const ValueId local = EmitBlockExchange(b_, exchange, device_.tiles[tile].local,
+                                            tables_[TileType(value, exchange.to)]);
+    tile = EndReshardStep(tile, local, exchange.to, pieces, user);
+    return RunSteps(tile, shortcut->after, pieces, user);
   }
 
   // Gives a tile that is at most a slice away from `sharding`.

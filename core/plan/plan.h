@@ -52,6 +52,8 @@ class Plan {
   bool share_gathers() const { return share_gathers_; }
   // The flops of one device, if no work were repeated on another.
   double least_flops() const { return graph_.least_flops; }
+  // Whether reshards take their shortcuts, which save bytes but need not save time.
+  bool takes_shortcuts() const { return takes_shortcuts_; }
   // How much the search lowered the cost of the baseline: in bytes, unless it was given times.
   double saving() const { return saving_; }
 
@@ -61,6 +63,7 @@ class Plan {
 
   LayoutGraph graph_;
   bool share_gathers_ = true;
+  bool takes_shortcuts_ = true;
   double saving_ = 0;
   absl::flat_hash_map<std::tuple<ValueId, RegionId, ShardingId>, ShardingId> sources_;
   absl::flat_hash_map<OpId, std::vector<std::pair<ValueId, ShardingId>>> hoisted_;

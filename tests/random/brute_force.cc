@@ -79,7 +79,7 @@ class ShapeLayouts {
         tables.Intern(Type{.element = ElementType::kF32, .dims = Dims(shape.begin(), shape.end())});
     for (const ShardingId from : ids) {
       std::vector<int64_t>& row = bytes_.emplace_back();
-      for (const ShardingId to : ids) row.push_back(resharder.Plan(type, from, to, {}).bytes);
+      for (const ShardingId to : ids) row.push_back(resharder.FewestBytes(type, from, to, {}));
     }
     // The resharder keeps its tiles small, so two reshards can be cheaper than one.
     for (size_t via = 0; via < ids.size(); ++via) {

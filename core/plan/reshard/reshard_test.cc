@@ -39,9 +39,10 @@ struct World {
                           AxisSpan manual = {}) {
     const ReshardPlan& plan =
         resharder.Plan(tables.Intern(type), tables.Intern(from), tables.Intern(to), manual);
-    EXPECT_GE(resharder.EstimateBytes(tables.Intern(type), tables.Intern(from), tables.Intern(to),
-                                      manual),
-              plan.bytes);
+    EXPECT_GE(
+        resharder.EstimateBytes(tables.Intern(type), tables.Intern(from), tables.Intern(to),
+                                manual),
+        resharder.FewestBytes(tables.Intern(type), tables.Intern(from), tables.Intern(to), manual));
     return plan;
   }
   Price PriceOf(const ReshardPlan& plan) {

@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/arithmetic.h"
 #include "core/ir/translate.h"
+#include "core/plan/reshard/blocks.h"
 #include "core/plan/reshard/construct.h"
 #include "core/plan/reshard/meshes.h"
 #include "core/plan/reshard/problem.h"
@@ -116,6 +117,29 @@ class Resharder::Impl {
     return *(answers_[key].plan = std::move(plan));
   }
 
+  // The plan that construction gives may have the better shortcut.
+  const Shortcut* FindShortcut(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
+    const Key key = MakeKey(global, from, to, manual);
+    if (const auto known = shortcuts_.find(key); known != shortcuts_.end())
+      return known->second.get();
+    const ReshardPlan& searched = Plan(global, from, to, manual);
+    std::unique_ptr<Shortcut> best;
+    const auto try_plan = [&](const ReshardPlan& plan) {
+      const reshard::Detour detour =
+          reshard::WorstDetour(tables_, tables_[global], from, plan, manual);
+      if (detour.saving == 0 || plan.bytes - detour.saving >= (best ? best->bytes : searched.bytes))
+        return;
+      best = std::make_unique<Shortcut>(
+          reshard::CutShort(tables_, tables_[global], from, plan, detour));
+    };
+    try_plan(searched);
+    if (searched.steps.size() > 1) {
+      const ReshardPlan constructed = MakePlan(global, from, to, manual, Effort::kConstruct);
+      if (constructed.largest_tile_bytes <= searched.largest_tile_bytes) try_plan(constructed);
+    }
+    return (shortcuts_[key] = std::move(best)).get();
+  }
+
   int64_t EstimateBytes(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
     if (from == to) return 0;
     const Key key = MakeKey(global, from, to, manual);
@@ -123,11 +147,13 @@ class Resharder::Impl {
     std::optional<int64_t> bytes = ConstructedBytes(global, from, to, manual);
     if (!bytes.has_value() && (answers_[key].plan != nullptr || estimate_steps_left_ > 0)) {
       const int64_t before = steps_;
-      bytes = Plan(global, from, to, manual).bytes;
+      bytes = BytesIfCutShort(global, from, Plan(global, from, to, manual), manual);
       estimate_steps_left_ -= steps_ - before;
       answers_[key].estimate_is_plan = true;
     }
-    if (!bytes.has_value()) bytes = MakePlan(global, from, to, manual, Effort::kConstruct).bytes;
+    if (!bytes.has_value())
+      bytes = BytesIfCutShort(global, from, MakePlan(global, from, to, manual, Effort::kConstruct),
+                              manual);
     return answers_[key].estimate = *bytes;
   }
 
@@ -152,16 +178,28 @@ class Resharder::Impl {
 
   static bool HasData(const Type& type) { return type.Bytes() > 0; }
 
+  int64_t BytesIfCutShort(TypeId global, ShardingId from, const ReshardPlan& plan,
+                          AxisSpan manual) const {
+    return plan.bytes - reshard::WorstDetour(tables_, tables_[global], from, plan, manual).saving;
+  }
+
   // The bytes of the route that needs no search, or nothing if those may be far from the plan's.
   std::optional<int64_t> ConstructedBytes(TypeId global, ShardingId from, ShardingId to,
-                                          AxisSpan manual) const {
+                                          AxisSpan manual) {
     const Type& type = tables_[global];
     if (!HasData(type)) return 0;
     if (!type.IsStatic() || OnDifferentMeshes(tables_[from], tables_[to])) return std::nullopt;
     const Problem problem = MakeProblem(tables_.meshes(), type, tables_[from], tables_[to], manual);
-    const reshard::Cost cost = Complete(problem, Route(problem, problem.source())).cost();
-    if (cost.over_bound) return std::nullopt;
-    return cost.bytes;
+    const Route route = Complete(problem, Route(problem, problem.source()));
+    if (route.cost().over_bound) return std::nullopt;
+    // Only a tile that is sent on twice can go a shorter way.
+    const auto sends_tile = [](const reshard::Move& move) {
+      return move.kind == kAllToAll || move.kind == kPermute;
+    };
+    if (std::ranges::count_if(route.moves(), sends_tile) < 2) return route.cost().bytes;
+    ReshardPlan plan;
+    AddSteps(type, tables_[from], route, tables_[to], plan);
+    return BytesIfCutShort(global, from, plan, manual);
   }
 
   ReshardPlan PlanWith(TypeId global, ShardingId from, ShardingId to, AxisSpan manual,
@@ -204,10 +242,15 @@ class Resharder::Impl {
 
   void AddStepsWithinMesh(const Type& global, const Sharding& from, const Sharding& to,
                           AxisSpan manual, Effort effort, ReshardPlan& plan) {
-    const MeshSpan meshes = tables_.meshes();
-    const Problem problem = MakeProblem(meshes, global, from, to, manual);
+    const Problem problem = MakeProblem(tables_.meshes(), global, from, to, manual);
     Route route = Complete(problem, Route(problem, problem.source()));
     if (effort == Effort::kSearch) steps_ += Improve(problem, route, context_);
+    AddSteps(global, from, route, to, plan);
+  }
+
+  void AddSteps(const Type& global, const Sharding& from, const Route& route, const Sharding& to,
+                ReshardPlan& plan) {
+    const MeshSpan meshes = tables_.meshes();
     const AxisList kept = KeptUnreduced(from, to);
     Sharding at = from;
     for (const reshard::Move& move : route.moves()) {
@@ -278,6 +321,7 @@ class Resharder::Impl {
   Tables& tables_;
   Context& context_;
   absl::flat_hash_map<Key, Answer> answers_;
+  absl::flat_hash_map<Key, std::unique_ptr<Shortcut>> shortcuts_;
   int64_t steps_ = 0;  // Of all searches so far.
   int64_t estimate_steps_left_ = kStepsForEstimates;
 };
@@ -289,6 +333,16 @@ Resharder::~Resharder() = default;
 
 const ReshardPlan& Resharder::Plan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
   return impl_->Plan(global, from, to, manual);
+}
+
+const Shortcut* Resharder::FindShortcut(TypeId global, ShardingId from, ShardingId to,
+                                        AxisSpan manual) {
+  return impl_->FindShortcut(global, from, to, manual);
+}
+
+int64_t Resharder::FewestBytes(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
+  const Shortcut* shortcut = FindShortcut(global, from, to, manual);
+  return shortcut != nullptr ? shortcut->bytes : Plan(global, from, to, manual).bytes;
 }
 
 int64_t Resharder::EstimateBytes(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
