@@ -1,6 +1,7 @@
 #include "core/plan/choices.h"
 
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -36,14 +37,39 @@ class Choices::Collector {
       if (fixed >= 0 && space().Has(fixed, f)) continue;
       OpLayout moved = layout;
       Append(moved.factors[f], free);
+      const int64_t count = GroupSize(moved.factors[f]);
       // More devices than elements would buy nothing.
-      if (factor.size != kDynamic && GroupSize(moved.factors[f]) > factor.size) continue;
-      space().Legalize(moved);
-      if (GroupSize(moved.SplitAxes()) > GroupSize(layout.SplitAxes())) Add(moved);
+      if (factor.size == kDynamic || count <= factor.size) AddIfFiner(std::move(moved), layout);
+      if (factor.size != kDynamic && factor.size % count != 0)
+        AddIfFiner(Dealt(layout, free, f, fixed), layout);
     }
   }
 
  private:
+  void AddIfFiner(OpLayout layout, const OpLayout& than) {
+    space().Legalize(layout);
+    if (GroupSize(layout.SplitAxes()) > GroupSize(than.SplitAxes())) Add(layout);
+  }
+
+  // The factor `first` takes as much of `axes` as divides it, and the parallel factors take the
+  // rest. Nothing changes if `first` can take none.
+  OpLayout Dealt(OpLayout layout, AxisList axes, int32_t first, int fixed) const {
+    const auto deal = [&](int32_t f) {
+      const int64_t size = space().rule().factors[f].size;
+      const int64_t count = GroupSize(layout.factors[f]);
+      if (size <= 0 || size % count != 0 || (fixed >= 0 && space().Has(fixed, f))) return false;
+      const AxisList taken = DividingPrefix(axes, size / count);
+      Append(layout.factors[f], taken);
+      axes = Without(axes, taken);
+      return !taken.empty();
+    };
+    if (!deal(first)) return layout;
+    for (int32_t f = 0; f < std::ssize(layout.factors); ++f) {
+      if (space().rule().factors[f].kind == FactorKind::kParallel) deal(f);
+    }
+    return layout;
+  }
+
   Choices& choices_;
   ChoiceId from_;
   SpaceId space_;
@@ -94,7 +120,8 @@ ChoiceId Choices::Make(SpaceId space_id, OpLayout layout) {
   const auto [known, is_new] = by_layout_.try_emplace(std::pair(space_id, layout), choices_.size());
   if (!is_new) return known->second;
   Tables& tables = program_.tables();
-  Choice& choice = choices_.emplace_back(Choice{.space = space_id, .layout = std::move(layout)});
+  Choice& choice = *choices_.emplace_back(
+      std::make_unique<Choice>(Choice{.space = space_id, .layout = std::move(layout)}));
   for (int tensor = 0; tensor < space.layouts.tensor_count(); ++tensor) {
     const Sharding sharding = space.layouts.ShardingOf(choice.layout, tensor);
     choice.shardings.push_back(tables.Intern(sharding));
@@ -239,9 +266,21 @@ ChoiceList Choices::WithoutOwnExchange(ChoiceId from) {
   return found.list();
 }
 
+ChoiceList Choices::Moving(ChoiceId from, AxisSpan axes) {
+  Collector found(*this, from);
+  OpLayout layout = (*this)[from].layout;
+  for (AxisList& factor : layout.factors) factor = Without(factor, axes);
+  layout.carried = Without(layout.carried, axes);
+  found.Add(layout);
+  found.AddWith(layout, axes);
+  return found.list();
+}
+
 ChoiceList Choices::Adding(ChoiceId from, AxisRef axis) {
   Collector found(*this, from);
-  found.AddWith((*this)[from].layout, {axis});
+  OpLayout layout = (*this)[from].layout;
+  layout.carried = Without(layout.carried, {axis});
+  found.AddWith(layout, {axis});
   return found.list();
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -46,7 +47,7 @@ class Choices {
   const LayoutSpace& space(SpaceId id) const { return spaces_[id.index()].layouts; }
   TypeId type(SpaceId id, int tensor) const { return spaces_[id.index()].types[tensor]; }
   // References stay valid.
-  const Choice& operator[](ChoiceId id) const { return choices_[id.index()]; }
+  const Choice& operator[](ChoiceId id) const { return *choices_[id.index()]; }
 
   int64_t size() const { return std::ssize(choices_); }
 
@@ -63,7 +64,9 @@ class Choices {
   // Choices that avoid the op's own exchanges, such as halos. Each either takes the axes off a
   // windowed factor of `from`, or has the operands or the results whole along such factors.
   ChoiceList WithoutOwnExchange(ChoiceId from);
-  // Choices that also split a factor by `axis`.
+  // Choices that take `axes` off their factors, and leave them idle or put them on other factors.
+  ChoiceList Moving(ChoiceId from, AxisSpan axes);
+  // Choices that also split a factor by `axis`, and carry no sum over it.
   ChoiceList Adding(ChoiceId from, AxisRef axis);
 
  private:
@@ -81,7 +84,7 @@ class Choices {
   const ElementType index_type_;
   std::deque<FactorRule> lane_rules_;
   std::deque<Space> spaces_;
-  std::deque<Choice> choices_;
+  std::vector<std::unique_ptr<Choice>> choices_;
   IdVector<SignatureId, SpaceId> op_spaces_;
   using Key = std::tuple<int32_t, int32_t, int32_t>;
   absl::flat_hash_map<Key, int32_t> lanes_;

@@ -1,12 +1,14 @@
 #include "core/plan/costs.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <tuple>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
+#include "core/ops/fingerprint.h"
 
 namespace shardc {
 namespace {
@@ -17,6 +19,8 @@ constexpr double kDynamicWeight = 1 << 16;
 
 // Added for each collective, so that ties go to fewer of them.
 constexpr double kPerCollective = 1.0 / 64;
+
+constexpr size_t kRecentPrices = 2048;
 
 }  // namespace
 
@@ -29,7 +33,8 @@ Costs::Costs(LayoutGraph& graph, Choices& choices, Resharder& resharder, bool sh
       times_(times),
       quick_peak_(*graph.program),
       operand_uses_(graph.occurrences.size(), -1),
-      values_(graph.definitions.size()) {
+      values_(graph.definitions.size()),
+      recent_(kRecentPrices) {
   for (int32_t use = 0; use < std::ssize(graph.operand_occurrences); ++use) {
     if (graph.operand_occurrences[use].valid()) operand_uses_[graph.operand_occurrences[use]] = use;
   }
@@ -97,6 +102,17 @@ void Costs::RemoveUse(const Occurrence& occurrence) {
 
 double Costs::OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const {
   if (from == to) return 0;
+  const int32_t tensor =
+      2 * graph_.program->value(value).type.index() + (quick_peak_.OnHost(value) ? 1 : 0);
+  const std::array key = {tensor, site.index(), from.index(), to.index()};
+  RecentPrice& recent = recent_[Fingerprint(int64_t{tensor} << 32 | site.index(),
+                                            int64_t{from.index()} << 32 | to.index()) %
+                                kRecentPrices];
+  if (recent.key != key) recent = {key, OfMoving(value, site, from, to)};
+  return recent.price + OfHolding(value, to);
+}
+
+double Costs::OfMoving(ValueId value, RegionId site, ShardingId from, ShardingId to) const {
   const LayoutGraph::Scope& scope = graph_.scopes[site];
   const TypeId type = graph_.program->value(value).type;
   double once = timed()
@@ -108,8 +124,7 @@ double Costs::OfReshard(ValueId value, RegionId site, ShardingId from, ShardingI
     once += timed() ? times_->OfHostCopy(copied) : copied;
   }
   if (!graph_.program->type(value).IsStatic()) once *= kDynamicWeight;
-  const double moving = once == 0 ? 0 : scope.weight * (once + kPerCollective);
-  return moving + OfHolding(value, to);
+  return once == 0 ? 0 : scope.weight * (once + kPerCollective);
 }
 
 double Costs::Update(ValueId value) {
@@ -152,7 +167,8 @@ double Costs::OfNode(NodeId id, ChoiceId choice_id) const {
   }
   const Choice& choice = choices_[choice_id];
   const auto collectives = static_cast<double>(choice.exchanges.size());
-  return graph_.nodes[id].weight * (choice.bytes + kPerCollective * collectives) +
+  return graph_.nodes[id].weight *
+             (choice.bytes + kPerCollective * collectives + prices_.any_flop * choice.flops) +
          OfExtraWork(id, choice_id);
 }
 
@@ -181,9 +197,11 @@ double Costs::Switch(NodeId id, ChoiceId choice_id) {
     Occurrence& occurrence = graph_.occurrences[node.occurrences[i]];
     if (occurrence.sharding == after.shardings[i]) continue;
     const bool is_use = !occurrence.defines && !occurrence.free;
-    if (is_use) RemoveUse(occurrence);
+    const bool is_only_use = is_use && graph_.uses(occurrence.value).size() == 1;
+    if (is_use && !is_only_use) RemoveUse(occurrence);
     occurrence.sharding = after.shardings[i];
-    if (is_use) AddUse(occurrence);
+    if (is_use && !is_only_use) AddUse(occurrence);
+    if (is_only_use) values_[occurrence.value].wanted_layouts[0].sharding = occurrence.sharding;
     if (!occurrence.free) rise += Update(occurrence.value);
   }
   return rise;

@@ -1,6 +1,7 @@
 // The running cost of a graph whose nodes change their choices.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Prices {
   double flop = 0;
   double element = 0;
   double memory_byte = 0;
+  // Of every flop, the baseline's too. It is so low that it only settles ties in bytes.
+  double any_flop = 0;
 };
 
 // A layout in which some uses want a value. Unless the value is defined in it, it takes a copy.
@@ -56,6 +59,7 @@ class Costs {
   double elements() const { return elements_; }
   // By the quick form of the memory model.
   double PeakMemory() const;
+  double TileBytes(ValueId value, ShardingId sharding) const;
 
   double OfNode(NodeId node, ChoiceId choice) const;
   // The part of OfNode() that pays for work beyond the baseline's.
@@ -87,13 +91,19 @@ class Costs {
     double cost = 0;
   };
 
+  // What OfMoving() last gave for a key with this hash. A search asks the same again and again.
+  struct RecentPrice {
+    std::array<int32_t, 4> key = {-1};
+    double price = 0;
+  };
+
+  double OfMoving(ValueId value, RegionId site, ShardingId from, ShardingId to) const;
   void AddUse(const Occurrence& occurrence);
   void RemoveUse(const Occurrence& occurrence);
   // Returns how much the value's cost rose.
   double Update(ValueId value);
   void AddTiles(ValueId value, timeline::QuickPeak::Sum& sum) const;
   int64_t Pieces(ShardingId sharding) const;
-  double TileBytes(ValueId value, ShardingId sharding) const;
 
   LayoutGraph& graph_;
   Choices& choices_;
@@ -108,6 +118,7 @@ class Costs {
   double flops_ = 0;
   double elements_ = 0;
   mutable IdVector<ShardingId, int64_t> pieces_;
+  mutable std::vector<RecentPrice> recent_;
 };
 
 }  // namespace shardc

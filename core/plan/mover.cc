@@ -25,8 +25,8 @@ Mover::Mover(Costs& costs)
       change_of_(graph_.nodes.size(), -1),
       cost_before_(graph_.definitions.size(), -1) {}
 
-std::vector<ChoiceChange> Mover::Propose(NodeId node, ChoiceId choice, ValueId value,
-                                         int32_t reach) {
+std::vector<ChoiceChange> Mover::Propose(NodeId node, ChoiceId choice, ValueId value, int32_t reach,
+                                         bool forced) {
   reach_ = reach;
   least_rise_ = kNegligible * (value.valid() ? costs_.OfValue(value)
                                              : costs_.OfNode(node, graph_.nodes[node].choice));
@@ -44,7 +44,7 @@ std::vector<ChoiceChange> Mover::Propose(NodeId node, ChoiceId choice, ValueId v
   }
   frontier_ = {};
   for (const ChoiceChange& change : changes_) costs_.Switch(change.node, change.before);
-  Cut();
+  Cut(forced);
   for (const ValueId touched : touched_) cost_before_[touched] = -1;
   touched_.clear();
   return std::exchange(changes_, {});
@@ -79,7 +79,7 @@ void Mover::Follow(OccurrenceId occurrence, ShardingId sharding) {
   const NodeId id = graph_.occurrences[occurrence].node;
   const Node& node = graph_.nodes[id];
   const ChoiceId present = node.choice;
-  if (!present.valid() || change_of_[id] >= 0 ||
+  if (!present.valid() || id == pinned_ || change_of_[id] >= 0 ||
       graph_.occurrences[occurrence].sharding == sharding)
     return;
   const int tensor = occurrence.index() - node.occurrences[0].index();
@@ -123,8 +123,9 @@ void Mover::Spread(const FrontierEntry& entry) {
   }
 }
 
-void Mover::Cut() {
+void Mover::Cut(bool forced) {
   cut_.Reset(static_cast<int32_t>(changes_.size()));
+  if (forced) cut_.AddIfYes(0, -MinCut::kForbidden / 2);
   for (const auto& [node, before, after] : changes_) {
     cut_.AddIfYes(change_of_[node], costs_.OfNode(node, after) - costs_.OfNode(node, before));
   }

@@ -28,7 +28,12 @@ class Mover {
 
   // Proposes changes that start with `node` taking `choice`, and touch at most `reach` nodes. If
   // `value` is valid, its other users follow `node` too. The graph is left as it was.
-  std::vector<ChoiceChange> Propose(NodeId node, ChoiceId choice, ValueId value, int32_t reach);
+  // If `forced`, the first change is kept even at a loss.
+  std::vector<ChoiceChange> Propose(NodeId node, ChoiceId choice, ValueId value, int32_t reach,
+                                    bool forced = false);
+  // No move changes this node, which may be invalid.
+  void Pin(NodeId node) { pinned_ = node; }
+  NodeId pinned() const { return pinned_; }
 
   // How much work it has done, in nodes and uses looked at.
   int64_t steps() const { return steps_; }
@@ -57,7 +62,7 @@ class Mover {
   void Take(NodeId node, ChoiceId choice);
   void Follow(OccurrenceId occurrence, ShardingId sharding);
   void Spread(const FrontierEntry& entry);
-  void Cut();
+  void Cut(bool forced);
   std::vector<LayoutUsers> UsersByLayout(ValueId value);
   void AddCutTerms(ValueId value);
   // A variable of the cut that is yes if any, or all, of these changes are kept.
@@ -66,6 +71,7 @@ class Mover {
 
   Costs& costs_;
   const LayoutGraph& graph_;
+  NodeId pinned_;
   int32_t reach_ = 0;
   double least_rise_ = 0;
   int64_t steps_ = 0;

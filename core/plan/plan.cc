@@ -20,6 +20,8 @@ absl::Span<const std::pair<ValueId, ShardingId>> Plan::hoisted(OpId loop) const 
   return found->second;
 }
 
+bool Plan::can_explore() const { return ExploringSteps(graph_) > 0; }
+
 absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& options,
                               Choices& choices, Resharder& resharder, Context& context) {
   Baseline baseline(simplified.program->tables(), choices, resharder);
@@ -30,11 +32,14 @@ absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& o
   RETURN_IF_ERROR(context.Poll(plan.graph_.nodes.size()));
   Costs costs(plan.graph_, choices, resharder, options.share_gathers, options.times);
   const LayoutGraph* start = options.start == nullptr ? nullptr : &options.start->graph_;
-  if (options.search) {
-    const double before = costs.Total();
+  const double before = costs.Total();
+  if (options.explore && start != nullptr) {
+    RETURN_IF_ERROR(Explore(costs, *start, context));
+  } else if (options.search) {
     RETURN_IF_ERROR(Search(costs, options.memory_price, start, context));
-    plan.saving_ = before - costs.Total();
   }
+  plan.saving_ = before - costs.Total();
+  plan.flops_ = costs.flops();
 
   for (const ValueId value : simplified.program->value_ids()) {
     for (const WantedLayout& wanted : costs.wanted_layouts(value)) {

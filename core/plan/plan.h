@@ -27,6 +27,8 @@ struct PlanOptions {
   TimePrices* times = nullptr;
   // If not null, the search starts from this plan of the same program, and not from the baseline.
   const Plan* start = nullptr;
+  // Whether it looks past the local optimum `start`, in place of the usual search.
+  bool explore = false;
 };
 
 class Plan {
@@ -56,6 +58,9 @@ class Plan {
   bool takes_shortcuts() const { return takes_shortcuts_; }
   // How much the search lowered the cost of the baseline: in bytes, unless it was given times.
   double saving() const { return saving_; }
+  double flops() const { return flops_; }
+  // Whether the program is small enough for PlanOptions::explore.
+  bool can_explore() const;
 
  private:
   friend absl::StatusOr<Plan> MakePlan(const Simplified&, const PlanOptions&, Choices&, Resharder&,
@@ -65,6 +70,8 @@ class Plan {
   bool share_gathers_ = true;
   bool takes_shortcuts_ = true;
   double saving_ = 0;
+  double flops_ = 0;
+
   absl::flat_hash_map<std::tuple<ValueId, RegionId, ShardingId>, ShardingId> sources_;
   absl::flat_hash_map<OpId, std::vector<std::pair<ValueId, ShardingId>>> hoisted_;
 };

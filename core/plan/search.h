@@ -1,6 +1,8 @@
 // Improves a plan by moves, for as long as they help and its budget of steps lasts.
 #pragma once
 
+#include <cstdint>
+
 #include "absl/status/status.h"
 #include "core/base/context.h"
 #include "core/plan/costs.h"
@@ -13,5 +15,12 @@ namespace shardc {
 //
 // If `start` is not null, the search goes on from the choices that an earlier one left in it.
 absl::Status Search(Costs& costs, double memory_price, const LayoutGraph* start, Context& context);
+
+// The budget of Explore(). Only a small program has one.
+int64_t ExploringSteps(const LayoutGraph& graph);
+
+// Looks past the local optimum `start` for a plan with fewer bytes. `costs` is of the baseline, and
+// the same allowances hold.
+absl::Status Explore(Costs& costs, const LayoutGraph& start, Context& context);
 
 }  // namespace shardc

@@ -108,6 +108,7 @@ class Partitioner {
     ASSIGN_OR_RETURN(Candidate best, FewestBytes());
     if (ForTime() && !FitsChip(best)) RETURN_IF_ERROR(FitChip(best));
     if (options_.search) RETURN_IF_ERROR(TryOtherForms(best));
+    if (options_.search) RETURN_IF_ERROR(Explore(best));
     if (ForTime() && options_.search) RETURN_IF_ERROR(SpeedUp(best));
     WarnOfFallbacks(*best.form->simplified, best.plan, best.form->choices, context_);
     if (machine_ != nullptr) {
@@ -148,10 +149,14 @@ class Partitioner {
   }
   absl::StatusOr<Candidate> Make(const std::shared_ptr<Form>& form, const PlanOptions& attempt,
                                  int64_t memory_limit_bytes) {
-    const Simplified& simplified = *form->simplified;
-    ASSIGN_OR_RETURN(Plan plan, MakePlan(simplified, attempt, form->choices, resharder_, context_));
+    ASSIGN_OR_RETURN(Plan plan,
+                     MakePlan(*form->simplified, attempt, form->choices, resharder_, context_));
+    return Lowered(form, attempt, std::move(plan), memory_limit_bytes);
+  }
+  absl::StatusOr<Candidate> Lowered(const std::shared_ptr<Form>& form, const PlanOptions& attempt,
+                                    Plan plan, int64_t memory_limit_bytes) {
     ASSIGN_OR_RETURN(DeviceProgram device,
-                     Lower(simplified, plan, form->choices, resharder_, context_));
+                     Lower(*form->simplified, plan, form->choices, resharder_, context_));
     // An interrupted resharder settles for dear plans, which must not be returned.
     RETURN_IF_ERROR(context_.Poll());
     ASSIGN_OR_RETURN(Estimate estimate,
@@ -220,6 +225,31 @@ class Partitioner {
     if (reordered) RETURN_IF_ERROR(attempt(*std::move(reordered)));
     const std::shared_ptr<const Simplified> parent = best.form->simplified;
     return ForEachFormOfShifts(*parent, context_, attempt);
+  }
+
+  // The search only estimates bytes, so the plan that it finds must prove better when lowered.
+  absl::Status Explore(Candidate& best) {
+    const bool usual = best.options.share_gathers && best.options.memory_price == 0;
+    if (!usual || best.totals().bytes.value == 0 || !best.plan.can_explore())
+      return absl::OkStatus();
+    ASSIGN_OR_RETURN(Plan plan,
+                     MakePlan(*best.form->simplified, {.start = &best.plan, .explore = true},
+                              best.form->choices, resharder_, context_));
+    if (plan.saving() < best.plan.saving() + 0.5 && plan.flops() >= best.plan.flops())
+      return absl::OkStatus();
+    ASSIGN_OR_RETURN(Candidate other, Lowered(best.form, best.options, std::move(plan),
+                                              options_.memory_limit_bytes));
+    const Totals& now = other.totals();
+    const Totals& before = best.totals();
+    // Another form may have used up the allowances of the program as written.
+    const bool more_work =
+        now.flops.value > before.flops.value || now.elements.value > before.elements.value;
+    if (more_work && best.form != as_written_) return absl::OkStatus();
+    const bool shares_work = !ForTime() && WithinLimit(other) &&
+                             now.bytes.value == before.bytes.value &&
+                             now.flops.value < before.flops.value;
+    if (shares_work || IsBetter(other, best)) best = std::move(other);
+    return absl::OkStatus();
   }
 
   bool IsBetter(const Candidate& a, const Candidate& b) const {

@@ -26,9 +26,9 @@ PlanCosts CostsOf(const std::string& text, bool search) {
   Context context;
   const Totals totals = BuildSchedule(device, context).value().totals;
   PlanCosts costs{.bytes = totals.bytes.value, .flops = totals.flops.value};
-  for (const OpId id : device.program.main().ops) {
-    const OpView op = device.program.op(id);
-    if (op.kind() != OpKind::kCollective) costs.elements += Elements(op).value;
+  for (const Step& step : device.steps) {
+    if (step.kind != StepKind::kCompute) continue;
+    for (const OpId op : step.ops) costs.elements += Elements(device.program.op(op)).value;
   }
   return costs;
 }
@@ -110,10 +110,10 @@ TEST(Search, ComesNearTheBestPlan) {
   of_search.Print("search");
   of_baseline.Print("baseline");
   // These lie just short of what it prints. Tighten them when the search gets better.
-  EXPECT_GE(of_search.optimal, 120);
-  EXPECT_GE(of_search.near, 151);
-  EXPECT_LE(of_search.mean(), 1.072);
-  EXPECT_LE(of_search.worst, 2.3);
+  EXPECT_GE(of_search.optimal, 160);
+  EXPECT_GE(of_search.near, 179);
+  EXPECT_LE(of_search.mean(), 1.025);
+  EXPECT_LE(of_search.worst, 1.6);
 }
 
 }  // namespace

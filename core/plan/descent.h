@@ -1,0 +1,108 @@
+// Makes the moves that lower a plan's cost, within the allowances for work and memory.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "core/base/context.h"
+#include "core/plan/costs.h"
+#include "core/plan/mover.h"
+
+namespace shardc {
+
+// A move's *reach* is how many nodes it may change.
+inline constexpr int32_t kShortReach = 8;
+inline constexpr int32_t kMediumReach = 32;
+inline constexpr int32_t kLongReach = 192;
+
+// Where a move starts: a value that is resharded, or a node with a cost of its own.
+struct Seed {
+  double cost;  // Of what it is meant to save.
+  NodeId node;
+  ValueId value;        // Invalid if the cost is the node's own.
+  int32_t repeats = 1;  // How many seeds have the same cost, as those in equal layers do.
+};
+
+class Descent {
+ public:
+  // The graph has its baseline choices, from which the allowances are taken.
+  Descent(Costs& costs, Context& context);
+
+  // Its work so far, and a bound at which it makes no more moves.
+  int64_t steps() const;
+  int64_t most_steps() const { return most_steps_; }
+  void set_most_steps(int64_t steps) { most_steps_ = steps; }
+
+  // Tries moves from every seed, for as long as that helps. Each byte of each tile costs
+  // `memory_price`. If `thorough`, it also tries moves that seldom gain.
+  absl::Status Run(double memory_price, bool thorough);
+  // For Prices::any_flop. It is 0 unless the plan repeats work.
+  double PriceOfAnyFlop() const;
+  // Splits repeated products further, wherever that moves no more bytes.
+  absl::Status ShareWork();
+  // Gives the node a choice even at a loss, and lets the nodes around it adapt. Unless the plan
+  // then costs less, all that is taken back. Returns whether it stays. The first move is
+  // proposed at `prices`.
+  absl::StatusOr<bool> Kick(NodeId node, ChoiceId choice, int32_t reach, const Prices& prices);
+
+  // The dearest first.
+  std::vector<Seed> Seeds();
+  // The axes that a node with a choice may split its factors by.
+  AxisList UsableAxes(NodeId node) const;
+
+ private:
+  struct Move {
+    uint64_t key = 0;
+    std::vector<ChoiceChange> changes;
+    double rise = 0;
+  };
+
+  void SetPrices(double memory_price);
+  absl::Status TryNode(NodeId node);
+  absl::Status TryValue(ValueId value);
+  void TryWithoutPartialSum(ValueId value);
+  void TrySplittingFurther(NodeId node, ValueId value);
+  bool TryAdopting(OccurrenceId id, ShardingId sharding);
+  bool TryEach(NodeId node, const ChoiceList& choices, ValueId value);
+  Move Propose(NodeId node, ChoiceId choice, ValueId value, const Prices& prices, bool forced);
+  Move AllowedMove(NodeId node, ChoiceId choice, ValueId value, double below);
+  absl::Status Adapt();
+  std::vector<ValueId> DearestValues(const Move& move) const;
+  OccurrenceId FirstUse(ValueId value, const WantedLayout& wanted) const;
+  uint64_t KeyOf(NodeId node, ChoiceId choice) const;
+  double Make(const Move& move);
+  void Undo(const Move& move);
+  void UndoUnchecked();
+  bool WorkIsAllowed() const;
+  bool MemoryIsAllowed();
+  bool ChecksEachMove() const;
+  void CheckMemory();
+  absl::Status Poll();
+
+  Costs& costs_;
+  const LayoutGraph& graph_;
+  Context& context_;
+  Mover mover_;
+  const IdVector<NodeId, uint64_t> surroundings_;
+  const double baseline_flops_;
+  // Work that the baseline repeats already comes out of the allowance.
+  const double most_flops_;
+  const double baseline_elements_;
+  const double most_memory_;
+  const int64_t earlier_choices_;
+  int64_t most_steps_;
+  int64_t own_steps_ = 0;  // Of its passes over the graph.
+  int64_t polled_steps_ = 0;
+  int64_t fitting_moves_ = 0;  // Since some were last taken back.
+  int32_t reach_ = 0;
+  bool thorough_ = false;
+  double total_ = 0;  // The cost when the pass began.
+  double worth_ = MinCut::kForbidden;
+  absl::flat_hash_map<uint64_t, int> failures_;
+  std::vector<Move> unchecked_;  // Made, but not yet known to be within the allowance for memory.
+};
+
+}  // namespace shardc
