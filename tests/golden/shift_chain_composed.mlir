@@ -32,4 +32,4 @@ func.func @main(
 // %19 = broadcast_in_dim %18 : 8xf32
 // %20 = select %17, %19, %4 : 8xf32
 // result %20
-// --- 4 bytes; the baseline has 24
+// --- 4 bytes; the baseline has 20

@@ -35,4 +35,4 @@ func.func @main(
 // %21 = select %19, %5, %20 : 1x10x1xf32
 // %22 = convolution %21, %1 batch_group_count=1 feature_group_count=1 input_batch_dimension=0 input_feature_dimension=2 input_spatial_dimensions=1 kernel_input_feature_dimension=1 kernel_output_feature_dimension=2 kernel_spatial_dimensions=0 lhs_dilation=1 output_batch_dimension=0 output_feature_dimension=2 output_spatial_dimensions=1 padding=[0,0] rhs_dilation=1 window_strides=1 : 1x8x1xf32
 // result %22
-// --- 8 bytes; the baseline has 20
+// --- 8 bytes; the baseline has 16
