@@ -54,6 +54,7 @@ CORPUS = _find("corpus", "*.mlir")
 HARD_CASES = _find("hard_cases", "*.mlir")
 EXECUTABLE = CORPUS + HARD_CASES
 SCALE = _find("corpus", "*.mlir.gz")
+DEAR_CASES = _find("dear_cases", "*.mlir")
 HELD_OUT = _find("fresh", "*.mlir")
 
 
