@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/btree_set.h"
 #include "core/base/allowances.h"
 #include "core/base/status_macros.h"
 #include "core/ops/fingerprint.h"
@@ -90,6 +91,20 @@ double MostMemory(const Costs& costs) {
   return most;
 }
 
+// How many devices do the same, along the axes that split nothing in the program.
+int64_t IdleDevices(const LayoutGraph& graph) {
+  const Program& program = *graph.program;
+  absl::btree_set<ShardingId> shardings;
+  for (const Occurrence& occurrence : graph.occurrences) shardings.insert(occurrence.sharding);
+  AxisList used;
+  for (const ShardingId id : shardings) {
+    const Sharding& sharding = program.tables()[id];
+    Append(used, Without(Joined(sharding.SplitAxes(), sharding.unreduced()), used));
+  }
+  for (const LayoutGraph::Scope& scope : graph.scopes) Append(used, Without(scope.manual, used));
+  return DeviceCount(program.meshes()) / GroupSize(used);
+}
+
 }  // namespace
 
 Descent::Descent(Costs& costs, Context& context)
@@ -101,6 +116,7 @@ Descent::Descent(Costs& costs, Context& context)
       baseline_flops_(costs.flops()),
       most_flops_(
           std::max(baseline_flops_ * (1 + 1e-9), (1 + kFlopAllowance) * graph_.least_flops)),
+      shared_flops_(graph_.least_flops * static_cast<double>(IdleDevices(graph_))),
       baseline_elements_(costs.elements()),
       most_memory_(MostMemory(costs)),
       earlier_choices_(costs.choices().size()),
@@ -133,7 +149,7 @@ absl::Status Descent::Run(double memory_price, bool thorough) {
 
 // All the flops together are worth less than one byte.
 double Descent::PriceOfAnyFlop() const {
-  const bool repeats_work = costs_.flops() > (1 + kFlopAllowance) * graph_.least_flops;
+  const bool repeats_work = costs_.flops() > (1 + kFlopAllowance) * shared_flops_;
   return repeats_work ? kUnderOneByte / costs_.flops() : 0;
 }
 

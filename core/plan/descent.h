@@ -90,6 +90,8 @@ class Descent {
   const double baseline_flops_;
   // Work that the baseline repeats already comes out of the allowance.
   const double most_flops_;
+  // If all work were shared out over the axes that the program uses.
+  const double shared_flops_;
   const double baseline_elements_;
   const double most_memory_;
   const int64_t earlier_choices_;

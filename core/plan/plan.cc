@@ -27,7 +27,9 @@ absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& o
   Baseline baseline(simplified.program->tables(), choices, resharder);
   Plan plan;
   plan.share_gathers_ = options.share_gathers;
-  plan.takes_shortcuts_ = options.times == nullptr;
+  // The shard dialect's reader could not take back an export that has one.
+  plan.takes_shortcuts_ =
+      options.times == nullptr && simplified.program->interface().dialect != Dialect::kShard;
   plan.graph_ = BuildLayoutGraph(simplified, choices, baseline, options.share_gathers);
   RETURN_IF_ERROR(context.Poll(plan.graph_.nodes.size()));
   Costs costs(plan.graph_, choices, resharder, options.share_gathers, options.times);

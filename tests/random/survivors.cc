@@ -54,13 +54,14 @@ Scalar FinitePoison(ElementType element, Random& random) {
   }
 }
 
-// Whether the op is in a step that reduces by a maximum or a minimum.
+// Whether the op is in a step that reduces by a maximum or a minimum, or selects by rank.
 bool ServesAnExtreme(const DeviceProgram& plan, OpId op) {
   for (const Step& step : plan.steps) {
     if (step.kind != StepKind::kCompute || step.ops.size() == 0 || op < step.ops[0] ||
         op > step.ops[step.ops.size() - 1] || !step.source.valid())
       continue;
     const OpView source = plan.source->op(step.source);
+    if (source.kind() == OpKind::kTopK || source.kind() == OpKind::kSelectAndScatter) return true;
     if (source.kind() != OpKind::kReduce && source.kind() != OpKind::kReduceWindow) return false;
     const std::optional<Combiner> combiner = RegionCombiner(*plan.source, source.region());
     return combiner == Combiner::kMax || combiner == Combiner::kMin;

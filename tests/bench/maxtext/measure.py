@@ -15,11 +15,12 @@ from tests.bench import measure, report
 from tests.bench.maxtext.flops import expected_tflop
 from tests.bench.maxtext.variants import VARIANTS
 from tests.tools import server
-from tests.tools.programs import ROOT
+from tests.tools.programs import ROOT, Program
 from tests.tools.shardc import Response, server_path
 
 _FLOPS_TOLERANCE = 0.1
 _MAX_SECONDS = 1.0
+_MOST_BYTES_RATIO = 1.02
 
 
 def _gib(size: str | None) -> float | None:
@@ -31,6 +32,7 @@ class _Step:
     facts: dict[str, Any]
     reply: Response
     cpu_seconds: float
+    xla_bytes: int | None
 
     def figure(self, name: str) -> int:
         return int(self.reply["summary"][name])
@@ -38,6 +40,10 @@ class _Step:
     @property
     def flops_ratio(self) -> float:
         return self.figure("flops_per_device") / 1e12 / expected_tflop(self.facts)
+
+    @property
+    def bytes_ratio(self) -> float | None:
+        return report.ratio(self.figure("bytes_per_device"), self.xla_bytes)
 
     @property
     def exchanges_of_experts(self) -> list[dict[str, Any]]:
@@ -52,6 +58,7 @@ class _Step:
             "shardc's": self.figure("flops_per_device") / 1e12,
             "shardc / expected": self.flops_ratio,
             "GiB moved": _gib(summary["bytes_per_device"]),
+            "over XLA's": self.bytes_ratio,
             "chip GiB": _gib(summary["peak_memory_bytes"]),
             "host GiB": _gib((summary.get("host") or {}).get("peak_bytes")),
             "exact": "yes" if summary["exact"] else "no",
@@ -71,6 +78,14 @@ def _lowered(names: list[str]) -> Path:
     return folder
 
 
+def _xla_bytes(path: Path) -> int | None:
+    """None if XLA's CPU back end cannot partition the step, or its exchanges cannot be counted."""
+    if not Program(path).reference:
+        command = [sys.executable, "-m", "tests.tools.reference", str(path)]
+        subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
+    return Program(path).reference.get("bytes_per_device")
+
+
 def _compile(running: server.Server, path: Path) -> _Step:
     request = {"program": {"text": path.read_text()}}
     seconds = []
@@ -79,7 +94,7 @@ def _compile(running: server.Server, path: Path) -> _Step:
         reply = running.call("Compile", request, flags=("-emit-defaults",))
         seconds.append(running.cpu_seconds() - before)
     facts = json.loads(path.with_suffix(".json").read_text())
-    return _Step(facts, reply, statistics.median(seconds))
+    return _Step(facts, reply, statistics.median(seconds), _xla_bytes(path))
 
 
 def _exchange_rows(steps: Mapping[str, _Step]) -> list[dict[str, object]]:
@@ -112,6 +127,9 @@ def _conditions(steps: Mapping[str, _Step]) -> Iterator[tuple[str, bool]]:
         if step.facts["num_experts"] > 1:
             listed = any(int(each["received_bytes"]) for each in step.exchanges_of_experts)
             yield f"{name} lists its experts' exchanges", listed
+    ratios = [step.bytes_ratio for step in steps.values() if step.bytes_ratio is not None]
+    cheap = all(ratio <= _MOST_BYTES_RATIO for ratio in ratios)
+    yield f"The {len(ratios)} with a count of XLA's move at most {_MOST_BYTES_RATIO} of that", cheap
     quick = all(step.cpu_seconds < _MAX_SECONDS for step in steps.values())
     yield f"Each compiles in under {_MAX_SECONDS:g} s", quick
 

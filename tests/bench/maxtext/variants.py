@@ -32,6 +32,10 @@ VARIANTS = {
             " ici_pipeline_parallelism=4 num_layers_per_pipeline_stage=2"
             " num_pipeline_microbatches=8",
         ),
+        Variant(
+            "llama3_explicit_accumulation",
+            f"{_SPLASH} shard_mode=explicit gradient_accumulation_steps=2",
+        ),
         Variant("llama3_fp8", f"{_SPLASH} quantization=fp8"),
         Variant("llama3_no_remat", f"{_SPLASH} remat_policy=none"),
         Variant("llama3_offload_optimizer", f"{_SPLASH} optimizer_memory_host_offload=true"),
