@@ -203,7 +203,7 @@ std::string Where(const Tables& tables, const Location& location, Scope scope) {
 
 std::string OpAndPlace(const OpView& op, const Location& location, const Scope& scope) {
   std::string name(OpName(op).substr(OpName(op).find('.') + 1));
-  if (op.kind() == OpKind::kSplice) name = "concatenate";
+  if (op.kind() == OpKind::kSplice) name = op.operand_count() == 1 ? "shift" : "concatenate";
   if (op.kind() == OpKind::kManualComputation) name = "shard_map";
   if (op.kind() == OpKind::kCustomCall)
     absl::StrAppend(&name, " `", op.attributes().Text(attr::kCallTargetName), "`");

@@ -1,13 +1,65 @@
 #include "core/plan/restructure/dim_classes.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "absl/algorithm/container.h"
+#include "core/ops/eval/scalar_program.h"
 #include "core/ops/table.h"
 
 namespace shardc::restructure {
 namespace {
+
+// Whether the op sees no more of its operands than which is the larger.
+bool OnlyCompares(const OpView& op) {
+  using enum OpKind;
+  const OpKind kind = op.kind();
+  if (kind == kAnd || kind == kOr || kind == kXor || kind == kNot)
+    return op.result_type().element == ElementType::kI1;
+  return kind == kCompare || kind == kSelect || kind == kMaximum || kind == kMinimum;
+}
+
+// A reducer that only compares gives its results by the order of its arguments alone. So a few
+// small numbers show whether it is commutative, as that of an argmax is.
+bool IsCommutativeChoice(const OpView& op) {
+  constexpr int kMostArguments = 4;
+  const Program& program = op.program();
+  const Region& region = op.region();
+  const auto is_number = [&](ValueId value) {
+    const ElementType element = program.type(value).element;
+    return BitWidth(element) >= 8 && ClassOf(element) != ElementClass::kComplex;
+  };
+  const int count = op.result_count();
+  if (2 * count > kMostArguments || !absl::c_all_of(region.arguments, is_number) ||
+      !absl::c_all_of(region.ops, [&](OpId id) { return OnlyCompares(program.op(id)); })) {
+    return false;
+  }
+  std::optional<ScalarProgram> reducer = ScalarProgram::Compile(program, op.regions()[0]);
+  if (!reducer) return false;
+  bool commutes = true;
+  reducer->Capture([&](ValueId) {
+    commutes = false;
+    return Scalar();
+  });
+  // Two bits of `ranks` give each argument a number from 1 to 4.
+  for (int ranks = 0; commutes && ranks < 1 << 4 * count; ++ranks) {
+    std::array<Scalar, kMostArguments> arguments;
+    for (int i = 0; i < 2 * count; ++i) {
+      arguments[i] = Convert(Scalar::Integer(1 + (ranks >> 2 * i & 3)), ElementType::kI64,
+                             program.type(region.arguments[i]).element);
+    }
+    std::array<Scalar, kMostArguments / 2> given;
+    std::array<Scalar, kMostArguments / 2> swapped;
+    reducer->Apply(arguments.data(), given.data());
+    std::swap_ranges(arguments.begin(), arguments.begin() + count, arguments.begin() + count);
+    reducer->Apply(arguments.data(), swapped.data());
+    commutes = given == swapped;
+  }
+  return commutes;
+}
 
 std::vector<char> TyingFactors(const OpView& op, const FactorRule& rule) {
   std::vector<char> ties;
@@ -33,6 +85,7 @@ DimClasses::DimClasses(const Program& program, absl::Span<const OpId> ops,
     : program_(program),
       rules_(program),
       may_tie_(program.op_ids().size()),
+      chooses_in_any_order_(program.op_ids().size()),
       tying_factors_(rules_.signature_count()) {
   for (const ValueId value : program.value_ids()) {
     first_dims_.Add(parents_.size());
@@ -42,6 +95,8 @@ DimClasses::DimClasses(const Program& program, absl::Span<const OpId> ops,
     const OpView op = program.op(id);
     if (rules_.rule(id) == nullptr || !may_tie(op)) continue;
     may_tie_[id] = 1;
+    chooses_in_any_order_[id] =
+        static_cast<char>(Has(op, Trait::kReduction) && IsCommutativeChoice(op));
     std::vector<char>& ties = tying_factors_[rules_.signature(id)];
     if (ties.empty()) ties = TyingFactors(op, *rules_.rule(id));
     JoinTied(op);
@@ -49,8 +104,9 @@ DimClasses::DimClasses(const Program& program, absl::Span<const OpId> ops,
 }
 
 const Factor* DimClasses::Tie(OpId op, const DimFactors& factors) const {
-  const bool ties = factors.size() == 1 && tying_factors_[rules_.signature(op)][factors[0]] != 0;
-  return ties ? &rule(op)->factors[factors[0]] : nullptr;
+  if (factors.size() != 1 || tying_factors_[rules_.signature(op)][factors[0]] == 0) return nullptr;
+  const Factor& factor = rule(op)->factors[factors[0]];
+  return factor.kind <= FactorKind::kReduced || chooses_in_any_order_[op] != 0 ? &factor : nullptr;
 }
 
 const Factor* DimClasses::OperandTie(const OpView& op, int operand, int64_t dim) const {

@@ -12,8 +12,9 @@
 namespace shardc::restructure {
 
 // An op *ties* the dimensions that are one parallel or reduced factor of its rule, and nothing
-// else. A reduction also ties those that it reduces. The op then gives the same results if all of
-// them are reordered in the same way. A class is a set of dimensions that are joined by ties.
+// else. A reduction also ties those that it reduces, if it is known to be commutative. The op then
+// gives the same results if all of them are reordered in the same way. A class is a set of
+// dimensions that are joined by ties.
 class DimClasses {
  public:
   using ClassId = Id<struct DimClass>;
@@ -42,6 +43,7 @@ class DimClasses {
   const Program& program_;
   const RuleSet rules_;
   IdVector<OpId, char> may_tie_;
+  IdVector<OpId, char> chooses_in_any_order_;  // Of reductions such as an argmax.
   IdVector<SignatureId, std::vector<char>> tying_factors_;
   IdVector<ValueId, int32_t> first_dims_;
   mutable IdVector<ClassId, ClassId> parents_;  // A union-find.

@@ -11,6 +11,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "core/base/status_macros.h"
+#include "core/ir/attribute_keys.h"
 #include "core/ops/table.h"
 #include "core/plan/restructure/copier.h"
 #include "core/plan/restructure/dim_classes.h"
@@ -183,7 +184,7 @@ class Reorderer : public Copier {
     }
     const bool reshapes = op.kind() == OpKind::kReshape && classes_.rule(op.id()) != nullptr;
     const Values results = reshapes ? Values{Reshape(operands[0], op.result_type().dims)}
-                                    : Emit(op, operands, op.attributes_id());
+                                    : Emit(op, operands, AttributesFor(op, operands));
     for (int i = 0; i < op.result_count(); ++i) {
       const ValueId result = op.result(i);
       const auto tied = [&](int64_t d) { return classes_.ResultTie(result, d) != nullptr; };
@@ -191,6 +192,13 @@ class Reorderer : public Copier {
       if (!stored.reordered.empty()) stored_[result] = stored;
       Define(result, Convert(result, stored, {}));
     }
+  }
+
+  // Indices that were sorted are so no longer in another order.
+  AttributesId AttributesFor(const OpView& op, const Values& operands) {
+    if (!op.attributes().Flag(attr::kIndicesAreSorted) || operands[1] == CopyOf(op.operand(1)))
+      return op.attributes_id();
+    return b().tables().Intern(Attributes(op.attributes()).Remove(attr::kIndicesAreSorted));
   }
 
   Dims ReorderedDims(ValueId value, absl::FunctionRef<bool(int64_t)> tied) const {
