@@ -121,13 +121,18 @@ class BlockChecker {
  private:
   absl::Status CheckPermute(const OpView& update) {
     const std::optional<OpView> op = Maker(local_, update.operand(1), kCollective);
-    RETURN_IF_ERROR(Require(op && op->collective().kind == CollectiveKind::kPermute,
-                            "a block does not come from a permute"));
-    const Collective& permute = op->collective();
+    // Without a permute, each device keeps a block of its own.
+    Collective permute{.kind = CollectiveKind::kPermute, .axes = group_};
+    permute.sources.resize(placed_.size());
+    absl::c_iota(permute.sources, 0);
+    if (op) permute = op->collective();
+    RETURN_IF_ERROR(
+        Require(permute.kind == CollectiveKind::kPermute, "a block does not come from a permute"));
     const auto is_sender = [&](int32_t source) {
       return source >= 0 && source < GroupSize(group_);
     };
-    const std::optional<OpView> slice = Maker(local_, op->operand(0), kDynamicSlice);
+    const std::optional<OpView> slice =
+        Maker(local_, op ? op->operand(0) : update.operand(1), kDynamicSlice);
     RETURN_IF_ERROR(Require(permute.axes == group_ && permute.source_axes.empty() &&
                                 permute.sources.size() == placed_.size() &&
                                 absl::c_all_of(permute.sources, is_sender) && slice &&
@@ -177,8 +182,10 @@ class BlockChecker {
 absl::Status CheckBlockExchange(const Program& local, const Type& global, const Sharding& from,
                                 ValueId x, const Sharding& to, ValueId result, AxisSpan manual) {
   const std::optional<OpView> update = Maker(local, result, kDynamicUpdateSlice);
-  const std::optional<OpView> permute =
-      update ? Maker(local, update->operand(1), kCollective) : std::nullopt;
+  std::optional<OpView> permute;
+  for (std::optional<OpView> each = update; each && !permute;
+       each = Maker(local, each->operand(0), kDynamicUpdateSlice))
+    permute = Maker(local, each->operand(1), kCollective);
   RETURN_IF_ERROR(
       Require(permute && global.IsStatic(), "its ops are not those of a block exchange"));
   const AxisList& group = permute->collective().axes;

@@ -1,7 +1,9 @@
 #include "core/lower/block_exchange.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <ranges>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -36,9 +38,13 @@ ValueId EmitBlockExchange(Builder& b, const BlockExchange& exchange, ValueId x, 
     const ValueId sent = b.Add(
         OpKind::kDynamicSlice, WithStarts(b, {x}, exchange.axes, permute.sent),
         tile.WithDims(exchange.block), Attributes().SetInts(attr::kSliceSizes, exchange.block));
-    const ValueId received =
-        b.Run({.kind = CollectiveKind::kPermute, .axes = exchange.axes, .sources = permute.sources},
-              sent);
+    const bool stays = std::ranges::equal(
+        permute.sources, std::views::iota(0, static_cast<int32_t>(permute.sources.size())));
+    const ValueId received = stays ? sent
+                                   : b.Run({.kind = CollectiveKind::kPermute,
+                                            .axes = exchange.axes,
+                                            .sources = permute.sources},
+                                           sent);
     result = b.Add(OpKind::kDynamicUpdateSlice,
                    WithStarts(b, {result, received}, exchange.axes, permute.received), tile);
   }

@@ -40,5 +40,7 @@ class RuleSet {
 std::optional<Combiner> OpCombiner(const OpView& op);
 // The combiner that a region of two scalar arguments applies to them, if that is all it does.
 std::optional<Combiner> RegionCombiner(const Program& program, const Region& region);
+// Whether a reduction is known to pick the same element in any order, as an argmax does.
+bool IsCommutativeChoice(const OpView& op);
 
 }  // namespace shardc

@@ -108,6 +108,7 @@ class Partitioner {
     ASSIGN_OR_RETURN(Candidate best, FewestBytes());
     if (ForTime() && !FitsChip(best)) RETURN_IF_ERROR(FitChip(best));
     if (options_.search) RETURN_IF_ERROR(TryOtherForms(best));
+    if (!WithinLimit(best)) return NothingFits();
     if (options_.search) RETURN_IF_ERROR(Explore(best));
     if (ForTime() && options_.search) RETURN_IF_ERROR(SpeedUp(best));
     WarnOfFallbacks(*best.form->simplified, best.plan, best.form->choices, context_);
@@ -161,20 +162,26 @@ class Partitioner {
     RETURN_IF_ERROR(context_.Poll());
     ASSIGN_OR_RETURN(Estimate estimate,
                      EstimateCosts(device, machine_, memory_limit_bytes, context_));
+    smallest_peak_ = std::min(smallest_peak_, estimate.timeline.peak.bytes);
     return Candidate{form, attempt, std::move(plan), std::move(device), std::move(estimate)};
   }
 
+  // If no plan is within the limit, it gives the first, as another form may be.
   absl::StatusOr<Candidate> FewestBytes() {
-    int64_t smallest_peak = std::numeric_limits<int64_t>::max();
+    std::optional<Candidate> first;
     for (const PlanOptions& attempt : Attempts(options_)) {
       ASSIGN_OR_RETURN(Candidate candidate, Make(attempt));
       if (WithinLimit(candidate)) return candidate;
-      smallest_peak = std::min(smallest_peak, candidate.peak_bytes());
+      if (!first) first = std::move(candidate);
     }
+    return *std::move(first);
+  }
+
+  absl::Status NothingFits() const {
     return OverLimit(
         "MEMORY_LIMIT",
         absl::StrCat("no plan was found within ", options_.memory_limit_bytes,
-                     " bytes per device: the smallest peak was ", smallest_peak, " bytes"),
+                     " bytes per device: the smallest peak was ", smallest_peak_, " bytes"),
         "raise --memory-limit, split the arguments further, or use more devices");
   }
 
@@ -253,7 +260,7 @@ class Partitioner {
   }
 
   bool IsBetter(const Candidate& a, const Candidate& b) const {
-    if (!WithinLimit(a)) return false;
+    if (!WithinLimit(a) || !WithinLimit(b)) return WithinLimit(a);
     if (!ForTime()) return a.totals().bytes.value < b.totals().bytes.value;
     return FitsChip(a) == FitsChip(b) ? a.seconds() < b.seconds() : FitsChip(a);
   }
@@ -298,6 +305,7 @@ class Partitioner {
   const hardware::Machine* const machine_;
   Context& context_;
   Resharder resharder_;
+  int64_t smallest_peak_ = std::numeric_limits<int64_t>::max();  // Of all plans so far.
 };
 
 }  // namespace

@@ -50,6 +50,23 @@ def test_a_reducer_that_is_not_commutative_sees_a_fold_in_order(shardc, reduce, 
     assert shardc.output("verify", "-", stdin=text).startswith("passed")
 
 
+def test_a_reducer_that_is_not_commutative_sees_two_dimensions_in_order(shardc):
+    def reduce(x):
+        return lax.reduce(x, jnp.float32(0), lambda a, b: lax.select(a > 0, a, b), (1, 2))
+
+    assert shardc.output("verify", "-", stdin=lowered(reduce, grids("float32"))).startswith(
+        "passed"
+    )
+
+
+def test_a_memory_limit_may_be_met_by_another_form_alone(shardc):
+    text = lowered(lambda x: jnp.sin(x.reshape(256, -1)).sum(1), grids("float32"))
+    summary = shardc.compile("-", stdin=text)["summary"]
+    limit = f"--memory-limit={summary['peak_memory_bytes']}"
+    assert shardc.compile("-", limit, stdin=text)["summary"] == summary
+    assert "MEMORY_LIMIT" in shardc.run("compile", "-", limit, "--no-search", stdin=text).stderr
+
+
 @pytest.mark.parametrize("dtype", ["int32", "float32", "bfloat16"])
 def test_an_argmax_of_a_fold_moves_only_candidates(shardc, dtype):
     text = lowered(lambda x: jnp.argmax(x.reshape(256, -1), 1), grids(dtype))

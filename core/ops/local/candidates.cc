@@ -7,11 +7,19 @@
 #include "core/base/arithmetic.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ops/local/local_form.h"
+#include "core/ops/rule_set.h"
 #include "core/ops/rules/rules.h"
 #include "core/ops/sorting.h"
 
 namespace shardc {
 namespace {
+
+// Tiles follow each other in the order of the elements only along the first reduced dimension.
+bool KeepsOrderOrCommutes(const OpView& op, int64_t dim, int64_t /*count*/) {
+  const auto is_earlier = [&](int64_t d) { return d < dim && op.operand_type(0).dims[d] > 1; };
+  return std::ranges::none_of(op.attributes().Ints(attr::kDimensions), is_earlier) ||
+         RegionCombiner(op.program(), op.region()).has_value() || IsCommutativeChoice(op);
+}
 
 // Initial values take part more than once, which StableHLO allows of any reduction.
 Values EmitReduce(Builder& b, const LocalOp& local) {
@@ -117,7 +125,7 @@ Values EmitApproxTopK(Builder& b, const LocalOp& local) {
 }  // namespace
 
 const LocalForm kReduceForm{
-    .emit = EmitReduce, .can_split = AlwaysSplits, .exchanges = Exchanged::kCandidates};
+    .emit = EmitReduce, .can_split = KeepsOrderOrCommutes, .exchanges = Exchanged::kCandidates};
 const LocalForm kTopKForm{
     .emit = EmitTopK, .can_split = TopKSplits, .exchanges = Exchanged::kCandidates};
 const LocalForm kApproxTopKForm{
