@@ -59,13 +59,17 @@ class Proposals {
   std::vector<Sizes> batch_;
 };
 
+Sizes MostEven(int64_t product, size_t axes) {
+  Sizes even(axes, 1);
+  for (const int64_t prime : PrimeFactors(product)) *std::ranges::min_element(even) *= prime;
+  return even;
+}
+
 void ProposeSeeds(int64_t product, const Sizes& start, Proposals& proposals) {
   int64_t devices = 1;
   for (const int64_t size : start) devices = SaturatingMultiply(devices, size);
   if (devices == product) proposals.Add(start);
-  Sizes even(start.size(), 1);
-  for (const int64_t prime : PrimeFactors(product)) *std::ranges::min_element(even) *= prime;
-  proposals.Add(even);
+  proposals.Add(MostEven(product, start.size()));
   for (size_t axis = 0; axis < start.size() && !proposals.enough(); ++axis) {
     Sizes uneven(start.size(), 1);
     uneven[axis] = product;
@@ -73,8 +77,19 @@ void ProposeSeeds(int64_t product, const Sizes& start, Proposals& proposals) {
   }
 }
 
-// A neighbour has one prime factor on another axis. Such steps lead from any mesh to any other.
+// A neighbour has two axes evened out, or one prime factor on another axis. Steps of the second
+// kind lead from any mesh to any other.
 void ProposeNeighbours(const Sizes& sizes, Proposals& proposals) {
+  for (size_t a = 0; a < sizes.size(); ++a) {
+    for (size_t b = 0; b < a && sizes[a] > 1; ++b) {
+      if (sizes[b] == 1) continue;
+      const Sizes pair = MostEven(sizes[a] * sizes[b], 2);
+      Sizes evened = sizes;
+      evened[b] = pair[0];
+      evened[a] = pair[1];
+      proposals.Add(evened);
+    }
+  }
   for (size_t from = 0; from < sizes.size(); ++from) {
     for (const int64_t prime : PrimeFactors(sizes[from])) {
       for (size_t to = 0; to < sizes.size() && !proposals.enough(); ++to) {

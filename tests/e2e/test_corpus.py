@@ -8,8 +8,8 @@ from tests.tools.shardc import boundary_differences, bytes_per_device
 
 # Programs whose boundary is not Shardy's, each with the reason. At most two may be listed.
 KNOWN_DIFFERENCES = {}
-# Bytes of collectives that XLA merges with others, once it has folded arithmetic on float zeros.
-MERGED_BY_XLA = {"sci_conjugate_gradient": 6}  # The norms of b and of b - A(0).
+# The bytes and flops of work that XLA finds repeated, once it has folded arithmetic on float zeros.
+MERGED_BY_XLA = {"sci_conjugate_gradient": (6, 2048)}  # The norms of b and of b - A(0).
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +42,12 @@ def test_judge_accepts_the_plan_and_its_figures(verdicts, compiled, program):
     verdict = verdicts[program]
     assert verdict.ok, verdict.why
     # The judge merges equal collectives and drops dead ones, so a plan that has any fails here too.
-    merged = MERGED_BY_XLA.get(program.name, 0)
-    assert bytes_per_device(compiled(program)) == verdict.bytes_per_device + merged
+    merged_bytes, merged_flops = MERGED_BY_XLA.get(program.name, (0, 0))
+    assert bytes_per_device(compiled(program)) == verdict.bytes_per_device + merged_bytes
     # It counts only the flops of dots and convolutions.
     summary = compiled(program)["summary"]
     plain_flops = int(summary["flops_per_device"]) - int(summary.get("kernel_flops_per_device", 0))
-    assert plain_flops == verdict.flops_per_device
+    assert plain_flops == verdict.flops_per_device + merged_flops
 
 
 @pytest.mark.parametrize("program", EXECUTABLE)

@@ -245,17 +245,18 @@ def test_remedies_are_combined_where_none_is_enough(shardc, chip):
 
 
 @pytest.mark.parametrize(
-    ("wrong", "right"),
+    ("wrong", "right", "flags"),
     [
-        (dict(hidden=P("data", None)), dict(hidden=P("data", "model"))),
-        (dict(hidden=P("model", "data")), dict(hidden=P("data", "model"))),
-        (dict(stream=P(None, None)), dict(stream=P("data", None))),
+        (dict(hidden=P("data", None)), dict(hidden=P("data", "model")), []),
+        # The search gets round this one nearly for free.
+        (dict(hidden=P("model", "data")), dict(hidden=P("data", "model")), ["--no-search"]),
+        (dict(stream=P(None, None)), dict(stream=P("data", None)), []),
     ],
     ids=["lacks_an_axis", "swaps_axes", "drops_the_batch"],
 )
-def test_a_wrong_constraint_is_mended(shardc, wrong, right):
-    (best, *_) = explained(shardc, step(scan=True, **wrong))["suggestions"]
-    mended = shardc.compile("-", stdin=step(scan=True, **right))["summary"]
+def test_a_wrong_constraint_is_mended(shardc, wrong, right, flags):
+    (best, *_) = explained(shardc, step(scan=True, **wrong), *flags)["suggestions"]
+    mended = shardc.compile("-", *flags, stdin=step(scan=True, **right))["summary"]
     assert best["annotations"][0]["kind"] == "SITE_KIND_CONSTRAINT"
     assert int(best["summary"]["bytes_per_device"]) <= int(mended["bytes_per_device"])
     assert 0 in best["causes"]
@@ -269,7 +270,7 @@ def test_a_constraint_is_blamed_for_a_gather_before_it(shardc):
         %0 = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : ({x}, {w}) -> {y}
         %1 = sdy.sharding_constraint %0 <@m, [{{"f"}}, {{}}]> : {y}
         return %1 : {y} }}"""
-    explanation = explained(shardc, text)
+    explanation = explained(shardc, text, "--no-search")
     (cause,) = explanation["causes"]
     assert cause["kind"] == "CAUSE_KIND_CONSTRAINT"
     assert "must meet the constraint P('f', None) at line 5, which has no 't'" in cause["text"]
