@@ -50,7 +50,7 @@ absl::StatusOr<Output> Calibrate(const std::string& kind, Job& job) {
     file.set_name(Escaped(job.file));
   }
   v1::CalibrateResponse fit;
-  if (const absl::Status status = job.client.Calibrate(request, fit); !status.ok()) {
+  if (absl::Status status = job.client.Calibrate(request, fit); !status.ok()) {
     v1::Location location = api::DiagnosticOf(status).location();
     job.file = FileOf(request, location);
     return status;

@@ -43,7 +43,7 @@ absl::StatusOr<Values> Importer::Start(const Call& call) {
   }
   const Mode outer = mode_;
   const bool async = mode_.async = EntryOf(instruction["backend_config"], "is_sync") != "true";
-  ASSIGN_OR_RETURN(const Values results,
+  ASSIGN_OR_RETURN(Values results,
                    Apply({instruction, opcode, call.operands, module_.ArraysOf(result)}));
   mode_ = outer;
   if (result == instruction.shape) return results;
@@ -203,7 +203,7 @@ Values Importer::EndChain(const Call& call) {
 // What it does not compute is the chain's state.
 absl::StatusOr<Values> Importer::ContinueChain(const Call& call, ComputationId callee) {
   continues_chain_ = true;
-  ASSIGN_OR_RETURN(const Values results, Kernel(call, callee));
+  ASSIGN_OR_RETURN(Values results, Kernel(call, callee));
   continues_chain_ = false;
   const std::optional<size_t> chain = ChainOf(call.operands);
   for (size_t i = 0; i < results.size(); ++i) {
