@@ -33,7 +33,7 @@ Named Clamp(Writer& w, int64_t low, const Named& x, int64_t high) {
 // For each of `count` positions, a row of a table of `rows`. Some fall outside it.
 Named Line(Writer& w, int64_t count, int64_t rows) {
   const Type type = ScalarType(kI32).WithDims({count});
-  const Named i = Positions(w, type, 0);
+  Named i = Positions(w, type, 0);
   switch (w.Below(9)) {
     case 0:
       return With(w, "divide", With(w, "multiply", i, rows), count);

@@ -299,10 +299,15 @@ class Verifier {
       for (const TileId id : simulator_.claims(value)) {
         const ValueId global = plan_.tiles[id].global;
         // The nth run of the local value matches the nth of the global one if both stand in the
-        // same loops and branches. Otherwise they are compared only if the global one ran once.
+        // same loops and branches. Otherwise they are compared only if the global one ran once, and
+        // the local one is not from further out in a loop, where its other runs may be of others.
         const int64_t count = std::ssize(history[global]);
-        const bool aligned = ControlDepth(plan_.program, value) == ControlDepth(source, global);
-        if (wrong.has_value() || (aligned ? run >= count : count != 1)) continue;
+        const int depth = ControlDepth(plan_.program, value);
+        const int global_depth = ControlDepth(source, global);
+        const bool aligned = depth == global_depth;
+        const bool matches =
+            aligned ? run < count : count == 1 && (depth == 0 || depth > global_depth);
+        if (wrong.has_value() || !matches) continue;
         ASSIGN_OR_RETURN(wrong, CheckClaim(id, history[global][aligned ? run : 0], lanes, active));
       }
       return absl::OkStatus();
