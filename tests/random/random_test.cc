@@ -36,9 +36,10 @@ TEST(Random, PlansAreRight) {
   EXPECT_GT(passed, kCount * 9 / 10) << "too many programs are inconclusive to prove much";
 }
 
-// Its branch reshards a loop's carry, and runs only in a later iteration.
+// A branch reshards a loop's carry or constrains it, and runs in only one iteration.
 TEST(Random, ComparesATileWithTheRunItBelongsTo) {
   EXPECT_EQ(RunTrial(Found("reshard_in_a_late_branch")).kind, "passed");
+  EXPECT_EQ(RunTrial(Found("carry_named_in_an_early_branch")).kind, "passed");
 }
 
 // One slice's halo is also the padded tile of another.

@@ -9,11 +9,10 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "core/base/arithmetic.h"
 #include "core/ir/exact_identity.h"
 #include "core/ir/literal.h"
+#include "core/ops/local/positions.h"
 
 namespace shardc {
 namespace {
@@ -57,12 +56,9 @@ ValueId PerDevice(Builder& b, const SplitDim& split, absl::Span<const int64_t> v
     const ValueId scaled = TileStart(b, split, slope);
     return base == 0 ? scaled : b.Binary(OpKind::kAdd, scaled, b.Index(base));
   }
-  const std::string list = absl::StrJoin(values, ", ", [](std::string* out, int64_t value) {
-    absl::StrAppend(out, value == kAny ? 0 : value);
-  });
-  const ValueId table = b.Constant({.element = b.index_type(), .dims = {std::ssize(values)}},
-                                   absl::StrCat("[", list, "]"));
-  return b.Reshape(b.DynamicSlice(table, 0, b.DeviceIndex(split.axes), 1), {});
+  std::vector<int64_t> table(values.begin(), values.end());
+  std::ranges::replace(table, kAny, 0);
+  return OfDevice(b, split, table);
 }
 
 // Calls `visit` with each device, and the range of `segment`'s row that it wants and where.
