@@ -11,8 +11,8 @@ func.func @main(
 // mesh mesh {x=4, y=2}
 // %0 = argument : 8x4xf32
 // %1 = argument : 4x4xf32
-// %2 = slice %1 over {y} splits=[{}, {y}] : 4x2xf32
-// %3 = dot_general %0, %2 lhs_contracting_dimensions=1 rhs_contracting_dimensions=0 : 8x2xf32
+// %2 = dot_general %0, %1 lhs_contracting_dimensions=1 rhs_contracting_dimensions=0 : 8x4xf32
+// %3 = slice %2 over {y} splits=[{}, {y}] : 8x2xf32
 // %4 = reduce_scatter %3 sum over {x} splits=[{x}, {}] : 2x2xf32
 // %5 = all_gather %4 over {y} joins=[{}, {y}] : 2x4xf32
 // result %5
