@@ -59,7 +59,7 @@ SPECIFIC = {
     "BRANCH": r"All branches",
     "MANUAL_BOUNDARY": r"must meet the (in|out)_spec",
     "HALO": r"windows of the (convolution|reduce_window|select_and_scatter) .* The split over",
-    "SHIFT": r"The (slice|pad|concatenate|reverse) .* The split over",
+    "SHIFT": r"The (slice|pad|concatenate|reverse|shift) .* The split over",
     "CANDIDATES": r"The (reduce|top_k) .* The split over",
     "RANDOM_NUMBERS": r"The rng ",
     "NEEDS_WHOLE": r"cannot run with dimension \d",
