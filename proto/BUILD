@@ -13,6 +13,7 @@ IMPORTS = [
     "shardc/v1/plan.proto",
     "shardc/v1/program.proto",
     "shardc/v1/sharding.proto",
+    "shardc/v1/sweep.proto",
 ]
 
 filegroup(
