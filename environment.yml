@@ -8,6 +8,8 @@ dependencies:
   - lld=22
   - libgcc-devel_linux-64=14
   - libstdcxx-devel_linux-64=14
+  # The oldest C library that the binaries run on.
+  - sysroot_linux-64=2.28
   - pkg-config=0.29
   - libgrpc=1.78
   - libprotobuf=6.33

@@ -14,7 +14,8 @@ _COMPILE_FLAGS = [
     "-ffp-contract=off",
 ]
 
-_LINK_FLAGS = ["-fuse-ld=lld", "-Wl,--as-needed"]
+# Before glibc 2.34, threads are a library of their own.
+_LINK_FLAGS = ["-fuse-ld=lld", "-Wl,--as-needed", "-pthread"]
 
 # Not the whole prefix: conda's Bazel builds inside it, and a header under one of these folders is
 # taken never to change, so an edit to one of ours would rebuild nothing.
