@@ -17,6 +17,12 @@ Place PlaceOf(const Location& location) {
   return place;
 }
 
+Program Program::Fork() const {
+  Program fork = *this;
+  fork.tables_ = tables_->Fork();
+  return fork;
+}
+
 ValueId Program::AddArgument(RegionId region, TypeId type) {
   const ValueId id = values_.Add({.type = type, .region = region});
   regions_[region].arguments.push_back(id);

@@ -102,6 +102,9 @@ class OpView;
 class Program {
  public:
   explicit Program(std::shared_ptr<Tables> tables) : tables_(std::move(tables)) {}
+  // A copy with tables of its own, so that it can take another mesh or go to another thread. It
+  // borrows text from this program's tables.
+  Program Fork() const;
 
   // Interning changes no program, so a const program allows it.
   Tables& tables() const { return *tables_; }

@@ -39,6 +39,26 @@ Id<T> InternInto(Interner<Id<T>, T>& interner, IdVector<Id<T>, const T*>& index,
 Tables::Tables() : storage_(std::make_unique<Storage>()) { Intern(Attributes()); }
 Tables::~Tables() = default;
 
+std::shared_ptr<Tables> Tables::Fork() const {
+  auto fork = std::make_shared<Tables>();
+  Storage& storage = *fork->storage_;
+  const auto copy = [](const auto& from, auto& interner, auto& index) {
+    for (const auto id : from.ids()) InternInto(interner, index, *from[id]);
+  };
+  copy(types_, storage.types, fork->types_);
+  copy(attributes_, storage.attributes, fork->attributes_);
+  copy(shardings_, storage.shardings, fork->shardings_);
+  copy(annotations_, storage.annotations, fork->annotations_);
+  copy(collectives_, storage.collectives, fork->collectives_);
+  storage.lasting_text = storage_->lasting_text;
+  fork->replicated_ = replicated_;
+  fork->meshes_ = meshes_;
+  fork->grid_ = grid_;
+  fork->origins_ = origins_;
+  fork->call_stacks_ = call_stacks_;
+  return fork;
+}
+
 TypeId Tables::Intern(const Type& type) { return InternInto(storage_->types, types_, type); }
 
 AttributesId Tables::Intern(const Attributes& attributes) {

@@ -66,6 +66,9 @@ class Tables {
   ~Tables();
   Tables(const Tables&) = delete;
   Tables& operator=(const Tables&) = delete;
+  // Tables with the same contents and ids. They borrow their text from these, which must outlive
+  // them.
+  std::shared_ptr<Tables> Fork() const;
 
   TypeId Intern(const Type& type);
   AttributesId Intern(const Attributes& attributes);
