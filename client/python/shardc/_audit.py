@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 from shardc._checks import ChecksLike, read_checks
 from shardc._client import Client
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from shardc._signature import Signature
 
-type Compiled = jax.stages.Compiled | str | bytes | os.PathLike[str]
+Compiled: TypeAlias = Union["jax.stages.Compiled", str, bytes, os.PathLike[str]]
 
 
 class _AuditedPlan(Plan):

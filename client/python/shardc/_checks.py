@@ -3,7 +3,7 @@
 import dataclasses
 import numbers
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 from shardc._changes import Diff
 from shardc._display import printable
@@ -36,7 +36,7 @@ class Checks:
     baseline: PlanLike | None = None
 
 
-type ChecksLike = Checks | Mapping[str, Any] | service_pb2.Checks
+ChecksLike: TypeAlias = Checks | Mapping[str, Any] | service_pb2.Checks
 
 
 def read_checks(checks: ChecksLike) -> service_pb2.Checks:

@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from google.protobuf.message import Message
 
@@ -16,6 +16,7 @@ from shardc._errors import UnavailableError
 from shardc.v1 import calibration_pb2, diff_pb2, service_pb2
 
 _SERVICE = service_pb2.DESCRIPTOR.services_by_name["ShardingCompiler"]
+_Reply = TypeVar("_Reply", bound=Message)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -132,7 +133,7 @@ class Client:
         if not self._addresses:
             _private_server.start_early()
 
-    def _call[Reply: Message](self, method: str, request: Message, reply: type[Reply]) -> Reply:
+    def _call(self, method: str, request: Message, reply: type[_Reply]) -> _Reply:
         expected = _SERVICE.methods_by_name[method].input_type
         if getattr(request, "DESCRIPTOR", None) is not expected:
             module = Path(expected.file.name).stem

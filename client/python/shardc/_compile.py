@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, Union
 
 from google.protobuf import json_format
 
@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
     from shardc._signature import Side, Signature
 
-type Stage = jax.stages.Lowered | jax.stages.Traced | jax.export.Exported
-type Source = Stage | str | bytes | os.PathLike[str] | program_pb2.Program
-type Spec = str | PartitionSpec | NamedSharding
-type Specs = Mapping[str, Spec] | Mapping[int, Spec] | Mapping[str | int, Spec]
-type MeshLike = str | Mapping[str, int] | Mesh | AbstractMesh
-type HardwareLike = str | os.PathLike[str] | Mapping[str, Any] | hardware_pb2.Hardware
+Stage: TypeAlias = Union["jax.stages.Lowered", "jax.stages.Traced", "jax.export.Exported"]
+Source: TypeAlias = Stage | str | bytes | os.PathLike[str] | program_pb2.Program
+Spec: TypeAlias = Union[str, "PartitionSpec", "NamedSharding"]
+Specs: TypeAlias = Mapping[str, Spec] | Mapping[int, Spec] | Mapping[str | int, Spec]
+MeshLike: TypeAlias = Union[str, Mapping[str, int], "Mesh", "AbstractMesh"]
+HardwareLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | hardware_pb2.Hardware
 
 _PARTS = (
     service_pb2.PART_BOUNDARY,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from shardc._changes import Diff
 from shardc._client import Client
@@ -11,7 +11,7 @@ from shardc._plan import Plan
 from shardc._saved import read_plan
 from shardc.v1 import service_pb2
 
-type Side = Plan | service_pb2.CompileResponse | Source
+Side: TypeAlias = Plan | service_pb2.CompileResponse | Source
 
 
 def diff(

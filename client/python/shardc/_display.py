@@ -6,7 +6,7 @@ import heapq
 import html
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import ClassVar, Protocol, overload
+from typing import ClassVar, Protocol, TypeVar, overload
 
 _MOST_ROWS = 20
 _MOST_CHARACTERS = 600
@@ -112,7 +112,10 @@ class Row(Protocol):
     def _cells(self) -> tuple[str, ...]: ...
 
 
-class Rows[T: Row](Displayed, Sequence[T]):
+T = TypeVar("T", bound=Row, covariant=True)
+
+
+class Rows(Displayed, Sequence[T]):
     """A sequence that shows as a table. Slice it to see the items that a long one leaves out.
 
     A long one shows its first items, or with a `size`, the largest.

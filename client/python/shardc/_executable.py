@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 from jax.sharding import NamedSharding
@@ -10,7 +10,7 @@ from jax.sharding import NamedSharding
 from shardc._signature import Signature, _side
 from shardc.v1 import program_pb2, service_pb2, sharding_pb2
 
-type _Shape = tuple[int, ...]
+_Shape: TypeAlias = tuple[int, ...]
 
 
 class _Meshes:

@@ -13,7 +13,7 @@ import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import jax
 from jax import _src as _untyped
@@ -21,11 +21,13 @@ from jax import _src as _untyped
 from shardc._diagnostics import Diagnostic
 from shardc._errors import Error, UnsupportedError
 
+T = TypeVar("T")
+
 _jax: Any = _untyped
 
 # What the C++ dispatcher takes from a call in Python: the results, what it needs to make the next
 # such call by itself (None if it cannot), and whether to forget the call.
-type Outcome = tuple[Any, Any, bool]
+Outcome: TypeAlias = tuple[Any, Any, bool]
 
 
 @contextlib.contextmanager
@@ -73,7 +75,7 @@ def with_module(lowered: Any, module: Any) -> jax.stages.Lowered:
     return result
 
 
-def recast[T](stage: Any, kind: type[T], **changes: Any) -> T:
+def recast(stage: Any, kind: type[T], **changes: Any) -> T:
     """A shallow copy of one of JAX's stages, as an instance of `kind`."""
     state: Any = object.__getstate__(stage)
     attributes, slots = state if isinstance(state, tuple) else (state, {})

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 
 from shardc._client import Client
 from shardc._compile import (
@@ -15,15 +15,18 @@ from shardc._compile import (
 if TYPE_CHECKING:
     from shardc._jitted import Jitted
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
 _AS_DECORATOR: Any = object()
 
 
 @overload
-def jit[**P, R](fun: Callable[P, R], /, **options: Any) -> "Jitted[P, R]": ...
+def jit(fun: Callable[P, R], /, **options: Any) -> "Jitted[P, R]": ...
 
 
 @overload
-def jit[**P, R](**options: Any) -> "Callable[[Callable[P, R]], Jitted[P, R]]": ...
+def jit(**options: Any) -> "Callable[[Callable[P, R]], Jitted[P, R]]": ...
 
 
 def jit(

@@ -6,7 +6,7 @@ import os
 import types
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 import jax
 from jax.extend import source_info_util
@@ -22,8 +22,11 @@ from shardc._stages import Compiled, Lowered, Traced
 # Else JAX takes this package's frames for the user's, and they show in every op's scope and stack.
 source_info_util.register_exclusion(os.path.dirname(__file__) + os.sep)
 
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
 
-class Jitted[**P, R]:
+
+class Jitted(Generic[P, R]):
     """A function that is planned and compiled once for each signature, as jax.jit's is."""
 
     def __init__(self, fun: Callable[P, R], planner: Planner, options: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ import gzip
 import os
 import zlib
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from google.protobuf import json_format
 
@@ -20,7 +20,7 @@ class HasReply(Protocol):
     message: service_pb2.CompileResponse
 
 
-type PlanLike = HasReply | service_pb2.CompileResponse | str | os.PathLike[str]
+PlanLike: TypeAlias = HasReply | service_pb2.CompileResponse | str | os.PathLike[str]
 
 
 def read_plan(plan: PlanLike) -> service_pb2.CompileResponse:

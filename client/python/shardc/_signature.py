@@ -8,14 +8,14 @@ This is the only module that imports jax, and it is itself imported only when it
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 from jax.sharding import NamedSharding, PartitionSpec
 
 from shardc.v1 import plan_pb2, sharding_pb2
 
-type _Types = tuple[jax.tree_util.PyTreeDef, Sequence[Any]]
+_Types: TypeAlias = tuple[jax.tree_util.PyTreeDef, Sequence[Any]]
 
 
 @dataclasses.dataclass(frozen=True)
