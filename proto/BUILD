@@ -12,6 +12,7 @@ IMPORTS = [
     "shardc/v1/hardware.proto",
     "shardc/v1/plan.proto",
     "shardc/v1/program.proto",
+    "shardc/v1/search.proto",
     "shardc/v1/sharding.proto",
     "shardc/v1/sweep.proto",
 ]
