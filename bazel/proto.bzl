@@ -37,3 +37,20 @@ def shardc_stubs(name, src, imports, messages, **kwargs):
     """The gRPC client and service classes of `src`."""
     flags = "--grpc_out=$(RULEDIR) --plugin=protoc-gen-grpc=$(location %s)" % _GRPC_PLUGIN
     _generated_library(name, [src], imports, ".grpc.pb", flags, headers = "grpc", deps = [messages, "@prefix//:grpc"], **kwargs)
+
+def shardc_descriptors(name, srcs):
+    """The header NAME.inc, which lists the bytes of a FileDescriptorSet of `srcs` with their comments."""
+    native.genrule(
+        name = name + "_bytes",
+        srcs = srcs,
+        outs = [name + ".inc"],
+        cmd = ("first=$(location {first}); $(location {protoc}) -I$${{first%/{first}}} " +
+               "--include_imports --include_source_info --descriptor_set_out=/dev/stdout {srcs} " +
+               "| od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' > $@").format(
+            first = srcs[0],
+            protoc = _PROTOC,
+            srcs = " ".join(srcs),
+        ),
+        tools = [_PROTOC],
+    )
+    native.cc_library(name = name, textual_hdrs = [name + ".inc"])

@@ -1,4 +1,4 @@
-load("//bazel:proto.bzl", "shardc_messages", "shardc_stubs")
+load("//bazel:proto.bzl", "shardc_descriptors", "shardc_messages", "shardc_stubs")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -39,9 +39,18 @@ shardc_messages(
     srcs = ["google/rpc/status.proto"],
 )
 
-# Nothing calls this code, but reflection needs its descriptor.
 shardc_messages(
     name = "health",
     srcs = ["grpc/health/v1/health.proto"],
-    alwayslink = True,
+)
+
+shardc_messages(
+    name = "reflection",
+    srcs = ["grpc/reflection/v1/reflection.proto"],
+)
+
+# All that the server describes to its clients.
+shardc_descriptors(
+    name = "descriptors",
+    srcs = glob(["**/*.proto"]),
 )

@@ -21,13 +21,13 @@
 #include "core/base/arithmetic.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
-#include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/grpcpp.h"
 #include "grpcpp/resource_quota.h"
 #include "server/credentials.h"
 #include "server/health.h"
 #include "server/machine.h"
 #include "server/metrics.h"
+#include "server/reflection.h"
 #include "server/service.h"
 
 namespace shardc::server {
@@ -70,10 +70,7 @@ void BoundBuffers(int64_t request_bytes, int64_t requests, grpc::ServerBuilder& 
   builder.SetMaxReceiveMessageSize(-1);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
   const int streams = Saturated(SaturatingAdd(requests, kSpareStreams));
-  // A stream of reflection takes a thread, and grpcurl keeps one open for the whole of its call.
-  builder.SetResourceQuota(grpc::ResourceQuota()
-                               .Resize(SaturatingAdd(request_bytes, kSpareBytes))
-                               .SetMaxThreads(streams));
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(SaturatingAdd(request_bytes, kSpareBytes)));
   // With fewer, one client's calls would wait on its own side, unshed and ahead of its probes.
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, streams);
 }
@@ -96,15 +93,6 @@ void ManageConnections(const ServerOptions& options, grpc::ServerBuilder& builde
   // Long enough for any call that has begun.
   set(GRPC_ARG_MAX_CONNECTION_AGE_GRACE_MS, options.max_time + absl::Minutes(1));
 }
-
-// gRPC adds reflection to every server of a process that links its library.
-class WithoutReflection final : public grpc::ServerBuilderOption {
-  void UpdateArguments(grpc::ChannelArguments*) override {}
-  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
-    std::erase_if(*plugins,
-                  [](const auto& plugin) { return plugin->name() == "proto_server_reflection"; });
-  }
-};
 
 absl::Status CannotListen(std::string_view flag, std::string_view address) {
   return absl::UnavailableError(
@@ -172,7 +160,6 @@ class GrpcServer final : public Server {
 
   // The main port opens last, so that no request comes before all else is in place.
   absl::Status Open() {
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     if (!options_.tls.empty()) {
       ASSIGN_OR_RETURN(credentials_, Credentials::Load(options_.tls, log_));
     }
@@ -207,7 +194,6 @@ class GrpcServer final : public Server {
     grpc::ServerBuilder builder;
     health_.AddMethodsTo(probe_methods_);
     builder.RegisterService(&probe_methods_);
-    builder.SetOption(std::make_unique<WithoutReflection>());
     BoundBuffers(/*request_bytes=*/0, /*requests=*/0, builder);
     ManageConnections(options_, builder);
     return health_port_.Open("--health-listen", options_.health_address,
@@ -219,7 +205,10 @@ class GrpcServer final : public Server {
     compiler_.AddMethodsTo(compiler_methods_);
     health_.AddMethodsTo(health_methods_);
     builder.RegisterService(&compiler_methods_).RegisterService(&health_methods_);
-    if (!options_.reflection) builder.SetOption(std::make_unique<WithoutReflection>());
+    if (options_.reflection) {
+      reflection_.AddMethodsTo(reflection_methods_);
+      builder.RegisterService(&reflection_methods_);
+    }
     const ServiceLimits& limits = compiler_.limits();
     BoundBuffers(SaturatingAdd(limits.compiler.max_request_bytes, limits.capacity.max_queue_bytes),
                  SaturatingAdd(limits.capacity.workers, limits.capacity.max_queue), builder);
@@ -267,10 +256,12 @@ class GrpcServer final : public Server {
   Log& log_;
   std::unique_ptr<Credentials> credentials_;
   Health health_;
+  const Reflection reflection_;
   CompilerService compiler_;
   std::unique_ptr<Metrics> metrics_;
   RawService compiler_methods_;
   RawService health_methods_;
+  RawService reflection_methods_;
   RawService probe_methods_;  // A service belongs to one gRPC server.
   Port health_port_;
   Port main_port_;
