@@ -62,7 +62,8 @@ std::vector<Sharding> CallbackLayouts(const OpView& op, absl::Span<const Shardin
         if (same_mesh && !Conflict({axis}, reduced)) reduced.push_back(axis);
       }
     }
-    layouts.emplace_back(dims, partial ? AsSet(reduced) : AxisList());
+    layouts.emplace_back(dims, partial ? AsSet(reduced) : AxisList(),
+                         rule.has_value() ? rule->combiner : Combiner::kSum);
   }
   return layouts;
 }

@@ -1,6 +1,8 @@
 // Factor rules that a program brings, in Shardy's notation:
 //
 //   #sdy.op_sharding_rule<([i, k], [k, j])->([i, j]) {i=8, j=4, k=16} reduction={k}, custom>
+//
+// Ours may also say `combiner=max`, for a reduction that is not a sum.
 #include <algorithm>
 #include <cstdint>
 #include <optional>
@@ -14,7 +16,6 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
-#include "core/ir/attribute_keys.h"
 #include "core/ops/rules/rules.h"
 
 namespace shardc {
@@ -22,9 +23,11 @@ namespace {
 
 constexpr size_t kMaxFactors = 256;
 
-absl::Status BadRule(std::string_view cause) {
-  return InvalidInput("INVALID_RULE", absl::StrCat("the sharding rule ", cause),
-                      "write it like ([i, k], [k, j])->([i, j]) {i=8, j=4, k=16} reduction={k}");
+constexpr std::string_view kExample =
+    "write it like ([i, k], [k, j])->([i, j]) {i=8, j=4, k=16} reduction={k}";
+
+absl::Status BadRule(std::string_view cause, std::string_view fix = kExample) {
+  return InvalidInput("INVALID_RULE", absl::StrCat("the sharding rule ", cause), fix);
 }
 
 class RuleParser {
@@ -36,15 +39,11 @@ class RuleParser {
     Take("#sdy.op_sharding_rule");
     Take("<");
     bool ok = Tensors(rule_.operands) && Take("->") && Tensors(rule_.results);
-    if (ok && Take("{")) ok = List("}", [&] { return Size(); });
-    ok = ok && Marked("reduction", [](Factor& f) { f.kind = FactorKind::kReduced; }) &&
-         Marked("need_replication", [](Factor& f) { f.kind = FactorKind::kWhole; }) &&
-         Marked(attr::kPermutation, [](Factor& f) { f.kind = FactorKind::kWindowed; }) &&
-         Marked("blocked_propagation", [](Factor& f) { f.blocked = true; });
+    while (ok && !AtEnd()) ok = Clause();
     if (ok && Take(",")) ok = Take("custom");
     Take(">");
     if (!ok || !Take("") || !rest_.empty()) {
-      return BadRule(absl::StrCat("cannot be read at `", rest_.substr(0, 20), "`"));
+      return BadRule(absl::StrCat("cannot be read at `", rest_.substr(0, 20), "`"), fix_);
     }
     return rule_;
   }
@@ -53,6 +52,31 @@ class RuleParser {
   bool Take(std::string_view token) {
     rest_ = absl::StripLeadingAsciiWhitespace(rest_);
     return absl::ConsumePrefix(&rest_, token);
+  }
+
+  bool AtEnd() { return Take("") && (rest_.empty() || rest_[0] == ',' || rest_[0] == '>'); }
+
+  // One of the things that follow the lists. A factor that is never split stays so.
+  bool Clause() {
+    using enum FactorKind;
+    if (Take("{")) return List("}", [&] { return Size(); });
+    if (Take("reduction")) return Mark([](Factor& f) { f.kind = std::max(f.kind, kReduced); });
+    if (Take("need_replication")) return Mark([](Factor& f) { f.kind = kWhole; });
+    if (Take("permutation")) return Mark([](Factor& f) { f.kind = kWindowed; });
+    if (Take("blocked_propagation")) return Mark([](Factor& f) { f.blocked = true; });
+    return Take("combiner") && Take("=") && ReadCombiner();
+  }
+
+  bool ReadCombiner() {
+    Take("");
+    const std::string_view name = rest_.substr(0, rest_.find_first_of(" \t\r\n,>{"));
+    const std::optional<Combiner> combiner = CombinerNamed(name);
+    if (!combiner.has_value()) {
+      fix_ = "give the combiner as one of sum, product, max, min, and, or, xor";
+      return false;
+    }
+    rule_.combiner = *combiner;
+    return Take(name);
   }
 
   bool List(std::string_view close, absl::FunctionRef<bool()> item) {
@@ -103,8 +127,7 @@ class RuleParser {
     return absl::SimpleAtoi(digits, &rule_.factors[*factor].size);
   }
 
-  bool Marked(std::string_view keyword, absl::FunctionRef<void(Factor&)> mark) {
-    if (!Take(keyword)) return true;
+  bool Mark(absl::FunctionRef<void(Factor&)> mark) {
     return Take("=") && Take("{") && List("}", [&] {
              const std::optional<int32_t> factor = Name();
              if (factor) mark(rule_.factors[*factor]);
@@ -113,6 +136,7 @@ class RuleParser {
   }
 
   std::string_view rest_;
+  std::string_view fix_ = kExample;
   std::vector<std::string_view> names_;
   FactorRule rule_;
 };
@@ -136,6 +160,21 @@ absl::Status FitTensor(const TensorFactors& dims, const Type& type, std::vector<
     for (const int32_t f : dims[d]) factors[f].kind = FactorKind::kWhole;
   }
   return absl::OkStatus();
+}
+
+// The combiner must mean something for the elements of a result.
+absl::Status FitCombiner(Combiner combiner, const Type& type) {
+  using enum Combiner;
+  const ElementClass element = ClassOf(type.element);
+  const bool bitwise = combiner == kAnd || combiner == kOr || combiner == kXor;
+  const bool ordering = combiner == kMax || combiner == kMin;
+  const bool unfit = element == ElementClass::kFloat
+                         ? bitwise
+                         : element == ElementClass::kComplex && (bitwise || ordering);
+  if (!unfit) return absl::OkStatus();
+  return BadRule(absl::StrCat("combines ", FormatType(type), " by `", CombinerName(combiner), "`"),
+                 "use and, or and xor only on integers and booleans, and max and min only on what "
+                 "is not complex");
 }
 
 bool HasFactor(const TensorFactors& dims, int32_t factor) {
@@ -165,11 +204,17 @@ absl::StatusOr<FactorRule> ParseWrittenRule(const OpView& op) {
                                 rule.results.size(), " results, but the op has ",
                                 op.operand_count(), " and ", op.result_count()));
   }
+  if (rule.combiner != Combiner::kSum &&
+      std::ranges::count(rule.factors, FactorKind::kReduced, &Factor::kind) == 0) {
+    return BadRule("has a combiner, but reduces nothing",
+                   "name the factors that it combines, as in reduction={k}");
+  }
   for (int i = 0; i < op.operand_count(); ++i) {
     RETURN_IF_ERROR(FitTensor(rule.operands[i], op.operand_type(i), rule.factors));
   }
   for (int i = 0; i < op.result_count(); ++i) {
     RETURN_IF_ERROR(FitTensor(rule.results[i], op.result_type(i), rule.factors));
+    RETURN_IF_ERROR(FitCombiner(rule.combiner, op.result_type(i)));
   }
   return rule;
 }
