@@ -1,9 +1,10 @@
-"""Writes the package's generated modules: the messages of shardc.v1, and the version.
+"""Writes the package's generated files: the messages of shardc.v1, their sources, and the version.
 
 The package's build runs it. Run it by hand before a type checker, and after changing a proto.
 """
 
 import re
+import shutil
 from pathlib import Path
 
 from grpc_tools import protoc
@@ -29,6 +30,8 @@ def write_messages() -> str:
     flags = [f"--proto_path={root}", f"--python_out={HERE}", f"--pyi_out={HERE}"]
     if protoc.main(["protoc", *flags, *protos]):
         raise RuntimeError(f"protoc failed on the files in {root}")
+    for proto in protos:
+        shutil.copy(proto, HERE / "shardc/v1")
     return _find(r"Protobuf Python Version: (\S+)", HERE / "shardc/v1/service_pb2.py")
 
 

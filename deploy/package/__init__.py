@@ -1,1 +1,1 @@
-"""Packs the built binaries as an archive, a wheel and an image. `./dev package` runs it."""
+"""Packs the built binaries as an archive, wheels and an image. `./dev package` runs it."""

@@ -1,4 +1,4 @@
-"""Writes the archive, the wheel, the image and their checksums."""
+"""Writes the archive, the wheels, the image and their checksums."""
 
 import argparse
 import hashlib
@@ -12,7 +12,7 @@ from deploy.package.files import File, Files, PackageError, compress, tar, under
 from deploy.package.image import image
 from deploy.package.licences import Environment
 from deploy.package.tools import run
-from deploy.package.wheel import platform_wheel, pure_wheel
+from deploy.package.wheel import client_wheel, package_files, platform_wheel
 
 _CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -46,6 +46,8 @@ def _extras(shardc: Path) -> Files:
         path: File(run(shardc, "completion", shell).encode())
         for shell, path in _COMPLETIONS.items()
     }
+    for proto in _CHECKOUT.glob("proto/shardc/v1/*.proto"):
+        files[f"share/shardc/{proto.relative_to(_CHECKOUT)}"] = File(proto.read_bytes())
     unit = (_CHECKOUT / "deploy/shardc-server.service").read_bytes()
     return files | {"share/shardc/shardc-server.service": File(unit)}
 
@@ -59,8 +61,9 @@ def _packages(shardc: Path, server: Path, level: int, work: Path) -> Iterator[tu
     archive = under(name, bundler.bundle(programs) | _extras(shardc))
     yield f"{name}.tar.gz", compress(tar(archive), level)
 
-    pure = pure_wheel(_CHECKOUT, work)
-    yield platform_wheel(pure, bundler.bundle({"shardc-server": server}), version, level)
+    package = package_files(_CHECKOUT, work)
+    yield client_wheel(package, version, level)
+    yield platform_wheel(package, bundler.bundle(programs), version, level)
 
     whole = bundler.bundle(programs, with_c_library=True)
     yield f"shardc-{version}-image.tar", image(whole, version, level)

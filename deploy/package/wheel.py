@@ -1,4 +1,4 @@
-"""The platform wheel: the Python package with a server of its own."""
+"""The wheels: the Python package as a client for any platform, and with the programs for Linux."""
 
 import base64
 import hashlib
@@ -14,29 +14,46 @@ from deploy.package.tools import run
 # All that the package's own build reads.
 _SOURCES = ("client/python", "proto", "core/api")
 
+_COMMANDS = b"""\
+[console_scripts]
+shardc = _shardc_programs:command
+shardc-server = _shardc_programs:server
+"""
 
-def pure_wheel(checkout: Path, work: Path) -> Files:
+
+def package_files(checkout: Path, work: Path) -> Files:
     """The files that pip would install from the checkout."""
     # A copy, because setuptools also packs what an earlier build left behind.
     leftovers = shutil.ignore_patterns("build", "*.egg-info", "__pycache__", "*_pb2.py*")
     for folder in _SOURCES:
         shutil.copytree(checkout / folder, work / folder, ignore=leftovers)
+    for proto in (work / _SOURCES[0]).rglob("*.proto"):
+        proto.unlink()
     offline = ("--no-build-isolation", "--no-deps", "--no-index", "--no-cache-dir")
     run(sys.executable, "-m", "pip", "wheel", *offline, "--wheel-dir", work, work / _SOURCES[0])
     with zipfile.ZipFile(next(work.glob("*.whl"))) as archive:
         return {name: File(archive.read(name)) for name in archive.namelist()}
 
 
-def platform_wheel(pure: Files, bundle: Files, version: str, level: int) -> tuple[str, bytes]:
+def client_wheel(package: Files, version: str, level: int) -> tuple[str, bytes]:
+    """The name and the content. It has no commands, as they would hide programs on PATH."""
+    return _wheel(package, "any", version, level)
+
+
+def platform_wheel(package: Files, bundle: Files, version: str, level: int) -> tuple[str, bytes]:
     """The name and the content."""
-    tag = f"py3-none-manylinux_2_{least_glibc(bundle)}_x86_64"
-    info = f"shardc-{version}.dist-info"
-    if f"{info}/RECORD" not in pure:
+    commands = {f"shardc-{version}.dist-info/entry_points.txt": File(_COMMANDS)}
+    files = package | under("shardc/_bundle", bundle) | commands
+    return _wheel(files, f"manylinux_2_{least_glibc(bundle)}_x86_64", version, level)
+
+
+def _wheel(files: Files, platform: str, version: str, level: int) -> tuple[str, bytes]:
+    info, tag = f"shardc-{version}.dist-info", f"py3-none-{platform}"
+    if f"{info}/RECORD" not in files:
         raise PackageError(f"the programs are of version {version}, and the checkout is not")
-    files = pure | under("shardc/_bundle", bundle)
-    files[f"{info}/WHEEL"] = File(
-        f"Wheel-Version: 1.0\nGenerator: shardc\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
-    )
+    pure = "true" if platform == "any" else "false"
+    about = f"Wheel-Version: 1.0\nGenerator: shardc\nRoot-Is-Purelib: {pure}\nTag: {tag}\n"
+    files = files | {f"{info}/WHEEL": File(about.encode())}
     del files[f"{info}/RECORD"]
     # The format asks for the metadata at the end.
     files = dict(sorted(files.items(), key=lambda item: (item[0].startswith(info), item[0])))

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from tests.bench import accuracy, estimates, growth, micro, newest, plans, scale, serve
+from tests.bench import accuracy, estimates, growth, install, micro, newest, plans, scale, serve
 from tests.bench.gpu import measure as gpu
 from tests.bench.h100 import measure as h100
 from tests.bench.jit import measure as jit
@@ -29,6 +29,7 @@ _PARTS = {
     "accuracy": accuracy.run,
     "gpu": gpu.run,
     "large": large.run,
+    "install": install.run,
 }
 _ONLY_WHEN_NAMED = (
     "fresh",
@@ -40,6 +41,7 @@ _ONLY_WHEN_NAMED = (
     "accuracy",
     "gpu",
     "large",
+    "install",
 )
 
 

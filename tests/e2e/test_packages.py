@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -190,10 +191,62 @@ print(shardc.compile(sys.stdin.read()).results[0].spec)
 """
 
 
-def test_the_wheel_compiles_with_its_own_server(dist, scratch):
-    python = install(scratch / "from-wheel", next(dist.glob("*.whl")))
-    assert run(python, "-c", COMPILE, input=PROGRAM, env={"PATH": ""}) == "P(None, None)\n"
+@pytest.fixture(scope="module")
+def from_wheel(dist, scratch):
+    return install(scratch / "from-wheel", next(dist.glob("*manylinux*.whl")))
+
+
+def test_the_wheel_compiles_with_its_own_server(from_wheel, scratch):
+    assert run(from_wheel, "-c", COMPILE, input=PROGRAM, env={"PATH": ""}) == "P(None, None)\n"
     assert_licensed(next(scratch.glob("from-wheel/lib/*/site-packages/shardc/_bundle")))
+
+
+def test_the_wheel_has_the_commands(from_wheel):
+    commands = [from_wheel.with_name("shardc")], [from_wheel, "-m", "shardc"]
+    server = from_wheel.with_name("shardc-server")
+    with listening(server, "--listen", "127.0.0.1:0") as (address, _):
+        for command in commands:
+            assert_compiles(command, address)
+            over = [*command, "compile", "-", "--max-bytes", "1"]
+            done = subprocess.run(over, input=PROGRAM, capture_output=True, text=True, env=SYSTEM)
+            assert (done.returncode, "OVER_BUDGET" in done.stderr) == (1, True)
+
+
+def test_the_wheel_needs_no_glibc_after_2_28(dist):
+    (minor,) = re.findall(r"manylinux_2_(\d+)_", " ".join(path.name for path in dist.iterdir()))
+    assert int(minor) <= 28
+
+
+def test_the_client_wheel_has_no_machine_code(dist, scratch, unpacked):
+    wheel = next(dist.glob("*-py3-none-any.whl"))
+    with zipfile.ZipFile(wheel) as archive:
+        assert not any(archive.read(name).startswith(b"\x7fELF") for name in archive.namelist())
+    python = install(scratch / "from-client-wheel", wheel)
+    assert not python.with_name("shardc").exists()
+    with listening(unpacked / "bin/shardc-server", "--listen", "127.0.0.1:0") as (address, _):
+        remote = {"PATH": "", "SHARDC_SERVER": address}
+        assert run(python, "-c", COMPILE, input=PROGRAM, env=remote) == "P(None, None)\n"
+    command = python, "-m", "shardc", "--version"
+    assert run(*command, env={"PATH": unpacked / "bin"}).startswith("shardc ")
+    done = subprocess.run(command, capture_output=True, text=True, env={"PATH": ""})
+    assert (done.returncode, "install the wheel for Linux" in done.stderr) == (2, True)
+
+
+def test_the_proto_files_are_shipped_for_other_languages(unpacked, from_wheel, tmp_path):
+    names = sorted(path.relative_to(ROOT / "proto") for path in ROOT.glob("proto/shardc/v1/*"))
+    (site_packages,) = from_wheel.parents[1].glob("lib/*/site-packages")
+    for name in names:
+        text = (ROOT / "proto" / name).read_text()
+        assert (unpacked / "share/shardc/proto" / name).read_text() == text
+        assert (site_packages / name).read_text() == text
+        assert re.findall(r"^option (.*);", text, re.M) == [
+            'go_package = "shardc/v1;shardcv1"',
+            "java_multiple_files = true",
+            f'java_outer_classname = "{name.stem.title().replace("_", "")}Proto"',
+            'java_package = "shardc.v1"',
+        ]
+    run(shutil.which("protoc"), f"-I{site_packages}", f"--java_out={tmp_path}", *names)
+    assert (tmp_path / "shardc/v1/CompileRequest.java").exists()
 
 
 def test_the_package_installs_from_a_git_url(unpacked, tmp_path):
@@ -215,4 +268,4 @@ def test_the_package_installs_from_a_git_url(unpacked, tmp_path):
 def test_packing_again_gives_the_same_bytes(dist, scratch, shardc, server_binary):
     again = package(scratch / "again", shardc.path, server_binary, umask=0o077)
     assert (again / "SHA256SUMS").read_text() == (dist / "SHA256SUMS").read_text()
-    assert run("sha256sum", "--check", "SHA256SUMS", cwd=again).count(": OK") == 3
+    assert run("sha256sum", "--check", "SHA256SUMS", cwd=again).count(": OK") == 4
