@@ -6,7 +6,9 @@
 #include "absl/status/statusor.h"
 #include "core/api/audit.h"
 #include "core/api/calibrate.h"
+#include "core/api/capabilities.h"
 #include "core/api/checks.h"
+#include "core/api/device_messages.h"
 #include "core/api/diagnostics.h"
 #include "core/api/diff.h"
 #include "core/api/explain.h"
@@ -62,6 +64,9 @@ absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
   WriteUnsearched(plan, request.options(), response);
   if (Wants(request, v1::PART_CAUSES)) {
     RETURN_IF_ERROR(WriteCauses(program, plan, schedule, context, response));
+  }
+  if (Wants(request, v1::PART_DEVICE_PROGRAM)) {
+    RETURN_IF_ERROR(WriteDeviceProgram(plan.device, schedule, context, response));
   }
   if (Wants(request, v1::PART_VALUES)) {
     RETURN_IF_ERROR(

@@ -59,7 +59,8 @@ absl::Status RefuseWhatPlans(const v1::CompileRequest& request) {
       {"options.memory_limit_bytes", options.memory_limit_bytes() != 0},
       {"options.keep_special_values", options.keep_special_values()},
       {"parts", wants(v1::PART_UNSPECIFIED) || wants(v1::PART_VALUES) ||
-                    wants(v1::PART_STABLEHLO) || wants(v1::PART_SHARD)},
+                    wants(v1::PART_STABLEHLO) || wants(v1::PART_SHARD) ||
+                    wants(v1::PART_DEVICE_PROGRAM)},
   };
   for (const auto& [field, is_set] : fields) {
     if (!is_set) continue;

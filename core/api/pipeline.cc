@@ -46,8 +46,9 @@ absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions&
 
 bool Wants(const v1::CompileRequest& request, v1::Part part) {
   if (std::ranges::count(request.parts(), part) > 0) return true;
-  const bool is_compared = part == v1::PART_BOUNDARY || part == v1::PART_SCHEDULE;
-  if (is_compared && request.checks().has_baseline()) return true;
+  const bool is_basic = part == v1::PART_BOUNDARY || part == v1::PART_SCHEDULE;
+  if (is_basic && request.checks().has_baseline()) return true;
+  if (is_basic && std::ranges::count(request.parts(), v1::PART_DEVICE_PROGRAM) > 0) return true;
   // Stacks only add to the other parts, so by themselves they leave the default as it is.
   if (std::ranges::count(request.parts(), v1::PART_CALL_STACKS) < request.parts_size())
     return false;

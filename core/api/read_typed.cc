@@ -223,7 +223,7 @@ class TypedReader {
 
   absl::Status ReadPorts(int entry) {
     const auto read_port = [&](const auto& message) -> absl::StatusOr<Port> {
-      ASSIGN_OR_RETURN(const Attributes attributes, ReadAttributes(message.attributes()));
+      ASSIGN_OR_RETURN(const Attributes attributes, ReadAttributes(message.attributes(), tables_));
       if (std::ranges::any_of(attributes, [](auto& a) { return a.kind != AttributeKind::kRaw; })) {
         return BadRequest("an attribute of an argument or a result is not `raw`",
                           "give it as MLIR");
@@ -341,8 +341,8 @@ class TypedReader {
     RETURN_IF_ERROR(
         context_.Poll(1 + static_cast<int64_t>(message.ByteSizeLong()) / kBytesPerUnit));
     ASSIGN_OR_RETURN(op.kind, ReadKind(message));
-    ASSIGN_OR_RETURN(op.attributes, ReadOpAttributes(message, op.kind, tables_));
-    RETURN_IF_ERROR(CheckOpAttributes(message, op.kind, PlaceOf(op.location), context_));
+    ASSIGN_OR_RETURN(op.attributes, ReadOpAttributes(message, op.kind, context_.limits(), tables_));
+    RETURN_IF_ERROR(CheckOpAttributes(message, op.kind, PlaceOf(op.location), tables_, context_));
     for (const std::string& name : message.operands()) {
       const absl::StatusOr<ValueId> value = scopes_.Find(name);
       if (!value.ok()) return InField(Indexed("operands", std::ssize(op.operands)), value.status());
@@ -365,6 +365,7 @@ class TypedReader {
   }
 
   absl::StatusOr<std::vector<ValueId>> AddOp(const PendingOp& op) {
+    RETURN_IF_ERROR(CheckBeforeRegions(op));
     std::vector<RegionId> regions;
     for (const std::string& name : op.message.regions()) {
       const std::optional<int> function = functions_.Find(name);
@@ -387,6 +388,32 @@ class TypedReader {
     return std::vector<ValueId>(results.begin(), results.end());
   }
 
+  // What is missing here would otherwise come to light as a fault of a region or of the results.
+  absl::Status CheckBeforeRegions(const PendingOp& op) {
+    const OpInfo& info = Info(op.kind);
+    if (info.scalars != RegionScalars::kNoScalars && !FirstScalarSource(op).has_value()) {
+      // The op has too few operands, and its own check says which it takes.
+      return InferResultTypes(program_, {.kind = op.kind,
+                                         .operands = op.operands,
+                                         .attributes = op.attributes,
+                                         .location = op.location})
+          .status();
+    }
+    for (int i = 0; i < op.message.results_size() && info.Has(Trait::kDeclaresResults); ++i) {
+      if (!op.message.results(i).type().empty()) continue;
+      return InField(Indexed("results", i),
+                     InvalidInput("ILL_TYPED",
+                                  absl::StrCat("nothing decides the type of a result of `",
+                                               op.message.kind(), "`"),
+                                  "give its `type`, such as 8x16xf32"));
+    }
+    return absl::OkStatus();
+  }
+
+  static std::optional<int> FirstScalarSource(const PendingOp& op) {
+    return ScalarSource(op.kind, static_cast<int>(op.operands.size()), 0);
+  }
+
   // Invalid where it is left to inference. A manual region's follow from its shardings.
   absl::StatusOr<std::vector<TypeId>> WrittenResultTypes(const PendingOp& op,
                                                          const std::vector<RegionId>& regions) {
@@ -406,21 +433,16 @@ class TypedReader {
   }
 
   absl::StatusOr<RegionId> CombinerRegion(std::string_view name, const PendingOp& op) {
-    const std::optional<OpKind> kind = KindNamed(name);
-    const std::optional<int> source =
-        ScalarSource(op.kind, static_cast<int>(op.operands.size()), 0);
-    if (!kind.has_value() || !Info(*kind).Has(Trait::kElementwise) || !source.has_value()) {
-      return UndefinedFunction(name);
-    }
+    ASSIGN_OR_RETURN(const OpKind kind, ReadCombinerOp(name, op.kind));
     return Builder(program_, op.parent, op.location)
-        .BinaryRegion(*kind, program_.type(op.operands[*source]).WithDims({}));
+        .BinaryRegion(kind, program_.type(op.operands[*FirstScalarSource(op)]).WithDims({}));
   }
 
   absl::StatusOr<std::vector<ValueId>> AddCall(const PendingOp& op) {
     if (op.message.regions_size() != 1)
       return CountMismatch("region", op.message.regions_size(), 1);
     const std::optional<int> callee = functions_.Find(op.message.regions(0));
-    if (!callee.has_value()) return UndefinedFunction(op.message.regions(0));
+    if (!callee.has_value()) return UndefinedFunction(op.message.regions(0), op.kind);
     const List<v1::Value>& arguments = functions_[*callee].arguments();
     if (arguments.size() != std::ssize(op.operands)) {
       return CountMismatch("operands", std::ssize(op.operands), arguments.size());
@@ -525,12 +547,6 @@ class TypedReader {
 
   static absl::Status MissingType() {
     return InvalidInput("INVALID_TYPE", "the argument has no type", "give one such as 8x16xf32");
-  }
-
-  static absl::Status UndefinedFunction(std::string_view name) {
-    return InField("regions", InvalidInput("UNDEFINED_FUNCTION",
-                                           absl::StrCat("no function is named `", name, "`"),
-                                           "add it to program.functions"));
   }
 
   const v1::Program& message_;

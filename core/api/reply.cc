@@ -1,16 +1,12 @@
 #include "core/api/reply.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "core/api/api.h"
-#include "core/api/hardware_messages.h"
 #include "core/api/sharding_messages.h"
 #include "core/base/arithmetic.h"
-#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/ir/origins.h"
 #include "core/ir/replica_groups.h"
@@ -183,23 +179,6 @@ class ValueWriter {
   List<v1::ValueSharding>& out_;
 };
 
-void WriteOps(List<v1::OpCapability>& out) {
-  std::vector<const OpInfo*> ops;
-  for (int kind = 0; kind < kOpKindCount; ++kind) {
-    // The IR has kinds of its own, which no program can name.
-    const OpInfo& info = Info(static_cast<OpKind>(kind));
-    if (OpKindNamed(info.name).has_value()) ops.push_back(&info);
-  }
-  std::ranges::sort(ops, {}, &OpInfo::name);
-  for (const OpInfo* info : ops) {
-    v1::OpCapability& op = *out.Add();
-    op.set_name(info->name);
-    op.set_has_rule(info->rule != nullptr);
-    op.set_elementwise(info->Has(Trait::kElementwise));
-    op.set_has_effects(info->Has(Trait::kEffects));
-  }
-}
-
 }  // namespace
 
 v1::CollectiveKind KindMessage(TransferKind kind) {
@@ -359,23 +338,6 @@ void WriteVerdict(const Verdict& verdict, v1::VerifyResponse& out) {
   message.mutable_index()->Assign(difference.index.begin(), difference.index.end());
   message.set_expected(difference.expected);
   message.set_actual(difference.actual);
-}
-
-void WriteCapabilities(const Limits& limits, v1::GetCapabilitiesResponse& out) {
-  out.set_version(kVersion);
-  WriteOps(*out.mutable_ops());
-  for (int element = 0; element <= static_cast<int>(ElementType::kToken); ++element) {
-    out.add_element_types(ElementName(static_cast<ElementType>(element)));
-  }
-  WriteProfiles(*out.mutable_hardware());
-  v1::Limits& message = *out.mutable_limits();
-  message.set_max_request_bytes(limits.max_request_bytes);
-  message.set_max_ops(limits.max_ops);
-  message.set_max_nesting(limits.max_nesting);
-  message.set_max_rank(limits.max_rank);
-  message.set_max_devices(limits.max_devices);
-  message.set_max_verify_bytes(limits.max_verify_bytes);
-  message.set_max_verify_work(limits.max_verify_work);
 }
 
 }  // namespace shardc::api

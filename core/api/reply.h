@@ -40,6 +40,4 @@ void WriteSummary(const Tables& tables, const Schedule& schedule, v1::Summary& o
 
 void WriteVerdict(const Verdict& verdict, v1::VerifyResponse& out);
 
-void WriteCapabilities(const Limits& limits, v1::GetCapabilitiesResponse& out);
-
 }  // namespace shardc::api

@@ -9,6 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/api/attribute_messages.h"
 #include "core/api/sharding_messages.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
@@ -31,27 +32,6 @@ constexpr int kMostAttributes = 1000;
 absl::Status OnlyFor(bool given, std::string_view field, bool allowed, std::string_view kinds) {
   if (!given || allowed) return absl::OkStatus();
   return InField(field, BadRequest(absl::StrCat("`", field, "` is only for ", kinds), "remove it"));
-}
-
-Attribute ReadAttribute(const v1::Attribute& message) {
-  const auto with = [&](AttributeKind kind, std::string_view text) {
-    return Attribute{.name = message.name(), .kind = kind, .text = text};
-  };
-  switch (message.value_case()) {
-    case v1::Attribute::kWord:
-      return with(AttributeKind::kWord, message.word());
-    case v1::Attribute::kText:
-      return with(AttributeKind::kString, message.text());
-    case v1::Attribute::kData:
-      return with(AttributeKind::kString, message.data());
-    case v1::Attribute::kLiteral:
-      return with(AttributeKind::kLiteral, message.literal());
-    case v1::Attribute::kRaw:
-      return with(AttributeKind::kRaw, message.raw());
-    case v1::Attribute::VALUE_NOT_SET:
-      break;
-  }
-  return {.name = message.name(), .ints = Dims(message.ints().begin(), message.ints().end())};
 }
 
 // Axes that can be used together, in canonical form.
@@ -131,13 +111,35 @@ absl::StatusOr<Dims> ReadManualAxes(const List<std::string>& names, MeshSpan mes
   return indices;
 }
 
+// Whether its regions work on scalars.
+bool Combines(OpKind kind) { return Info(kind).scalars != RegionScalars::kNoScalars; }
+
+// The value of a constant, if it is given as numbers and the result has a type.
+absl::Status ReadValue(const v1::Op& op, const Limits& limits, Tables& tables,
+                       Attributes& attributes) {
+  if (op.results_size() != 1 || op.results(0).type().empty()) return absl::OkStatus();
+  for (int i = 0; i < op.attributes_size(); ++i) {
+    const v1::Attribute& message = op.attributes(i);
+    if (message.name() != std::string_view(attr::kValue) ||
+        message.value_case() != v1::Attribute::VALUE_NOT_SET)
+      continue;
+    ASSIGN_OR_RETURN(const TypeId type,
+                     InField("results[0].type", ReadType(op.results(0).type(), limits, tables)));
+    ASSIGN_OR_RETURN(const Attribute value, InField(Indexed("attributes", i),
+                                                    ReadElements(message, tables[type], tables)));
+    attributes.Set(value);
+  }
+  return absl::OkStatus();
+}
+
 // An op that is not in the table must be the user's own, and not a slip for one that is.
 absl::Status CheckOwnOp(const v1::Op& op) {
   const std::string_view near = op.rule().empty() ? NearOpName(op.kind()) : "";
   if (near.empty() && absl::StrContains(op.kind(), '.')) return absl::OkStatus();
   return Unsupported(
       "UNKNOWN_OP", absl::StrCat("no op is named `", op.kind(), "`"),
-      absl::StrCat(near.empty() ? "see `shardc capabilities`" : absl::StrCat("write `", near, "`"),
+      absl::StrCat(near.empty() ? "use one that GetCapabilities or `shardc capabilities` lists"
+                                : absl::StrCat("write `", near, "`"),
                    ", or give your own op a dialect of its own, as in my.op"));
 }
 
@@ -169,6 +171,10 @@ absl::StatusOr<OpKind> ReadKind(const v1::Op& op) {
   RETURN_IF_ERROR(OnlyFor(op.has_step(), "step", step, "collective"));
   RETURN_IF_ERROR(
       OnlyFor(!op.mesh().empty(), "mesh", manual || step, "manual_computation and collective"));
+  constexpr std::string_view kReplies = "the per-device program of a reply";
+  RETURN_IF_ERROR(OnlyFor(op.has_location(), "location", false, kReplies));
+  RETURN_IF_ERROR(OnlyFor(op.has_peers(), "peers", false, kReplies));
+  RETURN_IF_ERROR(OnlyFor(!op.collectives().empty(), "collectives", false, kReplies));
   return kind;
 }
 
@@ -186,7 +192,7 @@ absl::StatusOr<TypeId> ReadType(std::string_view text, const Limits& limits, Tab
                       "write one like 8x16x!quant.uniform<i8:f32, 0.5>");
 }
 
-absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages) {
+absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages, Tables& tables) {
   if (messages.size() > kMostAttributes) {
     return InField("attributes", BadRequest(absl::StrCat("there are over ", kMostAttributes),
                                             "keep those that the op needs"));
@@ -194,29 +200,33 @@ absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages) {
   Attributes attributes;
   for (int i = 0; i < messages.size(); ++i) {
     const v1::Attribute& message = messages[i];
-    const bool two_values =
-        !message.ints().empty() && message.value_case() != v1::Attribute::VALUE_NOT_SET;
+    const bool two_values = !message.ints().empty() + !message.reals().empty() +
+                                (message.value_case() != v1::Attribute::VALUE_NOT_SET) >
+                            1;
     if (message.name().empty() || attributes.Has(AttributeKey(message.name())) || two_values) {
       return InField(Indexed("attributes", i),
                      BadRequest("the attribute has no name, an earlier one's name, or two values",
                                 "give each a name of its own and one value"));
     }
-    attributes.Set(ReadAttribute(message));
+    attributes.Set(ReadAttribute(message, tables));
   }
   return attributes;
 }
 
-absl::Status CheckOpAttributes(const v1::Op& op, OpKind kind, const Place& place,
+absl::Status CheckOpAttributes(const v1::Op& op, OpKind kind, const Place& place, Tables& tables,
                                Context& context) {
   std::vector<Attribute> given;
-  for (const v1::Attribute& message : op.attributes()) given.push_back(ReadAttribute(message));
+  for (const v1::Attribute& message : op.attributes())
+    given.push_back(ReadAttribute(message, tables));
   // An einsum's equation says all that its dot needs.
   if (op.kind() == "einsum") given.push_back({.name = "lhs_contracting_dimensions"});
   return InField("attributes", CheckAttributeNames(kind, given, place, context));
 }
 
-absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, Tables& tables) {
-  ASSIGN_OR_RETURN(Attributes attributes, ReadAttributes(op.attributes()));
+absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, const Limits& limits,
+                                              Tables& tables) {
+  ASSIGN_OR_RETURN(Attributes attributes, ReadAttributes(op.attributes(), tables));
+  if (kind == OpKind::kConstant) RETURN_IF_ERROR(ReadValue(op, limits, tables, attributes));
   if (kind == OpKind::kUnknown)
     attributes.SetText(attr::kOpName, AttributeKind::kString, op.kind());
   const std::string rule = RuleAttribute(op.rule());
@@ -233,6 +243,23 @@ absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, Tab
   ASSIGN_OR_RETURN(const Dims axes,
                    InField("manual_axes", ReadManualAxes(op.manual_axes(), meshes, mesh)));
   return tables.Intern(attributes.SetInt(attr::kMesh, mesh).SetInts(attr::kManualAxes, axes));
+}
+
+absl::Status UndefinedFunction(std::string_view name, OpKind owner) {
+  return InField(
+      "regions",
+      InvalidInput("UNDEFINED_FUNCTION", absl::StrCat("no function is named `", name, "`"),
+                   Combines(owner) ? "name an op of two operands, such as add, multiply, maximum "
+                                     "or minimum, or add the function to program.functions"
+                                   : "add it to program.functions"));
+}
+
+absl::StatusOr<OpKind> ReadCombinerOp(std::string_view name, OpKind owner) {
+  const std::optional<OpKind> kind = KindNamed(name);
+  if (!Combines(owner) || !kind.has_value() || !Info(*kind).Has(Trait::kElementwise)) {
+    return UndefinedFunction(name, owner);
+  }
+  return *kind;
 }
 
 }  // namespace shardc::api

@@ -20,12 +20,19 @@ absl::StatusOr<OpKind> ReadKind(const v1::Op& op);
 
 absl::StatusOr<TypeId> ReadType(std::string_view text, const Limits& limits, Tables& tables);
 
-// The result points into `messages`.
-absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages);
+// The result points into `messages` and `tables`.
+absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages, Tables& tables);
 
 // That none is misspelt. Takes an op whose attributes could be read.
-absl::Status CheckOpAttributes(const v1::Op& op, OpKind kind, const Place& place, Context& context);
+absl::Status CheckOpAttributes(const v1::Op& op, OpKind kind, const Place& place, Tables& tables,
+                               Context& context);
 // Its own attributes, and those that its other fields stand for.
-absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, Tables& tables);
+absl::StatusOr<AttributesId> ReadOpAttributes(const v1::Op& op, OpKind kind, const Limits& limits,
+                                              Tables& tables);
+
+// That no function has the name which an op of `owner` gives for a region.
+absl::Status UndefinedFunction(std::string_view name, OpKind owner);
+// The op that a region of this name applies, in an op of `owner`, where no function has the name.
+absl::StatusOr<OpKind> ReadCombinerOp(std::string_view name, OpKind owner);
 
 }  // namespace shardc::api

@@ -1,11 +1,11 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "core/api/attribute_messages.h"
 #include "core/api/diagnostics.h"
 #include "core/api/reply.h"
 #include "core/api/sharding_messages.h"
@@ -16,32 +16,6 @@
 
 namespace shardc::api {
 namespace {
-
-void WriteAttribute(const Attribute& attribute, v1::Attribute& out) {
-  out.set_name(ValidUtf8(attribute.name));
-  std::string text = ValidUtf8(attribute.text);
-  switch (attribute.kind) {
-    case AttributeKind::kInts:
-      out.mutable_ints()->Assign(attribute.ints.begin(), attribute.ints.end());
-      break;
-    case AttributeKind::kWord:
-      out.set_word(std::move(text));
-      break;
-    case AttributeKind::kString:
-      if (text == attribute.text) {
-        out.set_text(std::move(text));
-      } else {
-        out.set_data(attribute.text);
-      }
-      break;
-    case AttributeKind::kLiteral:
-      out.set_literal(std::move(text));
-      break;
-    case AttributeKind::kRaw:
-      out.set_raw(std::move(text));
-      break;
-  }
-}
 
 void WriteAttributes(const Attributes& attributes, List<v1::Attribute>& out) {
   for (const Attribute& attribute : attributes) WriteAttribute(attribute, *out.Add());

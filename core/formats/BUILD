@@ -5,7 +5,9 @@ shardc_stage(
     hdrs = [
         "attribute_names.h",
         "exchanges.h",
+        "export/collectives.h",
         "export/digest.h",
+        "export/locations.h",
         "export/shard.h",
         "export/stablehlo.h",
         "hlo/read.h",

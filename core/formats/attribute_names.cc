@@ -22,38 +22,9 @@ namespace {
 
 using enum AttributeForm;
 
-// An attribute as a typed program writes it. Those of one `syntax` are one attribute in MLIR.
-struct Key {
-  std::string_view name;
-  const AttributeSyntax* syntax = nullptr;
-};
-
-std::vector<Key> KeysOf(OpKind kind) {
-  std::vector<Key> keys;
-  for (const AttributeSyntax& syntax : Info(kind).attributes) {
-    const auto add = [&](absl::Span<const IntsKey> names) {
-      for (const IntsKey name : names) keys.push_back({name, &syntax});
-    };
-    if (syntax.form == kFields) {
-      add(syntax.fields);
-    } else if (syntax.form == kLayouts) {
-      for (const ConvolutionLayout& layout : kConvolutionLayouts) {
-        add({layout.names[0], layout.names[1], layout.spatial});
-      }
-    } else if (syntax.form == kChannel) {
-      add({attr::kChannelId, attr::kChannelType});
-    } else if (syntax.form == kGroups) {
-      add({syntax.ints_key(), attr::kReplicaGroupSize});
-    } else {
-      keys.push_back({syntax.name, &syntax});
-    }
-  }
-  if (kind == OpKind::kLinalgGeneric) {
-    for (const IntsKey name :
-         {attr::kIndexing, attr::kInputCount, attr::kLoopCount, attr::kReductionLoops})
-      keys.push_back({name});
-  }
-  return keys;
+bool IsList(AttributeForm form) {
+  return form == kArray || form == kPerDimension || form == kBoolArray || form == kPairs ||
+         form == kGroups || form == kEnumList;
 }
 
 // A name without the endings that people shorten or leave out, and without JSON's own case.
@@ -68,9 +39,9 @@ std::string Stem(std::string_view name) {
   return stem.empty() ? "dim" : stem;
 }
 
-const Key* NearKey(std::string_view name, absl::Span<const Key> keys) {
+const TypedAttribute* NearKey(std::string_view name, absl::Span<const TypedAttribute> keys) {
   std::vector<std::string> stems;
-  for (const Key& key : keys) {
+  for (const TypedAttribute& key : keys) {
     const bool has_keyword = key.syntax != nullptr && key.syntax->name == key.name;
     if (has_keyword && key.syntax->keyword == name) return &key;
     stems.push_back(Stem(key.name));
@@ -94,22 +65,55 @@ absl::Status Unknown(OpKind kind, std::string_view name, std::string_view fix) {
 
 }  // namespace
 
+std::vector<TypedAttribute> TypedAttributesOf(OpKind kind) {
+  std::vector<TypedAttribute> keys;
+  for (const AttributeSyntax& syntax : Info(kind).attributes) {
+    const auto add = [&](std::string_view name, bool list) {
+      keys.push_back({name, &syntax, list});
+    };
+    if (syntax.form == kFields) {
+      for (const IntsKey name : syntax.fields) add(name, name != attr::kIndexVectorDim);
+    } else if (syntax.form == kLayouts) {
+      for (const ConvolutionLayout& layout : kConvolutionLayouts) {
+        for (const IntsKey name : layout.names) add(name, false);
+        add(layout.spatial, true);
+      }
+    } else if (syntax.form == kChannel) {
+      for (const IntsKey name : {attr::kChannelId, attr::kChannelType}) add(name, false);
+    } else {
+      add(syntax.name, IsList(syntax.form));
+      if (syntax.form == kGroups) add(attr::kReplicaGroupSize, false);
+    }
+    if (syntax.name == attr::kFeatureIndex) keys.push_back({attr::kEpsilon});
+  }
+  if (kind == OpKind::kLinalgGeneric) {
+    keys.insert(keys.end(), {{.name = attr::kIndexing, .list = true},
+                             {.name = attr::kInputCount},
+                             {.name = attr::kLoopCount},
+                             {.name = attr::kReductionLoops, .list = true}});
+  }
+  return keys;
+}
+
 absl::Status CheckAttributeNames(OpKind kind, absl::Span<const Attribute> given, const Place& place,
                                  Context& context) {
   if (given.empty()) return absl::OkStatus();
-  const std::vector<Key> keys = KeysOf(kind);
-  const auto is_given = [&](const Key& key) {
+  const std::vector<TypedAttribute> keys = TypedAttributesOf(kind);
+  const auto is_given = [&](const TypedAttribute& key) {
     return absl::c_any_of(given, [&](const Attribute& a) { return a.name == key.name; });
   };
   std::vector<std::string_view> lacking;  // Of required attributes, of which no part is given.
-  for (const Key& key : keys) {
-    const auto given_part = [&](const Key& k) { return k.syntax == key.syntax && is_given(k); };
+  for (const TypedAttribute& key : keys) {
+    const auto given_part = [&](const TypedAttribute& k) {
+      return k.syntax == key.syntax && is_given(k);
+    };
     if (key.syntax != nullptr && key.syntax->absent.required && absl::c_none_of(keys, given_part)) {
       lacking.push_back(key.name);
     }
   }
   for (const Attribute& attribute : given) {
-    const auto key = absl::c_find_if(keys, [&](const Key& k) { return k.name == attribute.name; });
+    const auto key =
+        absl::c_find_if(keys, [&](const TypedAttribute& k) { return k.name == attribute.name; });
     if (key != keys.end()) {
       if (key->syntax == nullptr || HasRightKind(attribute, *key->syntax)) continue;
       return InvalidInput(
@@ -118,7 +122,7 @@ absl::Status CheckAttributeNames(OpKind kind, absl::Span<const Attribute> given,
           "give its value in `ints`");
     }
     if (attribute.name.starts_with("shardc.")) continue;
-    const Key* near = NearKey(attribute.name, keys);
+    const TypedAttribute* near = NearKey(attribute.name, keys);
     if (near != nullptr && !is_given(*near)) {
       return Unknown(kind, attribute.name, absl::StrCat("write `", near->name, "`"));
     }

@@ -1,7 +1,8 @@
 // How rows are written, in table.cc and targets.cc:
 //
 //   OpRow(kPad, "stablehlo.pad", PadShape, PadRule, EvalPad)
-//       .Takes(kPadAttributes).Local(kPadForm).Is(kFusible | kCheap)
+//       .Operands("operand, padding_value").Takes(kPadAttributes).Local(kPadForm).Is(kFusible |
+//       kCheap)
 #pragma once
 
 #include <string_view>
@@ -24,6 +25,8 @@ class OpRow : public OpInfo {
       : OpInfo{kind, name, shape, rule, eval} {}
 
   constexpr OpRow Is(Trait more) const { return With(&OpInfo::traits, traits | more); }
+  constexpr OpRow Operands(std::string_view names) const { return With(&OpInfo::operands, names); }
+  constexpr OpRow Regions(std::string_view names) const { return With(&OpInfo::regions, names); }
   constexpr OpRow Takes(absl::Span<const AttributeSyntax> list) const {
     return With(&OpInfo::attributes, list);
   }

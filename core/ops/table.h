@@ -93,6 +93,8 @@ enum class Trait : uint32_t {
   kDeviceId = 1 << 24,
   // Its result is random, so devices that need the same must exchange it.
   kRandom = 1 << 25,
+  // The types of its results do not follow from its operands and attributes.
+  kDeclaresResults = 1 << 26,
 };
 constexpr Trait operator|(Trait a, Trait b) {
   return static_cast<Trait>(static_cast<uint32_t>(a) | static_cast<uint32_t>(b));
@@ -126,6 +128,9 @@ struct OpInfo {
   RuleFunction* propagation_rule = nullptr;
   FlopsFunction* flops = nullptr;    // Null if it has none.
   const LocalForm* local = nullptr;  // Null if a device runs the op itself on its tiles.
+  // What they are called, in order, as in "inputs..., indices". Dots stand for a run of them.
+  std::string_view operands = "operand";
+  std::string_view regions = "";
   // Those that are decoded. All others are kept as AttributeKind::kRaw.
   absl::Span<const AttributeSyntax> attributes = {};
   // The terms that `eval` combines for each element, if its operands' sizes do not bound them.

@@ -37,11 +37,12 @@ absl::Status Compile(v1::CompileRequest request, std::initializer_list<v1::Part>
   return Call(api::Compile, request, response);
 }
 
-// Compiling is most of the time, so one call serves both exports unless either is refused.
+// Compiling is most of the time, so one call serves all exports unless one is refused.
 absl::Status CompileAndExport(const v1::CompileRequest& request) {
-  absl::Status both = Compile(request, {v1::PART_VALUES, v1::PART_STABLEHLO, v1::PART_SHARD});
-  if (!absl::IsUnimplemented(both)) return both;
-  for (const v1::Part part : {v1::PART_STABLEHLO, v1::PART_SHARD}) {
+  absl::Status all = Compile(
+      request, {v1::PART_VALUES, v1::PART_STABLEHLO, v1::PART_SHARD, v1::PART_DEVICE_PROGRAM});
+  if (!absl::IsUnimplemented(all)) return all;
+  for (const v1::Part part : {v1::PART_STABLEHLO, v1::PART_SHARD, v1::PART_DEVICE_PROGRAM}) {
     const absl::Status status = Compile(request, {v1::PART_VALUES, part});
     if (!absl::IsUnimplemented(status)) return status;
   }

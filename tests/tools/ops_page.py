@@ -14,9 +14,10 @@ _INTRODUCTION = """\
 
 <!-- Generated from the op table by `python -m tests.tools.ops_page`. -->
 
-`shardc capabilities` and `GetCapabilities` give the same list. Readers express further ops by
-these, such as `stablehlo.if` by `stablehlo.case`. Any other op is kept if it is in generic form; it
-runs on whole operands unless it brings an `sdy.sharding_rule`.
+`GetCapabilities` and `shardc capabilities --format json` give the same list, with the operands,
+regions and attributes of each. Readers express further ops by these, such as `stablehlo.if` by
+`stablehlo.case`. Any other op is kept if it is in generic form; it runs on whole operands unless it
+brings an `sdy.sharding_rule`.
 """
 
 _SECTIONS = {
@@ -40,9 +41,9 @@ def _code(names: list[str]) -> str:
 def _table(ops: list[dict[str, Any]]) -> str:
     dialects: dict[str, list[str]] = {}
     for op in ops:
-        dialect, name = op["name"].split(".", 1)
-        dialects.setdefault(dialect, []).append(name)
-    rows = [f"| `{dialect}` | {_code(names)} |\n" for dialect, names in dialects.items()]
+        dialect, _, name = op["name"].rpartition(".")
+        dialects.setdefault(f"`{dialect}`" if dialect else "Typed programs only", []).append(name)
+    rows = [f"| {dialect} | {_code(names)} |\n" for dialect, names in dialects.items()]
     return "".join(["| Dialect | Ops |\n|---|---|\n", *rows])
 
 

@@ -142,6 +142,13 @@ class Plan(Displayed):
         """Asks the server where the time, flops and memory go, by scope and by pass."""
         return Breakdown._read(self._ask_for(service_pb2.PART_BREAKDOWN).breakdown)
 
+    def device_program(self) -> service_pb2.CompileResponse:
+        """Asks the server for the per-device program as data, for a back end of your own.
+
+        The reply has it in `device_program`, beside the tiles and the schedule that it refers to.
+        """
+        return self._ask_for(service_pb2.PART_DEVICE_PROGRAM)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes it as JSON, which `diff` and baselines take, in Python and in the command."""
         write_plan(self.message, path)

@@ -64,10 +64,8 @@ Attributes OnChannel() {
 
 }  // namespace
 
-CollectiveExpander::CollectiveExpander(std::shared_ptr<Tables> tables, bool gather_first_only)
-    : program_(std::move(tables)),
-      builder_(program_, ElementType::kI32),
-      gather_first_only_(gather_first_only) {}
+CollectiveExpander::CollectiveExpander(std::shared_ptr<Tables> tables, XlaDetours detours)
+    : program_(std::move(tables)), builder_(program_, ElementType::kI32), detours_(detours) {}
 
 absl::StatusOr<RegionId> CollectiveExpander::Expand(const OpView& op) {
   const Collective& collective = op.collective();
@@ -162,7 +160,8 @@ ValueId CollectiveExpander::Unreduce(const Collective& collective, ValueId x) {
 ValueId CollectiveExpander::AllGather(const Collective& collective, ValueId x) {
   const AxisList axes = Concatenated(collective.joins);
   const std::optional<int64_t> dim = OnlyDimension(collective.joins);
-  if (dim.has_value() && (dim == 0 || !gather_first_only_)) return GatherAlong(x, *dim, axes);
+  if (dim.has_value() && (dim == 0 || !detours_.gather_first_only))
+    return GatherAlong(x, *dim, axes);
   const ValueId piece = builder_.Reshape(x, Prepended(1, type(x).dims));
   return Unstack(GatherAlong(piece, 0, axes), collective.joins);
 }
@@ -197,7 +196,7 @@ ValueId CollectiveExpander::Permute(const Collective& collective, ValueId x) {
 ValueId CollectiveExpander::ReduceScatter(const Collective& collective, ValueId x) {
   const AxisList axes = Concatenated(collective.splits);
   const Combiner combiner = Spelled(collective.combiner, type(x).element);
-  if (!XlaReduces(combiner, type(x).element)) {
+  if (detours_.reduce_by_hand && !XlaReduces(combiner, type(x).element)) {
     return ReduceByHand(axes, combiner, Stack(x, collective.splits));
   }
   if (const std::optional<int64_t> dim = OnlyDimension(collective.splits)) {
@@ -209,7 +208,7 @@ ValueId CollectiveExpander::ReduceScatter(const Collective& collective, ValueId 
 
 ValueId CollectiveExpander::AllReduce(const Collective& collective, ValueId x) {
   const Combiner combiner = Spelled(collective.combiner, type(x).element);
-  if (XlaReduces(combiner, type(x).element)) {
+  if (!detours_.reduce_by_hand || XlaReduces(combiner, type(x).element)) {
     return builder_.Add(OpKind::kAllReduce, {x}, type(x), GlobalGroupAttributes(collective.axes),
                         combiner);
   }

@@ -9,14 +9,21 @@
 
 namespace shardc {
 
+// Ways around what XLA cannot run.
+struct XlaDetours {
+  // Its CPU back end fails when an FFT follows a gather along another dimension than the first.
+  // This avoids those, at the price of a transpose.
+  bool gather_first_only = false;
+  // It has no collective for some reductions: see ReduceByHand().
+  bool reduce_by_hand = false;
+};
+
 // Each step that moves data becomes one StableHLO collective, with local ops around it, in which
 // every device receives the bytes that Collective::ReceivedBytes() counts. The exception is a
-// reduction that XLA has no collective for: see ReduceByHand().
+// reduction by hand.
 class CollectiveExpander {
  public:
-  // XLA's CPU back end fails when an FFT follows a gather along another dimension than the first.
-  // `gather_first_only` avoids those, at the price of a transpose.
-  CollectiveExpander(std::shared_ptr<Tables> tables, bool gather_first_only);
+  CollectiveExpander(std::shared_ptr<Tables> tables, XlaDetours detours);
 
   // A region of program() that takes the op's operands and gives its result.
   absl::StatusOr<RegionId> Expand(const OpView& op);
@@ -53,7 +60,7 @@ class CollectiveExpander {
 
   Program program_;
   Builder builder_;
-  bool gather_first_only_;
+  XlaDetours detours_;
 };
 
 }  // namespace shardc

@@ -87,7 +87,8 @@ std::string JoinAttributes(absl::Span<const SpelledAttribute> attributes) {
 OpWriter::OpWriter(const Program& program, Context& context)
     : context_(context),
       local_{program, IdVector<ValueId, Written>(program.value_ids().size())},
-      expander_(program.shared_tables(), HasFft(program)),
+      expander_(program.shared_tables(),
+                {.gather_first_only = HasFft(program), .reduce_by_hand = true}),
       expansions_{expander_.program(), {}},
       locations_(program) {
   for (const OpId id : program.op_ids()) {

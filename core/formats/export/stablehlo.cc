@@ -33,19 +33,6 @@ struct Boundary {
   std::string type;  // Of all its tiles together, with their padding.
 };
 
-// A type with a scale for each index of a dimension would need other scales on each device.
-absl::Status RefuseSplitScales(const DeviceProgram& device) {
-  for (const Tile& tile : device.tiles) {
-    const Type& type = device.source->type(tile.global);
-    if (type.quantization.find('{') == std::string_view::npos ||
-        type == device.program.type(tile.local))
-      continue;
-    return Unsupported("NOT_EXPORTABLE", "a tensor that is quantized per axis is split",
-                       "replicate it, or ask for another format");
-  }
-  return absl::OkStatus();
-}
-
 absl::Status RefuseDynamicShapes(const Program& program) {
   for (const ValueId id : program.value_ids()) {
     if (program.type(id).IsStatic()) continue;
@@ -189,6 +176,18 @@ class ModuleWriter {
 };
 
 }  // namespace
+
+absl::Status RefuseSplitScales(const DeviceProgram& device) {
+  for (const Tile& tile : device.tiles) {
+    const Type& type = device.source->type(tile.global);
+    if (type.quantization.find('{') == std::string_view::npos ||
+        type == device.program.type(tile.local))
+      continue;
+    return Unsupported("NOT_EXPORTABLE", "a tensor that is quantized per axis is split",
+                       "replicate it, or ask for another format");
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<std::string> ExportStableHlo(DeviceProgram plan, Context& context) {
   RETURN_IF_ERROR(RefuseDynamicShapes(plan.program));

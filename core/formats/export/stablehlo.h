@@ -17,4 +17,7 @@ namespace shardc {
 // padded one. What this form cannot express, such as a dynamic shape, is an Unsupported() error.
 absl::StatusOr<std::string> ExportStableHlo(DeviceProgram plan, Context& context);
 
+// A type with a scale for each index of a dimension would need other scales on each device.
+absl::Status RefuseSplitScales(const DeviceProgram& device);
+
 }  // namespace shardc

@@ -17,7 +17,8 @@ bool EndsInToken(ShapeCheck& op, absl::Span<const Type> types, std::string_view 
 }
 
 bool HasText(ShapeCheck& op, TextKey name) {
-  return !op.attributes().Text(name).empty() || op.Refuse({"has no `", name, "`"}, "give it one");
+  return !op.attributes().Text(name).empty() ||
+         op.Refuse({"has no `", name, "`"}, "give it as an attribute, in `text`");
 }
 
 }  // namespace

@@ -138,7 +138,8 @@ bool ConstantShape(ShapeCheck& op) {
   const Attribute* value = op.attributes().Find(attr::kValue);
   if (value == nullptr ||
       (value->kind != AttributeKind::kLiteral && value->kind != AttributeKind::kRaw)) {
-    return op.Refuse({"has no literal `value`"}, "give it one");
+    return op.Refuse({"has no `value`"},
+                     "give it as an attribute, in `ints`, `reals` or `literal`");
   }
   return (op.declared()[0].IsStatic() ||
           op.Refuse({"has the dynamic type ", op.declared()[0]}, "broadcast a static constant")) &&

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
+#include "core/ops/table.h"
 
 namespace shardc {
 namespace {
@@ -114,6 +116,7 @@ ShapeCheck::ShapeCheck(const Program& program, const Attributes& attributes,
 ShapeCheck::~ShapeCheck() = default;
 
 absl::StatusOr<std::vector<Type>> ShapeCheck::Run(ShapeFunction* shape, std::string_view name) {
+  name_ = name;
   if (!shape(*this) || (!declared_.empty() && !SameTypes("result", declared_, inferred_))) {
     return InvalidInput("ILL_TYPED", absl::StrCat("`", name, "` ", cause_), fix_);
   }
@@ -135,6 +138,13 @@ bool ShapeCheck::Refuse(std::initializer_list<Piece> cause, std::string_view fix
   return false;
 }
 
+std::string ShapeCheck::Give(std::string_view OpInfo::* names, std::string_view what) const {
+  const std::optional<OpKind> kind = OpKindNamed(name_);
+  if (!kind.has_value()) return "give it that many";
+  const std::string_view list = Info(*kind).*names;
+  return list.empty() ? "remove them" : absl::StrCat("give its ", what, " as (", list, ")");
+}
+
 bool ShapeCheck::Gives(const Type& result) {
   inferred_.push_back(result);
   return true;
@@ -152,7 +162,7 @@ bool ShapeCheck::Takes(int64_t operands, int64_t regions) {
 bool ShapeCheck::TakesAtLeast(int64_t operands, int64_t regions) {
   if (operand_count() < operands) {
     return Refuse({"has ", operand_count(), " operands but takes at least ", operands},
-                  "add the missing ones");
+                  Give(&OpInfo::operands, "operands"));
   }
   for (const Type& type : operands_) {
     if (!Is(type, Elements::kAny)) return false;
@@ -162,12 +172,14 @@ bool ShapeCheck::TakesAtLeast(int64_t operands, int64_t regions) {
 
 bool ShapeCheck::HasOperands(int64_t count) {
   return operand_count() == count ||
-         Refuse({"has ", operand_count(), " operands but takes ", count}, "give it that many");
+         Refuse({"has ", operand_count(), " operands but takes ", count},
+                Give(&OpInfo::operands, "operands"));
 }
 
 bool ShapeCheck::HasRegions(int64_t count) {
   return std::ssize(regions_) == count ||
-         Refuse({"has ", regions_.size(), " regions but takes ", count}, "give it that many");
+         Refuse({"has ", regions_.size(), " regions but takes ", count},
+                Give(&OpInfo::regions, "regions"));
 }
 
 bool ShapeCheck::Declares() {

@@ -51,6 +51,7 @@ struct RegionType {
   std::vector<Type> results;
 };
 
+struct OpInfo;
 class ShapeCheck;
 // Checks an op and calls Gives() for each result, or calls Refuse() and returns false.
 using ShapeFunction = bool(ShapeCheck& op);
@@ -125,6 +126,10 @@ class ShapeCheck {
   bool OneOf(TextKey name, std::initializer_list<std::string_view> words);
 
  private:
+  // The fix for a wrong number of operands or regions, which names those that the op takes.
+  std::string Give(std::string_view OpInfo::* names, std::string_view what) const;
+
+  std::string_view name_;
   const Tables& tables_;
   const Attributes& attributes_;
   std::vector<Type> operands_;
