@@ -11,6 +11,7 @@ STAGES = [
     "ir",
     "ops",
     "formats",
+    "fold",
     "propagate",
     "cost",
     "plan",

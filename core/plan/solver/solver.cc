@@ -1,0 +1,341 @@
+#include "core/plan/solver/solver.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "core/base/status_macros.h"
+#include "core/plan/solver/crossover.h"
+#include "core/plan/solver/game.h"
+#include "core/plan/solver/minimize.h"
+#include "core/plan/solver/pool.h"
+
+namespace shardc::solver {
+namespace {
+
+// The *penalty* is what it costs to pass a capacity by all of it. It caps the prices. It starts at
+// a multiple of the problem's scale, and rises while no mix of assignments fits.
+constexpr double kFirstPenalty = 4;
+constexpr double kPenaltyRise = 8;
+constexpr double kHighestPenalty = 16384;
+constexpr int kMostPricesAtRoot = 60;
+constexpr int kMostPricesInBranch = 12;
+// Of the newest assignments, so many take part in setting prices.
+constexpr size_t kMostColumns = 96;
+// Where nothing fits, an assignment that passes the capacities by this much more is as good.
+constexpr double kSameExcess = 0.01;
+
+// The states that a variable may not take.
+struct Restriction {
+  VariableId variable;
+  std::vector<char> forbidden;
+};
+
+// A part of the space of assignments.
+struct Branch {
+  bool Holds(const Solution& solution) const {
+    return absl::c_none_of(restrictions, [&](const Restriction& r) {
+      return r.forbidden[solution.states[r.variable]] != 0;
+    });
+  }
+
+  std::vector<Restriction> restrictions;
+  std::vector<double> prices;  // By watch, for one unit. Later watches have none.
+  double bound = 0;
+};
+
+// The cheapest mix of known assignments that keeps the watches, if passing them has the penalty.
+struct Mix {
+  std::vector<const Solution*> solutions;  // The largest share first.
+  double cost = 0;
+  bool fits = false;
+};
+
+}  // namespace
+
+class Solver::Impl {
+ public:
+  Impl(const Problem& problem, Context& context)
+      : problem_(problem),
+        meter_(context),
+        energy_(problem),
+        messages_(energy_, meter_),
+        pool_(problem, meter_) {}
+
+  int64_t steps() const { return meter_.steps(); }
+  void Suggest(Assignment states) { pool_.Add(std::move(states)); }
+
+  absl::StatusOr<Answer> Solve(absl::Span<const double> capacities, const Effort& effort) {
+    capacities_.assign(capacities.begin(), capacities.end());
+    effort_ = effort;
+    last_step_ = meter_.steps() + effort.steps;
+    best_ = nullptr;
+    if (!least_cost_.has_value()) RETURN_IF_ERROR(SolveWithoutPrices());
+    penalty_ = kFirstPenalty * scale_;
+    for (const Solution& solution : pool_.solutions()) Consider(solution);
+    pool_.WatchPeaks(*unpriced_, capacities_);
+
+    ASSIGN_OR_RETURN(const double bound, BranchAndBound());
+    const Solution& found = best_ != nullptr ? *best_ : LeastExcess();
+    Answer answer{.states = found.states,
+                  .cost = found.cost,
+                  .fits = best_ != nullptr,
+                  .lower_bound = std::min(bound, found.cost)};
+    for (const Peak& peak : found.peaks) answer.peaks.push_back(peak.amount);
+    return answer;
+  }
+
+ private:
+  bool OutOfSteps() const { return meter_.steps() > last_step_; }
+  // Whether nothing that is worth finding can lie above such a bound.
+  bool Settles(double bound) const {
+    return best_ != nullptr && best_->cost - bound <= effort_.gap * best_->cost;
+  }
+
+  const Solution& Consider(const Solution& solution) {
+    if (solution.Excess(capacities_) <= 0 && (best_ == nullptr || solution.cost < best_->cost))
+      best_ = &solution;
+    return solution;
+  }
+
+  absl::Status SolveWithoutPrices() {
+    ASSIGN_OR_RETURN(Minimum minimum, Minimize(energy_, messages_, std::nullopt, 0, meter_));
+    least_cost_ = minimum.bound;
+    unpriced_ = &pool_.Add(std::move(minimum.states));
+    // That may cost nothing, as where everything is replicated. A typical entry stands in.
+    double typical = 0;
+    for (const Edge& edge : problem_.edges) {
+      const Table& table = problem_.tables[edge.table];
+      typical += edge.weight * table.at(table.size(0) - 1, 0) / 64;
+    }
+    scale_ = std::max({unpriced_->cost, std::min(typical, kMostScale), 1.0});
+    return absl::OkStatus();
+  }
+
+  // Takes the open branch with the lowest bound next. Returns the lowest bound of all.
+  absl::StatusOr<double> BranchAndBound() {
+    std::multimap<double, Branch> open = {{*least_cost_, {.bound = *least_cost_}}};
+    double closed = kForbidden;
+    for (bool root = true; !open.empty() && (root || !OutOfSteps()); root = false) {
+      if (Settles(open.begin()->first)) break;
+      Branch branch = std::move(open.extract(open.begin()).mapped());
+      ASSIGN_OR_RETURN(const Mix mix, Relax(branch, root ? kMostPricesAtRoot : kMostPricesInBranch));
+      RETURN_IF_ERROR(Recombine(mix, branch));
+      const bool hopeless = !mix.fits && penalty_ >= kHighestPenalty * scale_;
+      std::optional<Restriction> split =
+          Settles(branch.bound) || hopeless ? std::nullopt : ChooseSplit(mix, branch);
+      if (!split.has_value()) {
+        closed = std::min(closed, branch.bound);
+        continue;
+      }
+      for (int side = 0; side < 2; ++side) {
+        open.emplace(branch.bound, branch)->second.restrictions.push_back(*split);
+        for (char& forbidden : split->forbidden) forbidden ^= 1;
+      }
+    }
+    return open.empty() ? closed : std::min(closed, open.begin()->first);
+  }
+
+  // Seeks the prices that give the branch its highest bound.
+  absl::StatusOr<Mix> Relax(Branch& branch, int most_prices) {
+    for (int round = 0;; ++round) {
+      const Mix mix = SetPrices(branch);
+      const bool can_rise = !mix.fits && penalty_ < kHighestPenalty * scale_;
+      // It goes on past its steps only for a first assignment that fits.
+      const bool stops = round >= most_prices || (OutOfSteps() && best_ != nullptr);
+      if (!mix.solutions.empty() && (stops || Settles(branch.bound))) return mix;
+      const double tolerance = effort_.gap / 4 * std::max(std::abs(mix.cost), 0.0);
+      ASSIGN_OR_RETURN(const double value, Price(branch, tolerance));
+      const bool watches_more = pool_.WatchPeaks(*newest_, capacities_);
+      if (watches_more || mix.solutions.empty() || value < mix.cost - tolerance) continue;
+      if (!can_rise) return mix;
+      penalty_ *= kPenaltyRise;
+    }
+  }
+
+  // Prices and mixes are the two sides of a game. One player picks an assignment, and pays its
+  // cost. The other picks a watch, or none, and gets the penalty for the excess there.
+  Mix SetPrices(Branch& branch) {
+    std::vector<const Solution*> columns;
+    if (best_ != nullptr && branch.Holds(*best_)) columns.push_back(best_);
+    const std::deque<Solution>& all = pool_.solutions();
+    for (auto known = all.rbegin(); known != all.rend() && columns.size() < kMostColumns; ++known) {
+      if (&*known != best_ && branch.Holds(*known)) columns.push_back(&*known);
+    }
+    if (columns.empty()) return {};
+    const std::vector<Watch>& watches = pool_.watches();
+    std::vector<std::vector<double>> payoffs(watches.size() + 1);
+    for (const Solution* column : columns) {
+      for (size_t i = 0; i < watches.size(); ++i) {
+        const double excess = column->held[i] / capacities_[watches[i].resource] - 1;
+        payoffs[i].push_back(column->cost + penalty_ * excess);
+      }
+      payoffs.back().push_back(column->cost);
+    }
+    const Equilibrium game = SolveGame(payoffs);
+    meter_.Charge(10 * std::ssize(columns) * std::ssize(payoffs) * std::ssize(payoffs) +
+                  std::ssize(all) * std::ssize(branch.restrictions));
+    branch.prices.resize(watches.size());
+    for (size_t i = 0; i < watches.size(); ++i)
+      branch.prices[i] = game.rows[i] * penalty_ / capacities_[watches[i].resource];
+
+    std::vector<size_t> order(columns.size());
+    absl::c_iota(order, 0);
+    std::ranges::stable_sort(order, {}, [&](size_t i) { return -game.columns[i]; });
+    Mix mix{.cost = game.value, .fits = game.rows.back() > 1e-9};
+    for (const size_t i : order) {
+      if (game.columns[i] > 1e-9) mix.solutions.push_back(columns[i]);
+    }
+    return mix;
+  }
+
+  IdVector<LoadId, double> PricesOfLoads(const Branch& branch) const {
+    IdVector<LoadId, double> prices(problem_.loads.size());
+    for (size_t i = 0; i < branch.prices.size(); ++i) {
+      if (branch.prices[i] == 0) continue;
+      for (const LoadId load : prices.ids())
+        prices[load] += branch.prices[i] * pool_.watches()[i].counts[load];
+    }
+    return prices;
+  }
+
+  // Minimises cost and rent at the branch's prices, and raises its bound. Returns the least that it
+  // found of the two, less the rent of the capacities.
+  absl::StatusOr<double> Price(Branch& branch, double tolerance) {
+    energy_.SetPrices(PricesOfLoads(branch), meter_);
+    for (const auto& [variable, forbidden] : branch.restrictions) {
+      for (int32_t state = 0; state < std::ssize(forbidden); ++state) {
+        if (forbidden[state] != 0) energy_.Forbid(variable, state);
+      }
+    }
+    double allowed = 0;
+    for (size_t i = 0; i < branch.prices.size(); ++i) {
+      if (branch.prices[i] > 0) allowed += branch.prices[i] * capacities_[pool_.watches()[i].resource];
+    }
+    // Messages from far higher prices take long to fade.
+    if (std::exchange(last_allowed_, allowed) > 4 * allowed) messages_.Clear();
+
+    std::optional<Assignment> start;
+    double lowest = kForbidden;
+    for (const Solution& known : pool_.solutions()) {
+      double value = known.cost;
+      for (size_t i = 0; i < branch.prices.size(); ++i) value += branch.prices[i] * known.held[i];
+      if (value >= lowest || !branch.Holds(known)) continue;
+      lowest = value;
+      start = known.states;
+    }
+    ASSIGN_OR_RETURN(Minimum minimum,
+                     Minimize(energy_, messages_, std::move(start), tolerance, meter_));
+    // The margin covers rounding, where the rent is far larger than the cost.
+    branch.bound = std::max(branch.bound, minimum.bound - allowed * (1 + 1e-11));
+    newest_ = &Consider(pool_.Add(std::move(minimum.states)));
+    return minimum.energy - allowed;
+  }
+
+  // Crosses the assignments of the mix with those that fit.
+  absl::Status Recombine(const Mix& mix, const Branch& branch) {
+    constexpr size_t kMostParents = 4;
+    constexpr int kMostTries = 3;
+    if (best_ == nullptr) return absl::OkStatus();
+    std::vector<const Solution*> parents = mix.solutions;
+    parents.resize(std::min(parents.size(), kMostParents));
+    if (!absl::c_linear_search(parents, best_)) parents.push_back(best_);
+    for (const Solution* base : parents) {
+      for (const Solution* other : parents) {
+        if (base == other || base->Excess(capacities_) > 0) continue;
+        for (int tries = 0; tries < kMostTries; ++tries) {
+          Assignment child =
+              Crossover(energy_, pool_, *base, *other, capacities_, branch.prices, meter_);
+          RETURN_IF_ERROR(meter_.Poll());
+          if (problem_.Cost(child) >= best_->cost) break;
+          if (!pool_.WatchPeaks(Consider(pool_.Add(std::move(child))), capacities_)) break;
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // Parts the two largest shares of the mix, at the variable whose rent differs most between them.
+  std::optional<Restriction> ChooseSplit(const Mix& mix, const Branch& branch) const {
+    if (mix.solutions.size() < 2) return std::nullopt;
+    const Assignment& first = mix.solutions[0]->states;
+    const Assignment& second = mix.solutions[1]->states;
+    const IdVector<LoadId, double> prices = PricesOfLoads(branch);
+    const IdVector<LoadId, double> first_loads = problem_.Loads(first);
+    const IdVector<LoadId, double> second_loads = problem_.Loads(second);
+    IdVector<VariableId, double> stakes(first.size());
+    for (const LoadId id : prices.ids())
+      stakes[problem_.loads[id].end.variable] += prices[id] * (first_loads[id] - second_loads[id]);
+    VariableId chosen;
+    for (const VariableId id : first.ids()) {
+      if (first[id] == second[id]) continue;
+      if (!chosen.valid() || std::abs(stakes[id]) > std::abs(stakes[chosen])) chosen = id;
+    }
+
+    // States of like rent go together, as they are often mirror images of one another.
+    std::vector<double> rents(problem_.costs[chosen].size());
+    for (const LoadId id : prices.ids()) {
+      const Load& load = problem_.loads[id];
+      if (load.end.variable != chosen) continue;
+      for (size_t state = 0; state < rents.size(); ++state)
+        rents[state] += prices[id] * problem_.amounts[load.amounts][problem_.labels[load.end.labels][state]];
+    }
+    const auto [low, high] = std::minmax(rents[first[chosen]], rents[second[chosen]]);
+    Restriction split{.variable = chosen};
+    for (int32_t state = 0; state < std::ssize(rents); ++state)
+      split.forbidden.push_back((low < high ? rents[state] > low : state == first[chosen]) ? 1 : 0);
+    return split;
+  }
+
+  const Solution& LeastExcess() const {
+    double least = kForbidden;
+    for (const Solution& known : pool_.solutions())
+      least = std::min(least, known.Excess(capacities_));
+    return *std::ranges::min_element(pool_.solutions(), {}, [&](const Solution& known) {
+      return 1 + known.Excess(capacities_) <= (1 + least) * (1 + kSameExcess) ? known.cost
+                                                                              : kForbidden;
+    });
+  }
+
+  // Tables may stand for what is forbidden by huge entries, which must not set the scale.
+  static constexpr double kMostScale = 1e13;
+
+  const Problem& problem_;
+  Meter meter_;
+  Energy energy_;
+  Messages messages_;
+  Pool pool_;
+  std::optional<double> least_cost_;    // A bound that holds for any capacities.
+  const Solution* unpriced_ = nullptr;  // The cheapest that was found without any.
+  double scale_ = 1;
+  double last_allowed_ = 0;  // The rent of the capacities, at the prices that the messages are for.
+
+  // Of the present call.
+  std::vector<double> capacities_;
+  Effort effort_;
+  int64_t last_step_ = 0;
+  double penalty_ = 0;
+  const Solution* best_ = nullptr;  // Of those that fit.
+  const Solution* newest_ = nullptr;
+};
+
+Solver::Solver(const Problem& problem, Context& context)
+    : impl_(std::make_unique<Impl>(problem, context)) {}
+
+Solver::~Solver() = default;
+
+absl::StatusOr<Answer> Solver::Solve(absl::Span<const double> capacities, const Effort& effort) {
+  return impl_->Solve(capacities, effort);
+}
+
+void Solver::Suggest(Assignment states) { impl_->Suggest(std::move(states)); }
+
+int64_t Solver::steps() const { return impl_->steps(); }
+
+}  // namespace shardc::solver
