@@ -42,6 +42,10 @@ class InProcessClient final : public Client {
                        v1::ConvertResponse& response) const override {
     return Call(api::Convert, request, response);
   }
+  absl::Status Search(const v1::SearchRequest& request,
+                      v1::SearchResponse& response) const override {
+    return Call(api::Search, request, response);
+  }
   absl::Status Calibrate(const v1::CalibrateRequest& request,
                          v1::CalibrateResponse& response) const override {
     return Call(api::Calibrate, request, response);
@@ -96,6 +100,10 @@ class RemoteClient final : public Client {
   absl::Status Convert(const v1::ConvertRequest& request,
                        v1::ConvertResponse& response) const override {
     return Call(&Stub::Convert, request, response);
+  }
+  absl::Status Search(const v1::SearchRequest& request,
+                      v1::SearchResponse& response) const override {
+    return Call(&Stub::Search, request, response);
   }
   absl::Status Calibrate(const v1::CalibrateRequest& request,
                          v1::CalibrateResponse& response) const override {

@@ -59,6 +59,10 @@ class Client {
                                  v1::CalibrateResponse& /*response*/) const {
     return absl::UnimplementedError("this client cannot calibrate");
   }
+  virtual absl::Status Search(const v1::SearchRequest& /*request*/,
+                              v1::SearchResponse& /*response*/) const {
+    return absl::UnimplementedError("this client cannot search");
+  }
   // Nor this.
   virtual absl::Status Audit(const v1::CompileRequest& /*request*/,
                              v1::CompileResponse& /*response*/) const {

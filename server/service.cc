@@ -262,6 +262,7 @@ std::vector<CompilerService::Method> CompilerService::Methods() const {
       {"Verify", OnBytes(std::function(api::Verify))},
       {"Audit", OnBytes(std::function(api::Audit))},
       {"Diff", OnBytes(std::function(api::Diff))},
+      {"Search", OnBytes(std::function(api::Search))},
       {"Convert", OnBytes(std::function(api::Convert))},
       {"Calibrate", OnBytes(std::function(api::Calibrate))},
       {"GetCapabilities", OnBytes(std::function(capabilities)), /*instant=*/true},

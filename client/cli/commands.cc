@@ -250,6 +250,8 @@ std::vector<Flag> PlanFlags(Settings& settings) {
   std::vector<Flag> flags = OverrideFlags(settings);
   flags.push_back(SwitchFlag("--no-search", "partition the propagated layouts as they are",
                              settings.no_search));
+  flags.push_back(
+      SwitchFlag("--solve", "choose the layouts with the solver of `search`", settings.solve));
   flags.push_back(BytesFlag("--memory-limit", "most memory per device, such as 80GiB",
                             settings.memory_limit_bytes));
   flags.push_back(TextFlag("--hardware", "NAME|FILE",
@@ -270,6 +272,7 @@ Flag JobsFlag(Settings& settings) {
 std::vector<Command> Commands() {
   return {
       CompileCommand(),
+      SearchCommand(),
       AuditCommand(),
       ExplainCommand(),
       ReportCommand(),
@@ -313,6 +316,7 @@ void ApplySettings(const Settings& settings, v1::CompileRequest& request) {
   if (settings.overrides.has_mesh()) request.mutable_overrides()->clear_mesh();
   request.mutable_overrides()->MergeFrom(settings.overrides);
   if (settings.no_search) request.mutable_options()->set_no_search(true);
+  if (settings.solve) request.mutable_options()->set_solve(true);
   if (settings.memory_limit_bytes > 0) {
     request.mutable_options()->set_memory_limit_bytes(settings.memory_limit_bytes);
   }

@@ -35,6 +35,7 @@ struct Settings {
   v1::Overrides overrides;
   bool no_search = false;
   int64_t memory_limit_bytes = 0;
+  bool solve = false;
   bool minimize_bytes = false;
   bool keep_special_values = false;
   std::string hardware_flag;
@@ -101,6 +102,7 @@ struct Command {
 // Each is good for one command line.
 std::vector<Command> Commands();
 Command CompileCommand();
+Command SearchCommand();
 Command AuditCommand();
 Command DigestCommand();
 Command CompletionCommand();

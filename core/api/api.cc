@@ -7,73 +7,34 @@
 #include "core/api/audit.h"
 #include "core/api/calibrate.h"
 #include "core/api/capabilities.h"
-#include "core/api/checks.h"
-#include "core/api/device_messages.h"
 #include "core/api/diagnostics.h"
 #include "core/api/diff.h"
 #include "core/api/explain.h"
 #include "core/api/pipeline.h"
-#include "core/api/plan_parts.h"
+#include "core/api/plan_reply.h"
 #include "core/api/reply.h"
 #include "core/api/request.h"
+#include "core/api/search.h"
 #include "core/api/sharding_messages.h"
 #include "core/api/timing.h"
 #include "core/api/typed.h"
-#include "core/api/unsearched.h"
 #include "core/api/warnings.h"
 #include "core/base/status_macros.h"
 #include "core/check/verify/verify.h"
 #include "core/cost/schedule/schedule.h"
 #include "core/formats/export/digest.h"
-#include "core/formats/export/shard.h"
-#include "core/formats/export/stablehlo.h"
 #include "core/plan/reshard/resharder.h"
 
 namespace shardc::api {
 namespace {
 
-absl::Status WriteExports(const v1::CompileRequest& request, const DeviceProgram& device,
-                          Context& context, v1::CompileResponse& response) {
-  if (Wants(request, v1::PART_STABLEHLO)) {
-    ASSIGN_OR_RETURN(const std::string text, ExportStableHlo(device, context));
-    response.set_stablehlo(ValidUtf8(text));
-  }
-  if (Wants(request, v1::PART_SHARD)) {
-    ASSIGN_OR_RETURN(const std::string text, ExportShard(device, context));
-    response.set_shard(ValidUtf8(text));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status RunCompile(const v1::CompileRequest& request, Context& context,
                         v1::CompileResponse& response) {
-  if (Wants(request, v1::PART_UNSPECIFIED)) {
-    return InField("parts", BadRequest("a part is PART_UNSPECIFIED", "name the part"));
-  }
-  const bool with_stacks = Wants(request, v1::PART_CALL_STACKS);
-  context.set_keeps_call_stacks(with_stacks || Wants(request, v1::PART_STABLEHLO));
+  RETURN_IF_ERROR(PrepareReply(request, context));
   ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
   ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context,
                                                  Wants(request, v1::PART_UNSEARCHED)));
-  const Schedule& schedule = plan.estimate.schedule;
-  // An export always has the stacks, as XLA takes source lines from them.
-  RETURN_IF_ERROR(WriteExports(request, plan.device, context, response));
-  if (!with_stacks) DropCallStacks(program.tables());
-
-  RETURN_IF_ERROR(WritePlan(request, program, plan, context, response));
-  WriteUnsearched(plan, request.options(), response);
-  if (Wants(request, v1::PART_CAUSES)) {
-    RETURN_IF_ERROR(WriteCauses(program, plan, schedule, context, response));
-  }
-  if (Wants(request, v1::PART_DEVICE_PROGRAM)) {
-    RETURN_IF_ERROR(WriteDeviceProgram(plan.device, schedule, context, response));
-  }
-  if (Wants(request, v1::PART_VALUES)) {
-    RETURN_IF_ERROR(
-        WriteValues(program, plan.propagation, plan.variance, context, *response.mutable_values()));
-  }
-  WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
-  return ApplyChecks(request.checks(), context, response);
+  return WriteReply(request, program, plan, context, response);
 }
 
 absl::Status RunPlanReshard(const v1::PlanReshardRequest& request, Context& context,
@@ -146,6 +107,11 @@ absl::Status Compile(const v1::CompileRequest& request, Context& context,
 absl::Status Audit(const v1::CompileRequest& request, Context& context,
                    v1::CompileResponse& response) {
   return Serve(RunAudit, request, context, response);
+}
+
+absl::Status Search(const v1::SearchRequest& request, Context& context,
+                    v1::SearchResponse& response) {
+  return Serve(RunSearch, request, context, response);
 }
 
 absl::Status PlanReshard(const v1::PlanReshardRequest& request, Context& context,

@@ -23,6 +23,8 @@ absl::Status Compile(const v1::CompileRequest& request, Context& context,
                      v1::CompileResponse& response);
 absl::Status Audit(const v1::CompileRequest& request, Context& context,
                    v1::CompileResponse& response);
+absl::Status Search(const v1::SearchRequest& request, Context& context,
+                    v1::SearchResponse& response);
 absl::Status PlanReshard(const v1::PlanReshardRequest& request, Context& context,
                          v1::PlanReshardResponse& response);
 absl::Status Verify(const v1::VerifyRequest& request, Context& context,

@@ -56,6 +56,7 @@ absl::Status RefuseWhatPlans(const v1::CompileRequest& request) {
       {"overrides.sizes", !request.overrides().sizes().empty()},
       {"overrides.kernels", std::ranges::any_of(request.overrides().kernels(), has_rule)},
       {"options.no_search", options.no_search()},
+      {"options.solve", options.solve()},
       {"options.memory_limit_bytes", options.memory_limit_bytes() != 0},
       {"options.keep_special_values", options.keep_special_values()},
       {"parts", wants(v1::PART_UNSPECIFIED) || wants(v1::PART_VALUES) ||

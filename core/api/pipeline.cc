@@ -9,6 +9,7 @@
 #include "core/formats/overrides/annotate.h"
 #include "core/ops/sizes/refine.h"
 #include "core/ops/types/validate.h"
+#include "core/search/auto/auto_shard.h"
 
 namespace shardc::api {
 
@@ -39,7 +40,9 @@ absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions&
   options.with_unsearched = with_unsearched;
   ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
   ASSIGN_OR_RETURN(Variance variance, FindVariance(program, context));
-  ASSIGN_OR_RETURN(CostedPlan plan, Partition(program, propagation, options, context));
+  const auto partition =
+      choices.solve() && options.search ? autoshard::PartitionBySolver : Partition;
+  ASSIGN_OR_RETURN(CostedPlan plan, partition(program, propagation, options, context));
   RETURN_IF_ERROR(CheckLayouts(plan.device, context));
   return Compiled{std::move(plan), std::move(propagation), std::move(variance)};
 }

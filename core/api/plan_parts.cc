@@ -27,6 +27,8 @@ absl::Status WritePlan(const v1::CompileRequest& request, const Program& program
   }
   if (Wants(request, v1::PART_DIGEST)) {
     ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
+  }
+  if (Wants(request, v1::PART_DIGEST) && request.has_program()) {
     ASSIGN_OR_RETURN(*response.mutable_request_digest(), RequestDigest(request, context));
   }
   return absl::OkStatus();

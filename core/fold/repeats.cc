@@ -37,7 +37,8 @@ class Matcher {
     for (int32_t node = 0; node < std::ssize(nodes); ++node) {
       for (int32_t i = 0; i < std::ssize(nodes[node].inputs); ++i) {
         const FlowNode::Input input = nodes[node].inputs[i];
-        if (input.node >= 0) users_[input.node].push_back({{input.output, nodes[node].label, i}, node});
+        if (input.node >= 0)
+          users_[input.node].push_back({{input.output, nodes[node].label, i}, node});
       }
       const auto [last, is_new] = last_with_label.try_emplace(nodes[node].label, node);
       if (!is_new) next_like_[std::exchange(last->second, node)] = node;
@@ -138,7 +139,8 @@ class Matcher {
     }
     // Two equal products in a row are more often the halves of one block than two layers.
     const bool thrice = next_[b] >= 0;
-    const bool enough = landmarks >= 2 || (thrice && (landmarks == 1 || followers >= kLeastPlainNodes));
+    const bool enough =
+        landmarks >= 2 || (thrice && (landmarks == 1 || followers >= kLeastPlainNodes));
     return depends[length] != 0 && enough && explained >= kLeastShareExplained * followers;
   }
 

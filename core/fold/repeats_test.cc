@@ -9,7 +9,16 @@
 namespace shardc {
 namespace {
 
-enum Label : uint8_t { kWeight, kInput, kProduct, kTanh, kAdd, kWeightGradient, kInputGradient, kUpdate };
+enum Label : uint8_t {
+  kWeight,
+  kInput,
+  kProduct,
+  kTanh,
+  kAdd,
+  kWeightGradient,
+  kInputGradient,
+  kUpdate
+};
 
 struct Graph {
   int32_t Add(Label label, const std::vector<int32_t>& inputs = {}) {
@@ -43,7 +52,8 @@ TEST(Repeats, TellsTheWeightsOfALayerApartAndFindsThemInAllLayers) {
       updates[i] = graph.Add(kWeightGradient, {operands[i], x});
       x = graph.Add(kInputGradient, {x, weights[i]});
     }
-    for (size_t i = 0; i < weights.size(); ++i) updates[i] = graph.Add(kUpdate, {weights[i], updates[i]});
+    for (size_t i = 0; i < weights.size(); ++i)
+      updates[i] = graph.Add(kUpdate, {weights[i], updates[i]});
 
     const Repeats repeats = graph.Fold();
     EXPECT_EQ(repeats.layers, layers);
@@ -67,7 +77,8 @@ TEST(Repeats, TakesThreeEqualProductsInARowForLayersButNotTwo) {
   for (const int count : {2, 3}) {
     Graph graph;
     int32_t x = graph.Add(kInput);
-    for (int i = 0; i < count; ++i) x = graph.Add(kTanh, {graph.Add(kProduct, {x, graph.Add(kWeight)})});
+    for (int i = 0; i < count; ++i)
+      x = graph.Add(kTanh, {graph.Add(kProduct, {x, graph.Add(kWeight)})});
     EXPECT_EQ(graph.Fold().layers, count == 2 ? 1 : 3);
   }
 }

@@ -141,8 +141,9 @@ class Lowerer {
 
   // Ends a step that gave `local` from the tile `from`, on the way from a tile of `pieces`.
   TileId EndReshardStep(TileId from, ValueId local, ShardingId to, int64_t pieces, OpId user) {
-    const bool keep = plan_.share_gathers() || GroupSize(tables_[to].SplitAxes()) >= pieces;
-    const TileId tile = AddTile(local, device_.tiles[from].global, to, keep);
+    const ValueId value = device_.tiles[from].global;
+    const bool keep = plan_.SharesGathers(value) || GroupSize(tables_[to].SplitAxes()) >= pieces;
+    const TileId tile = AddTile(local, value, to, keep);
     EndStep(StepKind::kReshard, user, {from}, {tile});
     return tile;
   }

@@ -11,6 +11,8 @@ shardc_stage(
         "restructure/restructure.h",
         "simplify/analysis.h",
         "simplify/simplify.h",
+        "solver/problem.h",
+        "solver/solver.h",
         "time_prices.h",
     ],
     uses = [

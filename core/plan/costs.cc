@@ -24,12 +24,10 @@ constexpr size_t kRecentPrices = 2048;
 
 }  // namespace
 
-Costs::Costs(LayoutGraph& graph, Choices& choices, Resharder& resharder, bool share_gathers,
-             TimePrices* times)
+Costs::Costs(LayoutGraph& graph, Choices& choices, Resharder& resharder, TimePrices* times)
     : graph_(graph),
       choices_(choices),
       resharder_(resharder),
-      share_gathers_(share_gathers),
       times_(times),
       quick_peak_(*graph.program),
       operand_uses_(graph.occurrences.size(), -1),
@@ -138,12 +136,12 @@ double Costs::Update(ValueId value) {
     double best = OfReshard(value, wanted.site, own, wanted.sharding);
     for (int64_t j = std::max<int64_t>(i - kSourcesTried, 0); j < i && best > 0; ++j) {
       const WantedLayout& other = state.wanted_layouts[j];
-      if (other.site != wanted.site || !Shared(own, other.sharding)) continue;
+      if (other.site != wanted.site || !Shared(value, own, other.sharding)) continue;
       const double through = OfReshard(value, wanted.site, other.sharding, wanted.sharding);
       if (through < best) wanted.source = other.sharding;
       best = std::min(best, through);
     }
-    cost += Shared(own, wanted.sharding) ? best : best * wanted.uses;
+    cost += Shared(value, own, wanted.sharding) ? best : best * wanted.uses;
   }
   return cost - std::exchange(state.cost, cost);
 }
@@ -234,7 +232,7 @@ void Costs::AddTiles(ValueId value, timeline::QuickPeak::Sum& sum) const {
   bool resharded = false;
   for (const WantedLayout& wanted : wanted_layouts(value)) {
     const bool is_copy = wanted.sharding != definition.sharding;
-    const bool shared = Shared(definition.sharding, wanted.sharding);
+    const bool shared = Shared(value, definition.sharding, wanted.sharding);
     Span all{graph_.end_time, 0};
     for (const OccurrenceId id : graph_.uses(value)) {
       const Occurrence& use = graph_.occurrences[id];

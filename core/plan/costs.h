@@ -39,11 +39,9 @@ inline constexpr int64_t kSourcesTried = 8;
 // tile to the smallest, each from the copy so far that is cheapest to start from.
 class Costs {
  public:
-  // Unless `share_gathers`, each use of a gathered value gathers it again. With `times`, which may
-  // be null, collectives and all work cost their time, and the prices of flops and elements are
-  // unused.
-  Costs(LayoutGraph& graph, Choices& choices, Resharder& resharder, bool share_gathers,
-        TimePrices* times);
+  // With `times`, which may be null, collectives and all work cost their time, and the prices of
+  // flops and elements are unused.
+  Costs(LayoutGraph& graph, Choices& choices, Resharder& resharder, TimePrices* times);
 
   const LayoutGraph& graph() const { return graph_; }
   Choices& choices() const { return choices_; }
@@ -81,8 +79,8 @@ class Costs {
     return values_[value].wanted_layouts;
   }
   // Whether all uses that want `to` share one copy.
-  bool Shared(ShardingId from, ShardingId to) const {
-    return share_gathers_ || Pieces(to) >= Pieces(from);
+  bool Shared(ValueId value, ShardingId from, ShardingId to) const {
+    return graph_.SharesGathers(value) || Pieces(to) >= Pieces(from);
   }
 
  private:
@@ -108,7 +106,6 @@ class Costs {
   LayoutGraph& graph_;
   Choices& choices_;
   Resharder& resharder_;
-  const bool share_gathers_;
   TimePrices* const times_;
   const timeline::QuickPeak quick_peak_;
   IdVector<OccurrenceId, int32_t> operand_uses_;  // As in OpView::use(). -1 for other occurrences.

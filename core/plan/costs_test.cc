@@ -35,15 +35,15 @@ Figures Compare(const std::string& text, const std::optional<hardware::Hardware>
   Choices choices(*simplified.program);
   Resharder resharder(program.tables(), context);
   Baseline baseline(program.tables(), choices, resharder);
-  LayoutGraph graph = BuildLayoutGraph(simplified, choices, baseline, /*hoist=*/true);
+  LayoutGraph graph = BuildLayoutGraph(simplified, choices, baseline, /*share_gathers=*/true);
   const timeline::Timeline& timeline = plan.estimate.timeline;
   if (!hardware.has_value()) {
-    return {Costs(graph, choices, resharder, true, nullptr).PeakMemory(),
+    return {Costs(graph, choices, resharder, nullptr).PeakMemory(),
             static_cast<double>(timeline.peak.bytes)};
   }
   TimePrices times(*plan.machine, program.tables(), choices, resharder);
   return {
-      Costs(graph, choices, resharder, true, &times).Total() / hardware->fast_link.bytes_per_second,
+      Costs(graph, choices, resharder, &times).Total() / hardware->fast_link.bytes_per_second,
       timeline.durations.step()};
 }
 

@@ -43,15 +43,19 @@ Boundary BoundaryOf(const Sharding& written, const Sharding& propagated, const T
 
 class LayoutGraphBuilder {
  public:
-  LayoutGraphBuilder(const Simplified& simplified, Choices& choices, Baseline& baseline, bool hoist)
+  LayoutGraphBuilder(const Simplified& simplified, Choices& choices, Baseline& baseline,
+                     bool share_gathers, const GivenLayouts* given)
       : simplified_(simplified),
         program_(*simplified.program),
         tables_(program_.tables()),
         choices_(choices),
         baseline_(baseline),
-        hoist_(hoist),
+        given_(given),
         placement_(program_),
-        nesting_(program_.region_ids().size()) {}
+        nesting_(program_.region_ids().size()) {
+    if (given != nullptr) graph_.regathered = given->regathered;
+    graph_.regathered.resize(program_.value_ids().size(), share_gathers ? 0 : 1);
+  }
 
   LayoutGraph Build() && {
     graph_.program = &program_;
@@ -94,7 +98,7 @@ class LayoutGraphBuilder {
                           .site = region,
                           .time = time};
     // A copy made before the loop would hold on the chip what the program offloads.
-    bool hoisting = hoist_ && !placement_.OnHost(value);
+    bool hoisting = graph_.SharesGathers(value) && !placement_.OnHost(value);
     for (; region != program_.value(value).region; region = nesting_[region].parent) {
       const bool loop = nesting_[region].loop >= 0;
       if (loop) occurrence.loop = nesting_[region].loop;
@@ -130,7 +134,9 @@ class LayoutGraphBuilder {
     Node node{.occurrences = {OccurrenceId(closed_), graph_.occurrences.size() - closed_},
               .weight = scope.weight};
     closed_ = graph_.occurrences.size();
-    if (space.valid()) {
+    if (space.valid() && given_ != nullptr) {
+      node.choice = given_->choices[NodeId(graph_.nodes.size())];
+    } else if (space.valid()) {
       absl::InlinedVector<ShardingId, 4> hints;
       for (const OccurrenceId id : node.occurrences) {
         hints.push_back(graph_.occurrences[id].free ? ShardingId()
@@ -304,7 +310,7 @@ class LayoutGraphBuilder {
   Tables& tables_;
   Choices& choices_;
   Baseline& baseline_;
-  const bool hoist_;
+  const GivenLayouts* const given_;
   const HostPlacement placement_;
   LayoutGraph graph_;
   IdVector<RegionId, Nesting> nesting_;
@@ -315,8 +321,8 @@ class LayoutGraphBuilder {
 }  // namespace
 
 LayoutGraph BuildLayoutGraph(const Simplified& simplified, Choices& choices, Baseline& baseline,
-                             bool hoist) {
-  return LayoutGraphBuilder(simplified, choices, baseline, hoist).Build();
+                             bool share_gathers, const GivenLayouts* given) {
+  return LayoutGraphBuilder(simplified, choices, baseline, share_gathers, given).Build();
 }
 
 }  // namespace shardc

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -40,6 +41,15 @@ struct Occurrence {
       -1;  // The outermost loop that holds the occurrence but not the value's definition.
 };
 
+// Layouts that were chosen elsewhere, for a graph of the same program.
+struct GivenLayouts {
+  IdVector<NodeId, ChoiceId> choices;
+  // Whether each user of a value gathers it anew, and inside any loop.
+  IdVector<ValueId, char> regathered;
+  // Values whose users all reshard from a copy in this layout.
+  std::vector<std::pair<ValueId, ShardingId>> kept;
+};
+
 struct LayoutGraph {
   struct Scope {
     double weight = 1;  // How often the region runs.
@@ -56,7 +66,11 @@ struct LayoutGraph {
         first_use[value], first_use[ValueId(value.index() + 1)] - first_use[value]);
   }
 
+  // Whether a gathered copy of the value is kept for later users, and made before a loop.
+  bool SharesGathers(ValueId value) const { return regathered[value] == 0; }
+
   const Program* program = nullptr;
+  IdVector<ValueId, char> regathered;
   IdVector<NodeId, Node> nodes;
   IdVector<OccurrenceId, Occurrence> occurrences;
   IdVector<RegionId, Scope> scopes;
@@ -74,8 +88,9 @@ struct LayoutGraph {
   std::vector<OccurrenceId> use_list;  // Without free occurrences.
 };
 
-// Nodes that have a choice get it from the propagated shardings: see baseline.h.
+// Nodes that have a choice get it from `given`, or if that is null from the propagated shardings:
+// see baseline.h. Unless `share_gathers`, every value is regathered.
 LayoutGraph BuildLayoutGraph(const Simplified& simplified, Choices& choices, Baseline& baseline,
-                             bool hoist);
+                             bool share_gathers, const GivenLayouts* given = nullptr);
 
 }  // namespace shardc

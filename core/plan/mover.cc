@@ -201,7 +201,8 @@ void Mover::AddCutTerms(ValueId value) {
     // A copy that other uses keep alive is a source too.
     for (const LayoutUsers& other : absl::MakeConstSpan(by_layout).subspan(0, kSourcesTried)) {
       const bool stays = other.other_uses > 0 && (users.other_uses == 0 || &other < &users);
-      if (!stays || other.site != users.site || !costs_.Shared(before, other.sharding)) continue;
+      if (!stays || other.site != users.site || !costs_.Shared(value, before, other.sharding))
+        continue;
       const double through = costs_.OfReshard(value, users.site, other.sharding, users.sharding);
       kept = std::min(kept, through);
       moved = std::min(moved, through);

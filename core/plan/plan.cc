@@ -26,13 +26,13 @@ absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& o
                               Choices& choices, Resharder& resharder, Context& context) {
   Baseline baseline(simplified.program->tables(), choices, resharder);
   Plan plan;
-  plan.share_gathers_ = options.share_gathers;
   // The shard dialect's reader could not take back an export that has one.
   plan.takes_shortcuts_ =
       options.times == nullptr && simplified.program->interface().dialect != Dialect::kShard;
-  plan.graph_ = BuildLayoutGraph(simplified, choices, baseline, options.share_gathers);
+  plan.graph_ =
+      BuildLayoutGraph(simplified, choices, baseline, options.share_gathers, options.given);
   RETURN_IF_ERROR(context.Poll(plan.graph_.nodes.size()));
-  Costs costs(plan.graph_, choices, resharder, options.share_gathers, options.times);
+  Costs costs(plan.graph_, choices, resharder, options.times);
   const LayoutGraph* start = options.start == nullptr ? nullptr : &options.start->graph_;
   const double before = costs.Total();
   if (options.explore && start != nullptr) {
@@ -47,6 +47,14 @@ absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& o
     for (const WantedLayout& wanted : costs.wanted_layouts(value)) {
       if (wanted.source != plan.produced(value))
         plan.sources_[{value, wanted.site, wanted.sharding}] = wanted.source;
+    }
+  }
+  // Moves know nothing of kept copies.
+  if (options.given != nullptr && !options.search) {
+    for (const auto& [value, kept] : options.given->kept) {
+      for (const WantedLayout& wanted : costs.wanted_layouts(value))
+        plan.sources_[{value, wanted.site, wanted.sharding}] = kept;
+      plan.sources_.erase(std::tuple(value, simplified.program->value(value).region, kept));
     }
   }
   for (const Occurrence& occurrence : plan.graph_.occurrences) {

@@ -29,6 +29,8 @@ struct PlanOptions {
   const Plan* start = nullptr;
   // Whether it looks past the local optimum `start`, in place of the usual search.
   bool explore = false;
+  // If not null, these take the place of the baseline.
+  const GivenLayouts* given = nullptr;
 };
 
 class Plan {
@@ -51,7 +53,7 @@ class Plan {
   absl::Span<const std::pair<ValueId, ShardingId>> hoisted(OpId loop) const;
   // The axes of the manual regions around a region.
   AxisSpan manual(RegionId region) const { return graph_.scopes[region].manual; }
-  bool share_gathers() const { return share_gathers_; }
+  bool SharesGathers(ValueId value) const { return graph_.SharesGathers(value); }
   // The flops of one device, if no work were repeated on another.
   double least_flops() const { return graph_.least_flops; }
   // Whether reshards take their shortcuts, which save bytes but need not save time.
@@ -67,7 +69,6 @@ class Plan {
                                        Context&);
 
   LayoutGraph graph_;
-  bool share_gathers_ = true;
   bool takes_shortcuts_ = true;
   double saving_ = 0;
   double flops_ = 0;

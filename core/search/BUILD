@@ -2,11 +2,16 @@ load("//core:stages.bzl", "shardc_stage", "stage_tests")
 
 shardc_stage(
     name = "search",
-    hdrs = ["partition.h"],
+    hdrs = [
+        "partition.h",
+        "trial_context.h",
+    ] + glob(["auto/*.h"]),
     uses = [
         "base",
         "cost",
         "explain",
+        "fold",
+        "formats",
         "ir",
         "lower",
         "ops",

@@ -43,16 +43,6 @@ std::vector<PlanOptions> Attempts(const PartitionOptions& options) {
   return attempts;
 }
 
-absl::Status CheckWrittenRules(const Program& program) {
-  for (const OpId id : program.op_ids()) {
-    const OpView op = program.op(id);
-    const bool takes_rule = op.kind() == OpKind::kCustomCall || op.kind() == OpKind::kUnknown;
-    if (takes_rule && op.attributes().Has(kWrittenRule))
-      RETURN_IF_ERROR(At(op.place(), ParseWrittenRule(op).status()));
-  }
-  return absl::OkStatus();
-}
-
 // Empty tensors are never moved, so a dynamic size of theirs would stay that of a tile.
 absl::Status CheckEmptyTensors(const Program& program, const Propagation& propagation) {
   for (const ValueId value : program.value_ids()) {
@@ -85,9 +75,7 @@ bool WithinAllowances(const Totals& other, const Totals& as_written, double even
 struct Form {
   Form(Simplified program, const PartitionOptions& options)
       : simplified(std::make_shared<const Simplified>(std::move(program))),
-        choices(*simplified->program, options.keep_special_values
-                                          ? RuleSet::Purpose::kKeepingSpecialValues
-                                          : RuleSet::Purpose::kPartitioning) {}
+        choices(*simplified->program, PurposeOf(options)) {}
 
   std::shared_ptr<const Simplified> simplified;
   Choices choices;
@@ -108,7 +96,7 @@ class Partitioner {
     ASSIGN_OR_RETURN(Candidate best, FewestBytes());
     if (ForTime() && !FitsChip(best)) RETURN_IF_ERROR(FitChip(best));
     if (options_.search) RETURN_IF_ERROR(TryOtherForms(best));
-    if (!WithinLimit(best)) return NothingFits();
+    if (!WithinLimit(best)) return NothingFits(options_.memory_limit_bytes, smallest_peak_);
     if (options_.search) RETURN_IF_ERROR(Explore(best));
     if (ForTime() && options_.search) RETURN_IF_ERROR(SpeedUp(best));
     WarnOfFallbacks(*best.form->simplified, best.plan, best.form->choices, context_);
@@ -175,14 +163,6 @@ class Partitioner {
       if (!first) first = std::move(candidate);
     }
     return *std::move(first);
-  }
-
-  absl::Status NothingFits() const {
-    return OverLimit(
-        "MEMORY_LIMIT",
-        absl::StrCat("no plan was found within ", options_.memory_limit_bytes,
-                     " bytes per device: the smallest peak was ", smallest_peak_, " bytes"),
-        "raise --memory-limit, split the arguments further, or use more devices");
   }
 
   // Takes the first plan that fits, and leaves `best` as it is if none does.
@@ -310,15 +290,41 @@ class Partitioner {
 
 }  // namespace
 
+absl::Status CheckWrittenRules(const Program& program) {
+  for (const OpId id : program.op_ids()) {
+    const OpView op = program.op(id);
+    const bool takes_rule = op.kind() == OpKind::kCustomCall || op.kind() == OpKind::kUnknown;
+    if (takes_rule && op.attributes().Has(kWrittenRule))
+      RETURN_IF_ERROR(At(op.place(), ParseWrittenRule(op).status()));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<hardware::Machine>> MachineFor(const Program& program,
+                                                            const PartitionOptions& options) {
+  if (!options.hardware.has_value()) return std::nullopt;
+  return hardware::Machine::Create(*options.hardware, program.meshes(),
+                                   program.tables().mesh_copies());
+}
+
+RuleSet::Purpose PurposeOf(const PartitionOptions& options) {
+  return options.keep_special_values ? RuleSet::Purpose::kKeepingSpecialValues
+                                     : RuleSet::Purpose::kPartitioning;
+}
+
+absl::Status NothingFits(int64_t limit_bytes, int64_t smallest_peak_bytes) {
+  return OverLimit(
+      "MEMORY_LIMIT",
+      absl::StrCat("no plan was found within ", limit_bytes,
+                   " bytes per device: the smallest peak was ", smallest_peak_bytes, " bytes"),
+      "raise --memory-limit, split the arguments further, or use more devices");
+}
+
 absl::StatusOr<CostedPlan> Partition(const Program& program, const Propagation& propagation,
                                      const PartitionOptions& options, Context& context) {
   RETURN_IF_ERROR(CheckWrittenRules(program));
   RETURN_IF_ERROR(CheckEmptyTensors(program, propagation));
-  std::optional<hardware::Machine> machine;
-  if (options.hardware.has_value()) {
-    ASSIGN_OR_RETURN(machine, hardware::Machine::Create(*options.hardware, program.meshes(),
-                                                        program.tables().mesh_copies()));
-  }
+  ASSIGN_OR_RETURN(std::optional<hardware::Machine> machine, MachineFor(program, options));
   ASSIGN_OR_RETURN(Simplified simplified, Simplify(program, propagation, context));
   ASSIGN_OR_RETURN(CostedPlan plan, Partitioner(std::move(simplified), options,
                                                 machine.has_value() ? &*machine : nullptr, context)

@@ -12,6 +12,7 @@
 #include "core/cost/hardware/machine.h"
 #include "core/ir/device_program.h"
 #include "core/ir/program.h"
+#include "core/ops/rule_set.h"
 #include "core/propagate/propagate.h"
 
 namespace shardc {
@@ -46,6 +47,15 @@ struct CostedPlan {
   // The plan as propagated, with no memory limit. Null if it is known to cost much the same.
   std::shared_ptr<const CostedPlan> unsearched = nullptr;
 };
+
+// What Partition() begins with. The machine is absent if the options have no hardware.
+absl::Status CheckWrittenRules(const Program& program);
+absl::StatusOr<std::optional<hardware::Machine>> MachineFor(const Program& program,
+                                                            const PartitionOptions& options);
+RuleSet::Purpose PurposeOf(const PartitionOptions& options);
+
+// The error MEMORY_LIMIT.
+absl::Status NothingFits(int64_t limit_bytes, int64_t smallest_peak_bytes);
 
 // Takes a valid program. Its arguments and results get the shardings of `propagation`.
 absl::StatusOr<CostedPlan> Partition(const Program& program, const Propagation& propagation,

@@ -82,16 +82,20 @@ int32_t QuickPeak::Sum::LastRead(int32_t use, int32_t time) const {
   return std::max(time, last_reads_[use]);
 }
 
-void QuickPeak::Sum::AddValue(ValueId value, double bytes, Span span, bool resharded) {
-  if (rules_.OnHost(value)) return;
+std::optional<QuickPeak::Span> QuickPeak::Sum::Hold(ValueId value, Span span, bool resharded) {
+  if (rules_.OnHost(value)) return std::nullopt;
   const auto [storage, first_use, use_count] = rules_.rules_[value];
   if (storage == Storage::kAlias || (storage == Storage::kFused && !resharded)) {
     std::fill_n(last_reads_.begin() + first_use, use_count, span.end);
-    return;
+    return std::nullopt;
   }
   if (storage == Storage::kInPlace) ++span.begin;
   if (storage >= Storage::kReserved) span = {0, end_time_};
-  AddCopy(bytes, span);
+  return span;
+}
+
+void QuickPeak::Sum::AddValue(ValueId value, double bytes, Span span, bool resharded) {
+  if (const std::optional<Span> held = Hold(value, span, resharded)) AddCopy(bytes, *held);
 }
 
 void QuickPeak::Sum::AddCopy(double bytes, Span span) {

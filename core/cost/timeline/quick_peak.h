@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "core/base/id.h"
@@ -27,7 +28,9 @@ class QuickPeak {
 
     // When an operand is last read, if its op runs at `time`. A fused op reads it with its users.
     int32_t LastRead(int32_t use, int32_t time) const;
-    // The tile that the value's op gives. If `resharded`, a collective needs it in memory.
+    // When the tile that the value's op gives has memory of its own, if it is needed over `span`.
+    std::optional<Span> Hold(ValueId value, Span span, bool resharded = false);
+    // Adds that tile. If `resharded`, a collective needs it in memory.
     void AddValue(ValueId value, double bytes, Span span, bool resharded);
     // A copy of the value in another layout.
     void AddCopy(double bytes, Span span);
@@ -44,6 +47,9 @@ class QuickPeak {
   explicit QuickPeak(const Program& program);
 
   bool OnHost(ValueId value) const { return placement_.OnHost(value); }
+  bool IsFused(ValueId value) const { return rules_[value].storage == Storage::kFused; }
+  // Whether it is a result that has its memory from the start.
+  bool IsReserved(ValueId value) const { return rules_[value].storage == Storage::kReserved; }
 
  private:
   enum class Storage : uint8_t {

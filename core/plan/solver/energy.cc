@@ -48,7 +48,8 @@ void Energy::SetPrices(const IdVector<LoadId, double>& prices, Meter& meter) {
     if (prices[id] == 0 || load.edge.valid()) continue;
     std::vector<double>& costs = costs_[load.end.variable];
     for (size_t state = 0; state < costs.size(); ++state)
-      costs[state] += prices[id] * problem_.amounts[load.amounts][problem_.labels[load.end.labels][state]];
+      costs[state] +=
+          prices[id] * problem_.amounts[load.amounts][problem_.labels[load.end.labels][state]];
     meter.Charge(std::ssize(costs));
   }
   std::array<std::vector<double>, 2> surcharges;  // By the labels of each end.
@@ -66,7 +67,8 @@ void Energy::SetPrices(const IdVector<LoadId, double>& prices, Meter& meter) {
       for (size_t label = 0; label < surcharge.size(); ++label)
         surcharge[label] += prices[load_id] * problem_.amounts[load.amounts][label];
     }
-    Table& table = priced_tables_[id] = priced_[id] != 0 ? Table(plain.size(0), plain.size(1)) : Table();
+    Table& table = priced_tables_[id] =
+        priced_[id] != 0 ? Table(plain.size(0), plain.size(1)) : Table();
     for (int32_t row = 0; row < table.size(0); ++row) {
       for (int32_t column = 0; column < table.size(1); ++column) {
         if (const double cost = plain.at(row, column); cost > 0)

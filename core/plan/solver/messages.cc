@@ -15,7 +15,9 @@ namespace {
 // Grows a tree along the dearest edges. Each variable then has a decided neighbour to break its
 // ties, and small tensors adapt to large ones.
 std::vector<VariableId> DecodingOrder(const Energy& energy) {
-  const auto stake = [&](EdgeId edge) { return energy.weight(edge) * energy.table(edge).largest(); };
+  const auto stake = [&](EdgeId edge) {
+    return energy.weight(edge) * energy.table(edge).largest();
+  };
   std::vector<std::pair<double, VariableId>> roots;
   for (const VariableId variable : energy.variables()) {
     double most = 0;
@@ -65,7 +67,8 @@ const std::vector<double>& Messages::Belief(VariableId variable) {
   for (const Arc& arc : energy_.arcs(variable)) {
     const double* message = Into(arc.edge, arc.side);
     const int32_t* labels = energy_.labels(arc.edge, arc.side).data();
-    for (size_t state = 0; state < belief_.size(); ++state) belief_[state] += message[labels[state]];
+    for (size_t state = 0; state < belief_.size(); ++state)
+      belief_[state] += message[labels[state]];
   }
   meter_.Charge((std::ssize(belief_) + 10) * (1 + std::ssize(energy_.arcs(variable))));
   return belief_;

@@ -59,7 +59,8 @@ bool Pool::WatchPeaks(const Solution& solution, absl::Span<const double> capacit
     for (const Resource::Holding& holding : problem_.resources[resource].holdings) {
       if (holding.begin <= time && time <= holding.end) watch.counts[holding.load] += holding.count;
     }
-    for (Solution& known : solutions_) known.held.push_back(Held(watch, problem_.Loads(known.states)));
+    for (Solution& known : solutions_)
+      known.held.push_back(Held(watch, problem_.Loads(known.states)));
     meter_.Charge(6 * std::ssize(solutions_) * problem_.loads.size());
   }
   return watches_.size() > before;

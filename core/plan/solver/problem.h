@@ -12,7 +12,7 @@ namespace shardc::solver {
 
 using VariableId = Id<struct Variable>;
 using LabelsId = Id<struct Labels>;
-using TableId = Id<struct Table>;
+using TableId = Id<class Table>;
 using EdgeId = Id<struct Edge>;
 using AmountsId = Id<struct Amounts>;
 using LoadId = Id<struct Load>;
@@ -69,7 +69,7 @@ struct Edge {
 struct Load {
   End end;
   AmountsId amounts;  // By label. None is negative.
-  EdgeId edge;
+  EdgeId edge = {};
 };
 
 // Something of which only so much may be held at any one time.

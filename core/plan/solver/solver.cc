@@ -125,7 +125,8 @@ class Solver::Impl {
     for (bool root = true; !open.empty() && (root || !OutOfSteps()); root = false) {
       if (Settles(open.begin()->first)) break;
       Branch branch = std::move(open.extract(open.begin()).mapped());
-      ASSIGN_OR_RETURN(const Mix mix, Relax(branch, root ? kMostPricesAtRoot : kMostPricesInBranch));
+      ASSIGN_OR_RETURN(const Mix mix,
+                       Relax(branch, root ? kMostPricesAtRoot : kMostPricesInBranch));
       RETURN_IF_ERROR(Recombine(mix, branch));
       const bool hopeless = !mix.fits && penalty_ >= kHighestPenalty * scale_;
       std::optional<Restriction> split =
@@ -216,7 +217,8 @@ class Solver::Impl {
     }
     double allowed = 0;
     for (size_t i = 0; i < branch.prices.size(); ++i) {
-      if (branch.prices[i] > 0) allowed += branch.prices[i] * capacities_[pool_.watches()[i].resource];
+      if (branch.prices[i] > 0)
+        allowed += branch.prices[i] * capacities_[pool_.watches()[i].resource];
     }
     // Messages from far higher prices take long to fade.
     if (std::exchange(last_allowed_, allowed) > 4 * allowed) messages_.Clear();
@@ -284,7 +286,8 @@ class Solver::Impl {
       const Load& load = problem_.loads[id];
       if (load.end.variable != chosen) continue;
       for (size_t state = 0; state < rents.size(); ++state)
-        rents[state] += prices[id] * problem_.amounts[load.amounts][problem_.labels[load.end.labels][state]];
+        rents[state] +=
+            prices[id] * problem_.amounts[load.amounts][problem_.labels[load.end.labels][state]];
     }
     const auto [low, high] = std::minmax(rents[first[chosen]], rents[second[chosen]]);
     Restriction split{.variable = chosen};

@@ -38,7 +38,8 @@ Problem RandomProblem(uint64_t seed, int variables) {
   for (int i = 0; i < variables + 3; ++i) {
     Table table(kStates, kStates);
     for (int entry = 0; entry < kStates * kStates; ++entry) {
-      if (entry / kStates != entry % kStates) table.Set(entry / kStates, entry % kStates, below(15));
+      if (entry / kStates != entry % kStates)
+        table.Set(entry / kStates, entry % kStates, below(15));
     }
     const int step = i < variables ? 1 : 1 + below(variables - 1);
     const End from{VariableId(i % variables), own};
@@ -87,7 +88,8 @@ TEST(Solver, BoundsAndNearlyAlwaysFindsWhatTryingEveryAnswerFinds) {
       optimal += answer.cost == least ? 1 : 0;
       ++solved;
     }
-    if (all[0].first > 1) EXPECT_FALSE(solver.Solve({all[0].first - 0.5}, {.steps = 1'000'000})->fits);
+    if (all[0].first > 1)
+      EXPECT_FALSE(solver.Solve({all[0].first - 0.5}, {.steps = 1'000'000})->fits);
   }
   EXPECT_GE(optimal, solved * 97 / 100);
 }
@@ -102,7 +104,8 @@ TEST(Elimination, IsExactOnASparseGraph) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     const Problem problem = RandomProblem(seed, 7);
     double least = std::numeric_limits<double>::infinity();
-    ForEachAssignment(problem, [&](const Assignment& s) { least = std::min(least, problem.Cost(s)); });
+    ForEachAssignment(problem,
+                      [&](const Assignment& s) { least = std::min(least, problem.Cost(s)); });
     Context context;
     Meter meter(context);
     const IdVector<VariableId, Shortlist> all(7, {2, 0, 1});

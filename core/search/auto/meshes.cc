@@ -1,0 +1,149 @@
+#include "core/search/auto/meshes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/limits.h"
+#include "core/base/status_macros.h"
+
+namespace shardc::autoshard {
+namespace {
+
+// Each further axis must save this share.
+constexpr double kPriceOfAxis = 0.01;
+constexpr size_t kMostPairs = 12;
+constexpr size_t kMostTriples = 4;
+// Twice the devices must bring the peak down to this share, or no number will do.
+constexpr double kHelps = 0.95;
+
+// Those between 1 and `number`, rising.
+std::vector<int64_t> Divisors(int64_t number) {
+  std::vector<int64_t> divisors;
+  for (int64_t i = 2; i * i <= number; ++i) {
+    if (number % i != 0) continue;
+    divisors.push_back(i);
+    if (i * i != number) divisors.push_back(number / i);
+  }
+  absl::c_sort(divisors);
+  return divisors;
+}
+
+class Ranker {
+ public:
+  Ranker(Subject& subject, const PartitionOptions& options, int64_t limit_bytes, Context& context)
+      : subject_(subject),
+        options_(options),
+        limit_(limit_bytes == 0 ? std::numeric_limits<double>::infinity()
+                                : static_cast<double>(limit_bytes)),
+        for_time_(options.hardware.has_value() && !options.minimize_bytes),
+        context_(context) {}
+
+  absl::StatusOr<std::vector<RankedMesh>> Run(int64_t devices) {
+    RETURN_IF_ERROR(Try({devices}));
+    std::vector<int64_t> minors = Divisors(devices);
+    minors.resize(std::min(minors.size(), kMostPairs));
+    for (const int64_t minor : minors) RETURN_IF_ERROR(Try({devices / minor, minor}));
+    const auto pair =
+        absl::c_find_if(ranked_, [](const RankedMesh& m) { return m.sizes.size() == 2; });
+    if (pair == ranked_.end()) return std::move(ranked_);
+    // A third axis is short, as that of experts or of a sequence is, and stands next to the minor
+    // one.
+    const auto [major, minor] = std::pair(pair->sizes[0], pair->sizes[1]);
+    std::vector<Dims> triples;
+    for (const int64_t cut : Divisors(major)) triples.push_back({major / cut, cut, minor});
+    triples.resize(std::min(triples.size(), kMostTriples - 1));
+    for (const int64_t cut : Divisors(minor)) triples.push_back({major, cut, minor / cut});
+    triples.resize(std::min(triples.size(), kMostTriples));
+    for (const Dims& sizes : triples) RETURN_IF_ERROR(Try(sizes));
+    return std::move(ranked_);
+  }
+
+ private:
+  absl::Status Try(Dims sizes) {
+    // Bytes do not depend on the order of the axes.
+    if (!for_time_) std::ranges::sort(sizes, std::greater());
+    if (absl::c_any_of(ranked_, [&](const RankedMesh& m) { return m.sizes == sizes; }))
+      return absl::OkStatus();
+    SetAxes(subject_, sizes);
+    ASSIGN_OR_RETURN(const std::optional<hardware::Machine> machine,
+                     MachineFor(subject_.program(), options_));
+    MeshProblem problem(subject_, for_time_ ? &*machine : nullptr, Effort::kGlance, context_);
+    ASSIGN_OR_RETURN(const Solved solved, problem.Solve(limit_));
+    // Where devices may repeat work for nothing, a mesh that leaves them idle would move least.
+    const double flops = problem.model().most_flops;
+    least_flops_ = std::min(least_flops_, flops);
+    flops_.emplace_back(sizes, flops);
+    ranked_.push_back({sizes, solved.cost, solved.peak_bytes, solved.fits});
+    std::ranges::stable_sort(ranked_, {}, [&](const RankedMesh& mesh) {
+      const double own =
+          absl::c_find_if(flops_, [&](const auto& f) { return f.first == mesh.sizes; })->second;
+      const double markup = 1 + kPriceOfAxis * static_cast<double>(mesh.sizes.size());
+      return std::tuple(!mesh.fits, mesh.fits && own > 1.05 * least_flops_ ? own : 0,
+                        markup * (mesh.fits ? mesh.cost : mesh.peak_bytes), mesh.sizes.size());
+    });
+    context_.ReportProgress(std::ssize(ranked_), 2 + kMostPairs + kMostTriples);
+    return absl::OkStatus();
+  }
+
+  Subject& subject_;
+  const PartitionOptions& options_;
+  const double limit_;
+  const bool for_time_;
+  Context& context_;
+  std::vector<RankedMesh> ranked_;
+  std::vector<std::pair<Dims, double>> flops_;  // What the solver allows on each mesh.
+  double least_flops_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+void SetAxes(Subject& subject, DimSpan sizes) {
+  Mesh& mesh = subject.program().tables().meshes()[subject.mesh];
+  mesh.axes.clear();
+  for (const int64_t size : sizes) mesh.axes.push_back({absl::StrCat(mesh.axes.size()), size});
+}
+
+absl::StatusOr<std::vector<RankedMesh>> RankMeshes(Subject& subject, int64_t devices,
+                                                   const PartitionOptions& options,
+                                                   int64_t limit_bytes, Context& context) {
+  return Ranker(subject, options, limit_bytes, context).Run(devices);
+}
+
+absl::StatusOr<std::optional<int64_t>> FewestDevices(Subject& subject, const Found& least,
+                                                     int64_t limit_bytes, Context& context) {
+  std::vector<Mesh>& meshes = subject.program().tables().meshes();
+  Mesh& mesh = meshes[subject.mesh];
+  const int64_t devices = mesh.DeviceCount();
+  const absl::Cleanup restore = [&mesh, before = mesh] { mesh = before; };
+  mesh.device_ids.clear();
+  mesh.axes.push_back({});
+  const auto real = static_cast<double>(least.peak_bytes());
+  const double capacity = static_cast<double>(limit_bytes) * least.solved.peak_bytes / real;
+  // No fewer could do, even if they shared out everything.
+  int64_t times = 2;
+  while (times < context.limits().max_devices &&
+         real / static_cast<double>(times) > static_cast<double>(limit_bytes))
+    times *= 2;
+  for (double before = least.solved.peak_bytes; times <= context.limits().max_devices / devices;
+       times *= 2) {
+    mesh.axes.back().size = times;
+    MeshProblem problem(subject, nullptr, Effort::kGlance, context);
+    const AxisRef added = WholeAxis(meshes, subject.mesh, static_cast<int>(mesh.axes.size() - 1));
+    RETURN_IF_ERROR(problem.Restrict({added}, least.solved.chosen));
+    ASSIGN_OR_RETURN(const Solved solved, problem.Solve(capacity));
+    if (solved.peak_bytes <= capacity) return devices * times;
+    if (solved.peak_bytes > kHelps * std::exchange(before, solved.peak_bytes)) break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace shardc::autoshard

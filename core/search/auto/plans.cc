@@ -1,0 +1,244 @@
+#include "core/search/auto/plans.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "core/base/status_macros.h"
+#include "core/explain/warn/fallbacks.h"
+#include "core/explain/warn/host.h"
+#include "core/lower/lower.h"
+#include "core/search/auto/unfold.h"
+#include "core/search/trial_context.h"
+
+namespace shardc::autoshard {
+namespace {
+
+constexpr double kUnlimited = std::numeric_limits<double>::infinity();
+// A program with no more ops is lowered often, and its plans are also improved by moves.
+constexpr int32_t kSmallProgram = 2500;
+constexpr int kTries = 3;
+constexpr int kTriesIfSmall = 8;
+// A plan that has this share of the limit leaves too little room to be worth another try.
+constexpr double kNearlyFull = 0.97;
+// Past this many times the limit, the solver's word that nothing fits is taken.
+constexpr double kHopeless = 1.15;
+// Of each alternative over the one before.
+constexpr double kLessMemory = 0.7;
+constexpr double kClearlyLess = 0.93;
+constexpr int kLeanAlternatives = 2;
+// Of the solver's steps, for each call after the first.
+constexpr double kLaterShare = 0.25;
+
+}  // namespace
+
+Boundary BoundaryOf(const DeviceProgram& device) {
+  Boundary boundary;
+  for (const TileId tile : device.arguments)
+    boundary.arguments.push_back(device.tiles[tile].sharding);
+  for (const TileId tile : device.results) boundary.results.push_back(device.tiles[tile].sharding);
+  return boundary;
+}
+
+Program WithBoundary(const Program& program, const Boundary& boundary, int mesh) {
+  Program annotated = program;
+  Tables& tables = program.tables();
+  const auto close = [&](AnnotationId& annotation, ShardingId id) {
+    if (annotation.valid() && tables[annotation].IsClosed()) return;
+    annotation = tables.Intern(Annotation::Closed(tables[id], tables[id].mesh().value_or(mesh)));
+  };
+  for (size_t i = 0; i < boundary.arguments.size(); ++i)
+    close(annotated.value(program.main().arguments[i]).annotation, boundary.arguments[i]);
+  for (size_t i = 0; i < boundary.results.size(); ++i)
+    close(annotated.interface().results[i].annotation, boundary.results[i]);
+  return annotated;
+}
+
+PlanFinder::PlanFinder(const Program& program, Subject& subject, const PartitionOptions& options,
+                       int64_t limit_bytes, Context& context)
+    : program_(program),
+      subject_(subject),
+      options_(options),
+      limit_bytes_(limit_bytes),
+      context_(context),
+      for_time_(options.hardware.has_value() && !options.minimize_bytes),
+      resharder_(program.tables(), context) {}
+
+absl::StatusOr<std::unique_ptr<PlanFinder>> PlanFinder::Create(const Program& program,
+                                                               Subject& subject,
+                                                               const PartitionOptions& options,
+                                                               int64_t limit_bytes,
+                                                               Context& context) {
+  std::unique_ptr<PlanFinder> finder(
+      new PlanFinder(program, subject, options, limit_bytes, context));
+  ASSIGN_OR_RETURN(finder->machine_, MachineFor(program, options));
+  finder->problem_.emplace(subject, finder->for_time_ ? &*finder->machine_ : nullptr, Effort::kFull,
+                           context);
+  return finder;
+}
+
+bool PlanFinder::IsSmall() const { return subject_.folded.graph.nodes.size() <= kSmallProgram; }
+
+double PlanFinder::CostOf(const Found& found) const {
+  return for_time_ ? found.plan.estimate.timeline.durations.step()
+                   : static_cast<double>(found.totals().bytes.value);
+}
+
+bool PlanFinder::IsBetter(const Found& a, const Found& b) const {
+  if (!Fits(a) || !Fits(b)) return a.peak_bytes() < b.peak_bytes();
+  // Of two equal plans, the one that Compile makes too is the easier to use.
+  return std::pair(CostOf(a), !a.planned_by_moves) < std::pair(CostOf(b), !b.planned_by_moves);
+}
+
+void PlanFinder::Add(FoundPtr found) {
+  const auto covers = [&](const FoundPtr& a, const FoundPtr& b) {
+    return a->peak_bytes() <= b->peak_bytes() && CostOf(*a) <= CostOf(*b) && !IsBetter(*b, *a);
+  };
+  if (absl::c_any_of(found_, [&](const FoundPtr& known) { return covers(known, found); })) return;
+  std::erase_if(found_, [&](const FoundPtr& known) { return covers(found, known); });
+  found_.push_back(std::move(found));
+  absl::c_stable_sort(found_,
+                      [&](const FoundPtr& a, const FoundPtr& b) { return IsBetter(*a, *b); });
+}
+
+absl::StatusOr<FoundPtr> PlanFinder::Lowered(const Solved& solved, bool polish,
+                                             int64_t limit_bytes) {
+  // Far below its capacity, the solver has had no reason to give up a copy.
+  Unfolded unfolded = Unfold(subject_, solved.chosen, solved.peak_bytes > solved.capacity / 2);
+  const auto simplified = std::make_shared<const Simplified>(std::move(unfolded.simplified));
+  Choices& choices = *subject_.choices;
+  std::optional<TimePrices> times;
+  if (for_time_) times.emplace(*machine_, program_.tables(), choices, resharder_);
+  ASSIGN_OR_RETURN(
+      const Plan plan,
+      MakePlan(*simplified,
+               {.search = polish, .times = times ? &*times : nullptr, .given = &unfolded.layouts},
+               choices, resharder_, context_));
+  ASSIGN_OR_RETURN(DeviceProgram device, Lower(*simplified, plan, choices, resharder_, context_));
+  // An interrupted resharder settles for dear plans, which must not be returned.
+  RETURN_IF_ERROR(context_.Poll());
+  ASSIGN_OR_RETURN(Estimate estimate,
+                   EstimateCosts(device, machine_ ? &*machine_ : nullptr, limit_bytes, context_));
+  Context own = TrialContext(context_);
+  WarnOfFallbacks(*simplified, plan, choices, own);
+  if (machine_)
+    WarnOfUnknownHostTime(device.program, estimate.timeline.host, machine_->hardware(), own);
+  const Model& model = problem_->model();
+  Proof proof{solved.cost, solved.lower_bound, solved.capacity, model.most_flops,
+              problem_->breadth()};
+  for (const std::vector<double>& costs : model.problem.costs)
+    proof.candidates += std::ssize(costs);
+  return std::make_shared<Found>(
+      CostedPlan{simplified, std::move(device), machine_, std::move(estimate)}, own.warnings(),
+      solved, std::move(proof));
+}
+
+// Partition() has rewrites, forms and sub-axes that the solver has not.
+absl::Status PlanFinder::PlanByMoves(const Found& origin) {
+  Boundary boundary = BoundaryOf(origin.plan.device);
+  if (absl::c_linear_search(moved_, boundary)) return absl::OkStatus();
+  const Program annotated =
+      WithBoundary(program_, moved_.emplace_back(std::move(boundary)), subject_.mesh);
+  Context own = TrialContext(context_);
+  ASSIGN_OR_RETURN(const Propagation propagation, Propagate(annotated, own));
+  absl::StatusOr<CostedPlan> plan = Partition(annotated, propagation, options_, own);
+  RETURN_IF_ERROR(context_.Poll());
+  if (!plan.ok())
+    return ToDiagnostic(plan.status()).code == "MEMORY_LIMIT" ? absl::OkStatus() : plan.status();
+  if (static_cast<double>(plan->estimate.schedule.totals.flops.value) <=
+      std::max(origin.proof.most_flops, static_cast<double>(origin.totals().flops.value))) {
+    Add(std::make_shared<Found>(*std::move(plan), own.warnings(), origin.solved, origin.proof,
+                                true));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<FoundPtr> PlanFinder::Try(const Solved& solved, int64_t limit_bytes) {
+  if (absl::c_linear_search(tried_, std::pair(solved.cost, solved.peak_bytes))) return nullptr;
+  tried_.emplace_back(solved.cost, solved.peak_bytes);
+  ASSIGN_OR_RETURN(const FoundPtr found, Lowered(solved, /*polish=*/false, limit_bytes));
+  Add(found);
+  if (!IsSmall() || limit_bytes != limit_bytes_) return found;
+  ASSIGN_OR_RETURN(FoundPtr polished, Lowered(solved, /*polish=*/true, limit_bytes));
+  if (polished->totals().flops.value <= found->totals().flops.value ||
+      static_cast<double>(polished->totals().flops.value) <= found->proof.most_flops) {
+    Add(std::move(polished));
+  }
+  RETURN_IF_ERROR(PlanByMoves(*found));
+  return found;
+}
+
+// The solver's model of memory is the quick one, so the capacity that it is given is corrected by
+// what its plans really need.
+absl::Status PlanFinder::FindBest() {
+  const auto limit = limit_bytes_ == 0 ? kUnlimited : static_cast<double>(limit_bytes_);
+  double capacity = limit;
+  double enough = 0;             // A capacity whose plan fits.
+  double too_much = kUnlimited;  // One whose plan does not.
+  double ratio = 1;              // The last plan's real peak over the solver's.
+  for (int tries = 0;
+       tries < (IsSmall() ? kTriesIfSmall : kTries) || (!Fits(*best()) && tries < kTriesIfSmall);
+       ++tries) {
+    ASSIGN_OR_RETURN(const Solved solved, problem_->Solve(capacity, tries == 0 ? 1 : kLaterShare));
+    ASSIGN_OR_RETURN(const FoundPtr found, Try(solved, limit_bytes_));
+    context_.ReportProgress(tries + 1, kTriesIfSmall + kLeanAlternatives + 1);
+    if (limit == kUnlimited || solved.peak_bytes == 0) break;
+    if (found != nullptr) ratio = static_cast<double>(found->peak_bytes()) / solved.peak_bytes;
+    const double peak = ratio * solved.peak_bytes;
+    const bool fits = found != nullptr ? Fits(*found) : solved.peak_bytes < too_much;
+    if (!fits) {
+      if (!solved.fits && (!IsSmall() || peak > kHopeless * limit || found == nullptr)) break;
+      too_much = std::min(too_much, solved.peak_bytes);
+      capacity = std::min(limit / ratio, too_much) * (1 - 0.002 * (1 << tries));
+    } else {
+      enough = std::max({enough, capacity, solved.peak_bytes});
+      ASSIGN_OR_RETURN(const Solved unlimited, problem_->Solve(kUnlimited, 0));
+      if (solved.cost <= unlimited.cost * 1.002 || (!IsSmall() && peak > kNearlyFull * limit))
+        break;
+      capacity = std::max(limit / ratio, enough * (IsSmall() ? 1.1 : 1.02));
+    }
+    if (enough > 0 && too_much < kUnlimited && (capacity <= enough || capacity >= too_much))
+      capacity = (enough + too_much) / 2;
+    if (too_much <= enough * 1.005) break;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PlanFinder::FindAlternatives() {
+  if (!Fits(*best())) return absl::OkStatus();
+  double capacity = best()->solved.peak_bytes;
+  ASSIGN_OR_RETURN(const Solved unlimited, problem_->Solve(kUnlimited, 0));
+  if (unlimited.cost < kNearlyFull * best()->solved.cost)
+    RETURN_IF_ERROR(Try(unlimited, 0).status());
+  for (int i = 0; i < kLeanAlternatives && capacity > 0; ++i) {
+    ASSIGN_OR_RETURN(const Solved lean, problem_->Solve(kLessMemory * capacity, kLaterShare));
+    context_.ReportProgress(kTriesIfSmall + i + 1, kTriesIfSmall + kLeanAlternatives + 1);
+    if (lean.peak_bytes > kClearlyLess * capacity) break;
+    // With a limit of one byte, nothing is fetched ahead into memory that the plan does not need.
+    RETURN_IF_ERROR(Try(lean, /*limit_bytes=*/1).status());
+    capacity = lean.fits ? lean.peak_bytes : 0;
+  }
+  return absl::OkStatus();
+}
+
+std::vector<FoundPtr> PlanFinder::alternatives() const {
+  std::vector<FoundPtr> all = found_;
+  std::ranges::stable_sort(all, std::greater(), &Found::peak_bytes);
+  const auto apart = [](const FoundPtr& a, const FoundPtr& b) {
+    const auto [low, high] = std::minmax({a->peak_bytes(), b->peak_bytes()});
+    return static_cast<double>(low) <= kClearlyLess * static_cast<double>(high);
+  };
+  std::vector<FoundPtr> shown;
+  for (const FoundPtr& found : all) {
+    if (Fits(*best()) && apart(found, best()) && (shown.empty() || apart(found, shown.back())))
+      shown.push_back(found);
+  }
+  return shown;
+}
+
+}  // namespace shardc::autoshard

@@ -1,0 +1,101 @@
+// Turns the solver's answers into plans, and holds them to the full model of memory and time.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/context.h"
+#include "core/search/auto/mesh_problem.h"
+#include "core/search/partition.h"
+
+namespace shardc::autoshard {
+
+// What the solver says of one of its answers.
+struct Proof {
+  double cost = 0;
+  double lower_bound = 0;
+  double capacity = 0;  // Of memory, by its own model. It may be infinite.
+  double most_flops = 0;
+  Breadth breadth;
+  int64_t candidates = 0;
+};
+
+// A lowered plan.
+struct Found {
+  int64_t peak_bytes() const { return plan.estimate.timeline.peak.bytes; }
+  const Totals& totals() const { return plan.estimate.schedule.totals; }
+
+  CostedPlan plan;
+  std::vector<Diagnostic> warnings;
+  // The answer that it was made from, or that it has its boundary from.
+  Solved solved;
+  Proof proof;
+  bool planned_by_moves = false;  // Whether it is the plan that Partition() makes of that boundary.
+};
+using FoundPtr = std::shared_ptr<Found>;
+
+// The shardings of a plan's arguments and results.
+struct Boundary {
+  std::vector<ShardingId> arguments;
+  std::vector<ShardingId> results;
+
+  friend bool operator==(const Boundary&, const Boundary&) = default;
+};
+Boundary BoundaryOf(const DeviceProgram& device);
+// A copy of the program, with closed annotations on `mesh` that ask for just that.
+Program WithBoundary(const Program& program, const Boundary& boundary, int mesh);
+
+// Searches on the mesh that the subject has now.
+class PlanFinder {
+ public:
+  // `program` is the subject before it was simplified. `limit_bytes` is 0 for no limit.
+  static absl::StatusOr<std::unique_ptr<PlanFinder>> Create(const Program& program,
+                                                            Subject& subject,
+                                                            const PartitionOptions& options,
+                                                            int64_t limit_bytes, Context& context);
+
+  // The best within the limit, or else the one that needs least.
+  absl::Status FindBest();
+  // Also looks with less memory than that plan takes, and with no limit.
+  absl::Status FindAlternatives();
+
+  const FoundPtr& best() const { return found_.front(); }
+  // Each needs clearly less memory than the one before, and costs more. The best is not among them.
+  std::vector<FoundPtr> alternatives() const;
+  bool Fits(const Found& found) const {
+    return limit_bytes_ == 0 || found.peak_bytes() <= limit_bytes_;
+  }
+  // Seconds or bytes.
+  double CostOf(const Found& found) const;
+  bool IsBetter(const Found& a, const Found& b) const;
+  int64_t steps() const { return problem_->steps(); }
+
+ private:
+  PlanFinder(const Program& program, Subject& subject, const PartitionOptions& options,
+             int64_t limit_bytes, Context& context);
+
+  bool IsSmall() const;
+  // Returns the plan as the solver chose it, or null if it has been made before.
+  absl::StatusOr<FoundPtr> Try(const Solved& solved, int64_t limit_bytes);
+  absl::StatusOr<FoundPtr> Lowered(const Solved& solved, bool polish, int64_t limit_bytes);
+  absl::Status PlanByMoves(const Found& origin);
+  void Add(FoundPtr found);
+
+  const Program& program_;
+  Subject& subject_;
+  const PartitionOptions& options_;
+  const int64_t limit_bytes_;
+  Context& context_;
+  std::optional<hardware::Machine> machine_;
+  bool for_time_ = false;
+  Resharder resharder_;
+  std::optional<MeshProblem> problem_;
+  std::vector<FoundPtr> found_;  // The best first. None has both more memory and more cost.
+  std::vector<std::pair<double, double>> tried_;  // The cost and the peak of each answer so far.
+  std::vector<Boundary> moved_;                   // Those that have been planned by moves.
+};
+
+}  // namespace shardc::autoshard

@@ -1,0 +1,1 @@
+"""The search for shardings, beside hand-written ones and other solvers."""
