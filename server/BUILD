@@ -13,11 +13,13 @@ shardc_library(
         "admission.cc",
         "log.cc",
         "machine.cc",
+        "outbox.cc",
     ],
     hdrs = [
         "admission.h",
         "log.h",
         "machine.h",
+        "outbox.h",
     ],
     linkopts = [
         "-labsl_time",
@@ -33,10 +35,23 @@ shardc_library(
 )
 
 shardc_library(
+    name = "workers",
+    srcs = ["workers.cc"],
+    hdrs = ["workers.h"],
+    linkopts = [
+        "-labsl_log_globals",
+        "-labsl_time",
+    ],
+    deps = ["@prefix//:absl"],
+)
+
+shardc_library(
     name = "server",
     srcs = [
         "credentials.cc",
         "credentials.h",
+        "exchange.cc",
+        "exchange.h",
         "health.cc",
         "health.h",
         "metrics.cc",
@@ -60,6 +75,7 @@ shardc_library(
     deps = [
         ":memory",
         ":runtime",
+        ":workers",
         "//core/api",
         "//proto:descriptors",
         "//proto:health",
@@ -86,4 +102,14 @@ shardc_test(
     size = "small",
     srcs = ["runtime_test.cc"],
     deps = [":runtime"],
+)
+
+shardc_test(
+    name = "workers_test",
+    size = "small",
+    srcs = ["workers_test.cc"],
+    deps = [
+        ":memory",
+        ":workers",
+    ],
 )

@@ -9,7 +9,7 @@
 namespace shardc::server {
 
 Admission::Admission(const Capacity& capacity) : capacity_(capacity) {
-  for (int64_t i = 0; i < capacity.workers; ++i) workers_.emplace_back([this] { Work(); });
+  for (int64_t i = 0; i < capacity.workers; ++i) workers_.emplace_back([this, i] { Work(i); });
 }
 
 Admission::~Admission() {
@@ -68,10 +68,10 @@ bool Admission::Fits(int64_t bytes) const {
   return queued < capacity_.max_queue && bytes <= capacity_.max_queue_bytes - queued_bytes;
 }
 
-void Admission::Work() {
+void Admission::Work(int64_t worker) {
   while (Job* job = Take()) {
     const auto start = std::chrono::steady_clock::now();
-    job->Run();
+    job->Run(worker);
     Release(std::chrono::steady_clock::now() - start);
     job->Deliver();
   }

@@ -27,7 +27,8 @@ class Admission {
   class Job {
    public:
     virtual ~Job() = default;
-    virtual void Run() = 0;
+    // Workers are numbered from 0.
+    virtual void Run(int64_t worker) = 0;
     // Follows Run() once the worker counts as free, so that whoever hears of the result finds room
     // for its next job. The job may delete itself in here.
     virtual void Deliver() = 0;
@@ -61,7 +62,7 @@ class Admission {
   };
 
   bool Fits(int64_t bytes) const;
-  void Work();
+  void Work(int64_t worker);
   // Waits for a job. Null once there will be no more.
   Job* Take();
   void Release(std::chrono::duration<double> run_time);

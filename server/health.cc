@@ -1,12 +1,13 @@
 #include "server/health.h"
 
+#include <algorithm>
+#include <array>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "core/base/context.h"
 #include "core/base/limits.h"
 #include "grpc/health/v1/health.pb.h"
 #include "server/wire.h"
@@ -16,10 +17,12 @@ namespace {
 
 using Response = grpc::health::v1::HealthCheckResponse;
 
+constexpr std::string_view kLiveness = "liveness";
+constexpr std::array<std::string_view, 3> kNames = {"", "shardc.v1.ShardingCompiler", kLiveness};
+
 Response::ServingStatus StatusOf(std::string_view name, bool ready) {
-  if (name == "liveness") return Response::SERVING;
-  if (!name.empty() && name != "shardc.v1.ShardingCompiler") return Response::SERVICE_UNKNOWN;
-  return ready ? Response::SERVING : Response::NOT_SERVING;
+  if (std::ranges::count(kNames, name) == 0) return Response::SERVICE_UNKNOWN;
+  return ready || name == kLiveness ? Response::SERVING : Response::NOT_SERVING;
 }
 
 // Reads the request, and deletes itself at the end.
@@ -31,18 +34,23 @@ class HealthCall : public RawCall {
   virtual void OnRequest(const std::string& name) = 0;
 
   // Valid until the next call.
+  const grpc::ByteBuffer* ReplyOf(const google::protobuf::Message& response) {
+    reply_ = Encode(response);
+    return &reply_;
+  }
   const grpc::ByteBuffer* ReplyOf(Response::ServingStatus status) {
     Response response;
     response.set_status(status);
-    Encode(response, reply_).IgnoreError();  // It is two bytes long.
-    return &reply_;
+    return ReplyOf(response);
   }
 
  private:
+  // A request of List has no fields, so it reads as one of Check.
   void OnReadDone(bool received) override {
-    Context context({.max_request_bytes = 4096});
+    constexpr int kLongest = 4096;
     grpc::health::v1::HealthCheckRequest request;
-    if (received && Decode(request_, context, request).ok()) {
+    if (received && request_.Length() <= kLongest &&
+        Decode(Encoded(request_), {.max_request_bytes = kLongest}, request).ok()) {
       OnRequest(request.service());
     } else {
       Finish({grpc::StatusCode::INVALID_ARGUMENT, "the request is not a valid message"});
@@ -69,6 +77,23 @@ class Health::Check final : public HealthCall {
     } else {
       StartWriteAndFinish(ReplyOf(status), {}, grpc::Status::OK);
     }
+  }
+
+  const Health& health_;
+};
+
+class Health::List final : public HealthCall {
+ public:
+  explicit List(const Health& health) : health_(health) {}
+
+ private:
+  void OnRequest(const std::string&) override {
+    const bool ready = health_.ready();
+    grpc::health::v1::HealthListResponse response;
+    for (const std::string_view name : kNames) {
+      (*response.mutable_statuses())[name].set_status(StatusOf(name, ready));
+    }
+    StartWriteAndFinish(ReplyOf(response), {}, grpc::Status::OK);
   }
 
   const Health& health_;
@@ -124,6 +149,7 @@ class Health::Watch final : public HealthCall {
 void Health::AddMethodsTo(RawService& service) {
   constexpr std::string_view kName = "grpc.health.v1.Health";
   service.Handle(kName, "Check", [this](grpc::CallbackServerContext*) { return new Check(*this); });
+  service.Handle(kName, "List", [this](grpc::CallbackServerContext*) { return new List(*this); });
   service.Handle(kName, "Watch", [this](grpc::CallbackServerContext*) { return new Watch(*this); });
 }
 

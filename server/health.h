@@ -21,6 +21,7 @@ class Health {
 
  private:
   class Check;
+  class List;
   class Watch;
 
   mutable std::mutex mutex_;  // Also guards the state of each watch.

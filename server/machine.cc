@@ -105,6 +105,8 @@ int64_t DefaultQueueBytes(const Machine& machine) {
   return std::min(256 * kMiB, machine.memory_bytes / 8);
 }
 
+int64_t DefaultUnreadBytes(const Machine& machine) { return DefaultQueueBytes(machine) / 2; }
+
 int64_t DefaultRequestMemory(const Machine& machine, int64_t workers) {
   return machine.memory_bytes / 4 * 3 / workers;
 }

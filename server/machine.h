@@ -22,7 +22,8 @@ Machine WithinControlGroups(Machine machine, const std::string& root);
 int64_t DefaultWorkers(const Machine& machine);
 int64_t DefaultQueue(int64_t workers);
 int64_t DefaultQueueBytes(const Machine& machine);
-// Of one request. A quarter of the machine is left for the queue and for gRPC.
+int64_t DefaultUnreadBytes(const Machine& machine);
+// Of one request. A quarter of the machine is left for the queue, for replies and for gRPC.
 int64_t DefaultRequestMemory(const Machine& machine, int64_t workers);
 
 }  // namespace shardc::server

@@ -18,7 +18,6 @@
 #include "absl/strings/str_format.h"
 #include "core/base/flags.h"
 #include "server/log.h"
-#include "server/machine.h"
 #include "server/memory.h"
 #include "server/server.h"
 #include "server/settings.h"
@@ -26,7 +25,7 @@
 namespace shardc::server {
 namespace {
 
-constexpr int kCannotStart = 1;
+constexpr int kCannotServe = 1;
 constexpr int kWrongUsage = 2;
 
 // gRPC and protobuf would write plain text to standard error, on whichever thread they are, and
@@ -76,16 +75,22 @@ void PrintAddresses(const Server& server) {
 int Serve(const Settings& settings) {
   const sigset_t stop = BlockStopSignals();
   std::signal(SIGPIPE, SIG_IGN);
-  TuneAllocator(settings.server.workers.value_or(DefaultWorkers(ThisMachine())));
+  TuneAllocator();
   Log log(STDERR_FILENO);
   LibraryMessages library_messages(log);
 
   const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(settings.server, &log);
-  if (!server.ok()) return Fail(kCannotStart, server.status().message());
+  if (!server.ok()) return Fail(kCannotServe, server.status().message());
   PrintAddresses(**server);
 
   constexpr timespec kSecond = {.tv_sec = 1};
-  while (sigtimedwait(&stop, nullptr, &kSecond) < 0) ReturnFreeMemory();
+  while (sigtimedwait(&stop, nullptr, &kSecond) < 0) {
+    if (!(*server)->can_work()) {
+      log.Write(LogLine("fork_server_lost"));
+      return kCannotServe;
+    }
+    ReturnFreeMemory();
+  }
   (*server)->Drain(settings.notice, settings.grace);
   return 0;
 }

@@ -1,6 +1,7 @@
 #include "server/memory.h"
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -19,6 +20,7 @@ int64_t SizeOf(void* block) {
 
 void* Allocate(size_t size) {
   void* block = std::malloc(size);
+  if (block == nullptr && meter != nullptr) ExitForLackOfMemory();
   if (block == nullptr) throw std::bad_alloc();  // As the language requires.
   if (meter != nullptr) meter->Add(SizeOf(block));
   return block;
@@ -31,17 +33,19 @@ void Free(void* block) {
 
 }  // namespace
 
-MemoryMeter::MemoryMeter() { meter = this; }
+void ExitForLackOfMemory() { _exit(kOutOfMemoryExitCode); }
+
+MemoryMeter::MemoryMeter(int64_t limit) : limit_(limit) { meter = this; }
 MemoryMeter::~MemoryMeter() { meter = nullptr; }
 
-void TuneAllocator(int64_t workers) {
+void TuneAllocator() {
   // Left alone, glibc raises both thresholds to tens of MiB, and keeps that much in each of eight
   // arenas per core of the host, where malloc_trim() does not reach.
   constexpr int kLargeBlock = 4 << 20;
-  constexpr int kArenasForGrpc = 2;
+  constexpr int kArenas = 4;
   mallopt(M_MMAP_THRESHOLD, kLargeBlock);
   mallopt(M_TRIM_THRESHOLD, 2 * kLargeBlock);
-  mallopt(M_ARENA_MAX, static_cast<int>(workers) + kArenasForGrpc);
+  mallopt(M_ARENA_MAX, kArenas);
 }
 
 void ReturnFreeMemory() { malloc_trim(0); }

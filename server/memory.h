@@ -1,4 +1,4 @@
-// Measures the memory of a request, and keeps the process from holding on to what is free.
+// Bounds the memory of a request, and keeps the process from holding on to what is free.
 // Linking this replaces the global operator new and operator delete.
 #pragma once
 
@@ -7,12 +7,18 @@
 
 namespace shardc::server {
 
+inline constexpr int kOutOfMemoryExitCode = 12;
+
+// Ends the process with that code. Throwing would not do: neither Abseil's containers nor protobuf
+// can be destroyed after a failed allocation.
+[[noreturn]] void ExitForLackOfMemory();
+
 // Counts what its thread allocates with `new`, less what the thread frees, for as long as it lives.
-// A request runs on one thread, so that is the request's memory. It never fails an allocation: its
-// owner reads peak_bytes() and stops the work. A thread has at most one.
+// A request runs on one thread, so that is the request's memory. An allocation that passes the
+// limit, or that the system refuses, calls ExitForLackOfMemory(). A thread has at most one.
 class MemoryMeter {
  public:
-  MemoryMeter();
+  explicit MemoryMeter(int64_t limit);
   ~MemoryMeter();
   MemoryMeter(const MemoryMeter&) = delete;
   MemoryMeter& operator=(const MemoryMeter&) = delete;
@@ -22,15 +28,17 @@ class MemoryMeter {
   void Add(int64_t bytes) {
     live_ += bytes;
     peak_ = std::max(peak_, live_);
+    if (live_ > limit_) ExitForLackOfMemory();
   }
 
  private:
+  const int64_t limit_;
   int64_t live_ = 0;
   int64_t peak_ = 0;
 };
 
 // Call before any thread starts.
-void TuneAllocator(int64_t workers);
+void TuneAllocator();
 
 // Gives free pages back to the system. Cheap if there are none.
 void ReturnFreeMemory();

@@ -10,7 +10,9 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "server/admission.h"
+#include "server/outbox.h"
 #include "server/record.h"
+#include "server/workers.h"
 
 namespace shardc::server {
 
@@ -18,6 +20,8 @@ namespace shardc::server {
 struct Snapshot {
   Capacity capacity;
   Admission::Load load;
+  Outbox::Load unread;
+  Workers::Usage workers;
   bool ready = false;
   int64_t dropped_log_lines = 0;
   std::optional<absl::Time> certificate_expiry;

@@ -23,6 +23,7 @@ struct ServerOptions {
   std::optional<int64_t> max_queue;
   std::optional<int64_t> max_queue_bytes;
   std::optional<int64_t> max_memory_bytes;  // Of one request.
+  std::optional<int64_t> max_unread_bytes;
 
   // Each is off if empty.
   std::string health_address;

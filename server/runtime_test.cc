@@ -17,6 +17,7 @@
 #include "server/admission.h"
 #include "server/log.h"
 #include "server/machine.h"
+#include "server/outbox.h"
 
 namespace shardc::server {
 namespace {
@@ -32,7 +33,7 @@ class HeldJob : public Admission::Job {
   void AwaitStart() { started_.get_future().wait(); }
   void Release() { released_.set_value(); }
 
-  void Run() override {
+  void Run(int64_t) override {
     started_.set_value();
     released_.get_future().wait();
   }
@@ -47,7 +48,7 @@ class HeldJob : public Admission::Job {
 class NamedJob : public Admission::Job {
  public:
   NamedJob(char name, std::string& list) : name_(name), list_(list) {}
-  void Run() override { list_ += name_; }
+  void Run(int64_t) override { list_ += name_; }
   void Deliver() override {}
 
  private:
@@ -79,9 +80,45 @@ TEST(AdmissionTest, BoundsTheQueueInEntriesAndBytesAndKeepsItsOrder) {
   EXPECT_EQ(ran, "cd");
 }
 
+struct CountedReply : Outbox::Reply {
+  void Cut() override { ++cuts; }
+  int cuts = 0;
+};
+
+absl::Status GiveUp() { return absl::CancelledError(); }
+
+TEST(OutboxTest, MakesAReplyWaitAndCutsNoneBeforeItsTime) {
+  Outbox outbox({.max_bytes = 100, .small_bytes = 5, .patience = std::chrono::hours(1)});
+  CountedReply huge, first, second, small;
+  EXPECT_TRUE(outbox.Enter(huge, 1000, GiveUp).ok()) << "it is alone";
+  EXPECT_FALSE(outbox.Enter(first, 60, GiveUp).ok());
+  EXPECT_TRUE(outbox.Enter(small, 5, GiveUp).ok());
+  outbox.Leave(huge);
+  EXPECT_TRUE(outbox.Enter(first, 60, GiveUp).ok());
+  EXPECT_FALSE(outbox.Enter(second, 36, GiveUp).ok());
+  outbox.Leave(second);
+  EXPECT_TRUE(outbox.Enter(second, 35, GiveUp).ok());
+  EXPECT_THAT(outbox.load(), testing::FieldsAre(100, 0));
+}
+
+TEST(OutboxTest, CutsAnOverdueReplyOnlyForAnotherAndCountsItUntilItLeaves) {
+  Outbox outbox({.max_bytes = 100, .small_bytes = 0, .patience = std::chrono::hours(-1)});
+  CountedReply unread, fitting, next;
+  EXPECT_TRUE(outbox.Enter(unread, 60, GiveUp).ok());
+  EXPECT_TRUE(outbox.Enter(fitting, 40, GiveUp).ok());
+  outbox.Leave(fitting);
+  EXPECT_EQ(unread.cuts, 0);
+  EXPECT_FALSE(outbox.Enter(next, 60, GiveUp).ok());
+  EXPECT_THAT(outbox.load(), testing::FieldsAre(60, 1));
+
+  std::jthread leaves([&] { outbox.Leave(unread); });
+  EXPECT_TRUE(outbox.Enter(next, 60, [] { return absl::OkStatus(); }).ok());
+  EXPECT_EQ(unread.cuts, 1);
+}
+
 TEST(AdmissionTest, AWorkerIsFreeBeforeItsResultIsDelivered) {
   struct Chain : Admission::Job {
-    void Run() override {}
+    void Run(int64_t) override {}
     void Deliver() override {
       if (--left == 0 || !admission->Submit(*this, 1)) ended.set_value();
     }
@@ -100,7 +137,7 @@ TEST(AdmissionTest, AWorkerIsFreeBeforeItsResultIsDelivered) {
 TEST(AdmissionTest, UnderContentionEachJobRunsOrIsWithdrawnOnce) {
   constexpr Capacity kCapacity = {.workers = 3, .max_queue = 5, .max_queue_bytes = 40};
   struct Counted : Admission::Job {
-    void Run() override {
+    void Run(int64_t) override {
       ++ends;  // Not atomic, so that ThreadSanitizer sees any second owner.
       std::this_thread::yield();
     }

@@ -46,8 +46,9 @@ ServiceLimits LimitsOf(const ServerOptions& options) {
                    .max_queue = options.max_queue.value_or(DefaultQueue(workers)),
                    .max_queue_bytes = options.max_queue_bytes.value_or(DefaultQueueBytes(machine))},
       .max_memory_bytes = options.max_memory_bytes.value_or(DefaultRequestMemory(machine, workers)),
+      .max_unread_bytes = options.max_unread_bytes.value_or(DefaultUnreadBytes(machine)),
       .max_time = options.max_time};
-  // A verification makes whole tensors between two polls, so it must refuse them beforehand.
+  // A verification that cannot fit is then refused at once, with its estimate.
   limits.compiler.max_verify_bytes =
       std::min(limits.compiler.max_verify_bytes, limits.max_memory_bytes);
   return limits;
@@ -160,6 +161,9 @@ class GrpcServer final : public Server {
 
   // The main port opens last, so that no request comes before all else is in place.
   absl::Status Open() {
+    if (!can_work()) {
+      return absl::UnavailableError("cannot start a process; raise the limit on processes");
+    }
     if (!options_.tls.empty()) {
       ASSIGN_OR_RETURN(credentials_, Credentials::Load(options_.tls, log_));
     }
@@ -173,6 +177,8 @@ class GrpcServer final : public Server {
   std::string metrics_address() const override {
     return metrics_ == nullptr ? "" : WithPort(options_.metrics_address, metrics_->port());
   }
+
+  bool can_work() const override { return compiler_.workers().can_start(); }
 
   void Drain(absl::Duration notice, absl::Duration grace) override {
     log_.Write(LogLine("draining"));
@@ -243,6 +249,8 @@ class GrpcServer final : public Server {
   Snapshot TakeSnapshot() const {
     Snapshot snapshot{.capacity = compiler_.limits().capacity,
                       .load = compiler_.load(),
+                      .unread = compiler_.unread(),
+                      .workers = compiler_.workers().usage(),
                       .ready = health_.ready(),
                       .dropped_log_lines = log_.dropped_lines()};
     if (credentials_ != nullptr) snapshot.certificate_expiry = credentials_->Expiry();

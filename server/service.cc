@@ -2,21 +2,23 @@
 
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <functional>
-#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "core/api/api.h"
+#include "core/base/context.h"
 #include "core/base/diagnostic.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
@@ -64,6 +66,26 @@ absl::Status OutOfMemory(int64_t limit) {
       "use a loop, such as jax.lax.scan, for what repeats, or raise --max-memory-bytes");
 }
 
+// For a worker that did not answer, though the server let it.
+absl::Status WhyLost(const Workers::Ending& ending, int64_t max_memory_bytes) {
+  using enum Workers::Ending::Kind;
+  if (ending.kind == kExited && ending.detail == kOutOfMemoryExitCode) {
+    return OutOfMemory(max_memory_bytes);
+  }
+  if (ending.kind == kNotStarted) {
+    return Refusal(absl::StatusCode::kUnavailable, "WORKER_LOST",
+                   "the server could not start a process for the request",
+                   "try again, or raise its limits on processes, open files and memory");
+  }
+  if (ending.kind == kSignalled && ending.detail == SIGKILL) {
+    return Refusal(absl::StatusCode::kUnavailable, "WORKER_LOST",
+                   "the request's process was killed, as when the machine runs out of memory",
+                   "try again, or lower the server's --max-memory-bytes or --workers");
+  }
+  return Bug(absl::StrCat("the request's process ended with ",
+                          ending.kind == kExited ? "exit code " : "signal ", ending.detail));
+}
+
 // Empty if it was not sent.
 std::string_view Header(const grpc::CallbackServerContext& call, const char* name) {
   const auto found = call.client_metadata().find(name);
@@ -87,16 +109,14 @@ std::string CertifiedName(const grpc::CallbackServerContext& call) {
 // Turns a function of messages into one of bytes.
 template <typename Request, typename Response>
 auto OnBytes(std::function<api::Method<Request, Response>> method) {
-  return [method](grpc::ByteBuffer& in, Context& context, grpc::ByteBuffer& out) -> absl::Status {
-    google::protobuf::Arena arena;
-    Request& request = *google::protobuf::Arena::Create<Request>(&arena);
-    Response& response = *google::protobuf::Arena::Create<Response>(&arena);
-    RETURN_IF_ERROR(Decode(in, context, request));
-    in.Clear();
+  using google::protobuf::Arena;
+  return [method](Encoded in, Context& context,
+                  Arena& arena) -> absl::StatusOr<const google::protobuf::Message*> {
+    Request& request = *Arena::Create<Request>(&arena);
+    Response& response = *Arena::Create<Response>(&arena);
+    RETURN_IF_ERROR(Decode(std::move(in), context.limits(), request));
     RETURN_IF_ERROR(method(request, context, response));
-    // Encoding cannot be interrupted, and takes time in proportion to the arena.
-    RETURN_IF_ERROR(context.Poll(static_cast<int64_t>(arena.SpaceAllocated() >> 10)));
-    return Encode(response, out);
+    return &response;
   };
 }
 
@@ -106,6 +126,7 @@ void AddServiceLimits(const ServiceLimits& limits, v1::Limits& message) {
   message.set_workers(limits.capacity.workers);
   message.set_max_queue(limits.capacity.max_queue);
   message.set_max_queue_bytes(limits.capacity.max_queue_bytes);
+  message.set_max_unread_bytes(limits.max_unread_bytes);
 }
 
 }  // namespace
@@ -113,7 +134,7 @@ void AddServiceLimits(const ServiceLimits& limits, v1::Limits& message) {
 // A call is read, then waits, then runs. Whoever holds it at each stage (gRPC's reader, the queue,
 // a worker) either passes it on or answers it, so it is answered exactly once. OnCancel() may come
 // at any time: it answers only a call that it took out of the queue, and otherwise leaves a flag.
-class CompilerService::Call final : public RawCall, private Admission::Job {
+class CompilerService::Call final : public RawCall, private Admission::Job, private Outbox::Reply {
  public:
   Call(CompilerService& service, const Method& method, grpc::CallbackServerContext& grpc)
       : service_(service), limits_(service.limits_), method_(method), grpc_(grpc) {
@@ -140,8 +161,7 @@ class CompilerService::Call final : public RawCall, private Admission::Job {
     } else if (record_.request_bytes > limits_.compiler.max_request_bytes) {
       Answer(RequestTooLarge(limits_.compiler));
     } else if (method_.instant && record_.request_bytes == 0) {
-      Context context(limits_.compiler);
-      Answer(method_.run(request_, context, reply_));
+      Answer(RunHere());
     } else if (!service_.admission_.Submit(*this, record_.request_bytes)) {
       Shed();
     }
@@ -155,42 +175,52 @@ class CompilerService::Call final : public RawCall, private Admission::Job {
 
   void OnDone() override {
     std::atomic<int64_t>& open_calls = service_.open_calls_;
+    outcome_.reply.Clear();
+    service_.outbox_.Leave(*this);
     delete this;
     --open_calls;
   }
 
-  void Run() override {
+  void Cut() override { grpc_.TryCancel(); }
+
+  absl::Status RunHere() {
+    Context context(limits_.compiler);
+    google::protobuf::Arena arena;
+    ASSIGN_OR_RETURN(const auto* reply, method_.run(Encoded(request_), context, arena));
+    outcome_.reply = Encode(*reply);
+    return absl::OkStatus();
+  }
+
+  void Run(int64_t worker) override {
     const Clock::time_point start = Clock::now();
     record_.queue_time = absl::FromChrono(start - read_at_);
-    const MemoryMeter memory;
-    Context context(limits_.compiler, [&] { return ReasonToStop(memory); });
-    outcome_ = ReasonToStop(memory);
-    if (outcome_.ok()) outcome_ = RunMethod(context);
-    // So that a limit holds wherever the last poll fell.
-    if (outcome_.ok()) outcome_ = ReasonToStop(memory);
+    outcome_.status = ReasonToStop();
+    if (outcome_.status.ok()) RunOn(worker);
     record_.ran = true;
     record_.work_time = Since(start);
-    record_.memory_bytes = memory.peak_bytes();
+    record_.memory_bytes = outcome_.memory_bytes;
   }
 
-  // Under a ulimit, one large allocation can fail before the next poll. That must not end the
-  // other requests.
-  absl::Status RunMethod(Context& context) {
-    try {
-      return method_.run(request_, context, reply_);
-    } catch (const std::bad_alloc&) {
-      return OutOfMemory(limits_.max_memory_bytes);
-    }
+  void RunOn(int64_t worker) {
+    const auto interrupt = [this] { return ReasonToStop(); };
+    const auto make_room = [&](int64_t bytes) {
+      return service_.outbox_.Enter(*this, bytes, interrupt).ok();
+    };
+    const Workers::Ending ending = service_.workers_.Use(worker, interrupt, [&](Link& link) {
+      return SendRequest(link, &method_ - service_.methods_.data(), request_, make_room, outcome_);
+    });
+    if (ending.kind == Workers::Ending::kDone) return;
+    outcome_.memory_bytes = ending.peak_resident_bytes;
+    outcome_.status = ending.kind == Workers::Ending::kStopped
+                          ? ReasonToStop()
+                          : WhyLost(ending, limits_.max_memory_bytes);
   }
 
-  void Deliver() override { Answer(outcome_); }
+  void Deliver() override { Answer(outcome_.status); }
 
-  // Once it gives a reason it always gives one, as Context needs.
-  absl::Status ReasonToStop(const MemoryMeter& memory) const {
+  // Once it gives a reason it always gives one.
+  absl::Status ReasonToStop() const {
     if (cancelled_) return WhyCancelled();
-    if (memory.peak_bytes() > limits_.max_memory_bytes) {
-      return OutOfMemory(limits_.max_memory_bytes);
-    }
     return Since(arrived_at_) < limits_.max_time ? absl::OkStatus() : OutOfTime(limits_.max_time);
   }
 
@@ -214,14 +244,14 @@ class CompilerService::Call final : public RawCall, private Admission::Job {
     Report(status);
     if (!status.ok()) return Finish(ToGrpc(status));
     if (compression_ != GRPC_COMPRESS_NONE) grpc_.set_compression_algorithm(compression_);
-    StartWriteAndFinish(&reply_, {}, grpc::Status::OK);
+    StartWriteAndFinish(&outcome_.reply, {}, grpc::Status::OK);
   }
 
   void Report(const absl::Status& status) {
     record_.method = method_.name;
     record_.status = status.code();
     if (status.ok()) {
-      record_.reply_bytes = static_cast<int64_t>(reply_.Length());
+      record_.reply_bytes = static_cast<int64_t>(outcome_.reply.Length());
     } else {
       record_.code = api::DiagnosticOf(status).code();
     }
@@ -241,15 +271,21 @@ class CompilerService::Call final : public RawCall, private Admission::Job {
   std::atomic<bool> cancelled_ = false;
   grpc::ByteBuffer request_;
   grpc_compression_algorithm compression_ = GRPC_COMPRESS_NONE;  // The reply's is the request's.
-  grpc::ByteBuffer reply_;
-  absl::Status outcome_;
+  Outcome outcome_;
   Record record_;
 };
 
 CompilerService::CompilerService(const ServiceLimits& limits, Observer observer)
-    : limits_(limits), observer_(std::move(observer)), admission_(limits.capacity) {}
+    : limits_(limits),
+      observer_(std::move(observer)),
+      workers_(limits.capacity.workers,
+               [this](Link& link) {
+                 return ServeRequest(link, methods_, limits_.compiler, limits_.max_memory_bytes);
+               }),
+      outbox_({.max_bytes = limits.max_unread_bytes}),
+      admission_(limits.capacity) {}
 
-std::vector<CompilerService::Method> CompilerService::Methods() const {
+std::vector<Method> CompilerService::Methods() const {
   const auto capabilities = [this](const v1::GetCapabilitiesRequest& request, Context& context,
                                    v1::GetCapabilitiesResponse& response) {
     AddServiceLimits(limits_, *response.mutable_limits());

@@ -4,16 +4,16 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <string_view>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "core/base/context.h"
 #include "core/base/limits.h"
 #include "server/admission.h"
+#include "server/exchange.h"
+#include "server/outbox.h"
 #include "server/record.h"
 #include "server/wire.h"
+#include "server/workers.h"
 
 namespace shardc::server {
 
@@ -22,11 +22,12 @@ struct ServiceLimits {
   Limits compiler;
   Capacity capacity;
   int64_t max_memory_bytes = 0;  // Of one request.
+  int64_t max_unread_bytes = 0;  // Of all replies that wait for their callers.
   absl::Duration max_time;       // Of one request, from its arrival.
 };
 
-// gRPC's threads only move bytes. Inflating, parsing, compiling and serializing happen on the
-// workers, within the request's limits.
+// gRPC's threads only move bytes. Inflating, parsing, compiling and serializing happen in the
+// workers' processes, within the request's limits.
 class CompilerService {
  public:
   // Hears of each call once, just before it is answered. It must not block.
@@ -39,19 +40,13 @@ class CompilerService {
 
   const ServiceLimits& limits() const { return limits_; }
   Admission::Load load() const { return admission_.load(); }
+  Outbox::Load unread() const { return outbox_.load(); }
+  const Workers& workers() const { return workers_; }
   // Whether every call has been answered to its last byte.
   bool idle() const { return open_calls_ == 0; }
 
  private:
   class Call;
-
-  struct Method {
-    std::string_view name;
-    // Consumes the request.
-    std::function<absl::Status(grpc::ByteBuffer& request, Context&, grpc::ByteBuffer& reply)> run;
-    // Whether an empty request is so cheap that it needs no worker, and so is never shed.
-    bool instant = false;
-  };
 
   std::vector<Method> Methods() const;
 
@@ -59,6 +54,8 @@ class CompilerService {
   const Observer observer_;
   const std::vector<Method> methods_ = Methods();
   std::atomic<int64_t> open_calls_ = 0;
+  Workers workers_;  // It forks, so it comes after all that a worker reads, and before any thread.
+  Outbox outbox_;
   Admission admission_;
 };
 

@@ -4,18 +4,19 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <cstdlib>
+#include <string>
 #include <string_view>
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
 #include "core/api/api.h"
 #include "core/base/diagnostic.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/io/zero_copy_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/rpc/status.pb.h"
 #include "grpcpp/impl/server_callback_handlers.h"
@@ -24,63 +25,15 @@
 namespace shardc::server {
 namespace {
 
-using google::protobuf::io::CopyingInputStreamAdaptor;
-using google::protobuf::io::ZeroCopyInputStream;
-
-constexpr int kBytesPerUnitOfWork = 8;
 constexpr int kInflatedBlock = 256 << 10;
-
-// Passes a stream on in small pieces, and ends it early if it is too long or the context says so.
-class WatchedStream final : public ZeroCopyInputStream {
- public:
-  WatchedStream(ZeroCopyInputStream& source, Context& context)
-      : source_(source), context_(context) {}
-
-  // Why it ended early, or OK.
-  const absl::Status& status() const { return status_; }
-
-  bool Next(const void** data, int* size) override {
-    constexpr int kPiece = 16 << 10;
-    if (!status_.ok() || !source_.Next(data, size)) return false;
-    if (*size > kPiece) {
-      source_.BackUp(*size - kPiece);
-      *size = kPiece;
-    }
-    count_ += *size;
-    status_ = count_ > context_.limits().max_request_bytes
-                  ? RequestTooLarge(context_.limits())
-                  : context_.Poll(*size / kBytesPerUnitOfWork);
-    return status_.ok();
-  }
-
-  void BackUp(int count) override {
-    source_.BackUp(count);
-    count_ -= count;
-  }
-
-  bool Skip(int count) override {
-    const void* data = nullptr;
-    for (int size = 0; count > 0; count -= size) {
-      if (!Next(&data, &size)) return false;
-    }
-    if (count < 0) BackUp(-count);
-    return true;
-  }
-
-  int64_t ByteCount() const override { return count_; }
-
- private:
-  ZeroCopyInputStream& source_;
-  Context& context_;
-  int64_t count_ = 0;
-  absl::Status status_;
-};
 
 // Reads gzip or deflate. Protobuf's GzipInputStream would take data that is cut short for whole.
 class Inflater final : public google::protobuf::io::CopyingInputStream {
  public:
-  Inflater(grpc::ByteBuffer& bytes, Context& context) : source_(&bytes), context_(context) {
+  explicit Inflater(std::string_view bytes) {
     constexpr int kDetectFormat = 32;
+    zlib_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+    zlib_.avail_in = bytes.size();  // gRPC's sizes have 32 bits too.
     result_ = inflateInit2(&zlib_, MAX_WBITS + kDetectFormat);
   }
   ~Inflater() override { inflateEnd(&zlib_); }
@@ -90,7 +43,6 @@ class Inflater final : public google::protobuf::io::CopyingInputStream {
   // Why it ended early, or OK. Call when it has ended.
   absl::Status status() const {
     if (result_ == Z_STREAM_END) return absl::OkStatus();
-    RETURN_IF_ERROR(context_.Poll());
     return InvalidInput("INVALID_REQUEST", "the compressed request is damaged or cut short",
                         "send it again");
   }
@@ -99,63 +51,42 @@ class Inflater final : public google::protobuf::io::CopyingInputStream {
     zlib_.next_out = static_cast<Bytef*>(buffer);
     zlib_.avail_out = size;
     while (result_ == Z_OK && zlib_.avail_out > 0) {
-      if (zlib_.avail_in == 0) Refill();
       result_ = inflate(&zlib_, Z_NO_FLUSH);  // An error if it can make no progress.
     }
     return size - static_cast<int>(zlib_.avail_out);
   }
 
  private:
-  // It polls because input can be long and yet yield nothing.
-  void Refill() {
-    const void* data = nullptr;
-    int size = 0;
-    while (size == 0) {
-      if (!source_.Next(&data, &size) || !context_.Poll(size / kBytesPerUnitOfWork).ok()) return;
-    }
-    zlib_.next_in = static_cast<Bytef*>(const_cast<void*>(data));
-    zlib_.avail_in = size;
-  }
-
-  grpc::ProtoBufferReader source_;
-  Context& context_;
   z_stream zlib_{};
   int result_;
 };
 
 // A gzip ends with its size. Only a refusal may rest on that, since it can understate.
-int64_t StatedSize(grpc::ByteBuffer& bytes) {
+int64_t StatedSize(const Encoded& encoded) {
   constexpr int64_t kBestRatio = 1032;  // Of deflate. A size beyond it is a sign of damage.
-  const auto length = static_cast<int64_t>(bytes.Length());
-  grpc::ProtoBufferReader reader(&bytes);
-  google::protobuf::io::CodedInputStream stream(&reader);
+  const std::string_view bytes = encoded.bytes();
   uint32_t size = 0;
-  const bool stated = CompressionOf(bytes) == GRPC_COMPRESS_GZIP &&
-                      stream.Skip(static_cast<int>(length) - static_cast<int>(sizeof size)) &&
-                      stream.ReadLittleEndian32(&size);
-  return stated && size <= length * kBestRatio ? size : 0;
+  if (encoded.compression() != GRPC_COMPRESS_GZIP || bytes.size() < sizeof size) return 0;
+  google::protobuf::io::CodedInputStream::ReadLittleEndian32FromArray(
+      reinterpret_cast<const uint8_t*>(bytes.data() + bytes.size() - sizeof size), &size);
+  return size <= std::ssize(bytes) * kBestRatio ? size : 0;
 }
 
 // Keeps nothing, so that a message that expands too far costs no memory.
-absl::Status CheckCompressed(grpc::ByteBuffer& bytes, Context& context) {
-  const Limits& limits = context.limits();
-  if (StatedSize(bytes) > limits.max_request_bytes) return RequestTooLarge(limits);
-  Inflater inflater(bytes, context);
+absl::Status CheckCompressed(const Encoded& encoded, const Limits& limits) {
+  if (StatedSize(encoded) > limits.max_request_bytes) return RequestTooLarge(limits);
+  Inflater inflater(encoded.bytes());
   inflater.IgnoreChecksum();  // It is slow, and the second reading checks it.
-  CopyingInputStreamAdaptor inflated(&inflater, kInflatedBlock);
-  WatchedStream watched(inflated, context);
-  while (watched.Skip(kInflatedBlock)) continue;
-  RETURN_IF_ERROR(watched.status());
+  std::string block(kInflatedBlock, '\0');
+  int64_t size = 0;
+  while (const int count = inflater.Read(block.data(), kInflatedBlock)) {
+    size += count;
+    if (size > limits.max_request_bytes) return RequestTooLarge(limits);
+  }
   return inflater.status();
 }
 
-absl::Status Parse(ZeroCopyInputStream& stream, Context& context,
-                   google::protobuf::Message& message) {
-  WatchedStream watched(stream, context);
-  const bool parsed = message.ParseFromZeroCopyStream(&watched);
-  RETURN_IF_ERROR(watched.status());
-  if (parsed) return absl::OkStatus();
-  RETURN_IF_ERROR(context.Poll());  // An interruption may have ended the stream below.
+absl::Status NotAMessage() {
   return InvalidInput("INVALID_REQUEST", "the request is not a valid message",
                       "send text that is not UTF-8 as program.data");
 }
@@ -187,37 +118,56 @@ grpc_compression_algorithm CompressionOf(const grpc::ByteBuffer& bytes) {
   return buffer == nullptr ? GRPC_COMPRESS_NONE : buffer->data.raw.compression;
 }
 
-absl::Status Decode(grpc::ByteBuffer& bytes, Context& context, google::protobuf::Message& message) {
-  if (CompressionOf(bytes) == GRPC_COMPRESS_NONE) {
-    grpc::ProtoBufferReader reader(&bytes);
-    return Parse(reader, context, message);
-  }
-  RETURN_IF_ERROR(CheckCompressed(bytes, context));
-  Inflater inflater(bytes, context);
-  CopyingInputStreamAdaptor inflated(&inflater, kInflatedBlock);
-  RETURN_IF_ERROR(Parse(inflated, context, message));
-  return inflater.status();
+Encoded::Encoded(size_t size, grpc_compression_algorithm compression)
+    : data_(static_cast<char*>(std::malloc(size + 1)), std::free),
+      size_(size),
+      compression_(compression) {}
+
+Encoded::Encoded(grpc::ByteBuffer& bytes) : Encoded(bytes.Length(), CompressionOf(bytes)) {
+  grpc::ProtoBufferReader reader(&bytes);
+  google::protobuf::io::CodedInputStream(&reader).ReadRaw(data(), static_cast<int>(size_));
 }
 
-absl::Status Encode(const google::protobuf::Message& message, grpc::ByteBuffer& bytes) {
-  const size_t size = message.ByteSizeLong();
-  if (size > std::numeric_limits<int>::max()) {
-    return OverLimit("REPLY_TOO_LARGE", "the reply is over protobuf's limit of 2 GiB",
-                     "ask for fewer parts");
+absl::Status Decode(Encoded encoded, const Limits& limits, google::protobuf::Message& message) {
+  if (std::ssize(encoded.bytes()) > limits.max_request_bytes) return RequestTooLarge(limits);
+  if (encoded.compression() == GRPC_COMPRESS_NONE) {
+    return message.ParseFromString(encoded.bytes()) ? absl::OkStatus() : NotAMessage();
   }
-  grpc_slice written = grpc_slice_malloc(size);
-  message.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(written));
-  const grpc::Slice slice(written, grpc::Slice::STEAL_REF);
-  grpc::ByteBuffer(&slice, 1).Swap(&bytes);
-  return absl::OkStatus();
+  RETURN_IF_ERROR(CheckCompressed(encoded, limits));
+  Inflater inflater(encoded.bytes());
+  google::protobuf::io::CopyingInputStreamAdaptor inflated(&inflater, kInflatedBlock);
+  return message.ParseFromZeroCopyStream(&inflated) ? inflater.status() : NotAMessage();
+}
+
+grpc::ByteBuffer Encode(const google::protobuf::Message& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream out(&stream);
+    out.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&out);
+  }
+  const grpc::Slice slice(bytes);
+  return {&slice, 1};
+}
+
+google::rpc::Status DetailsOf(const absl::Status& error) {
+  google::rpc::Status details;
+  details.set_code(error.raw_code());
+  details.set_message(error.message());
+  details.add_details()->PackFrom(api::DiagnosticOf(error));
+  return details;
+}
+
+absl::Status FromDetails(const google::rpc::Status& details) {
+  absl::Status error(static_cast<absl::StatusCode>(details.code()), details.message());
+  error.SetPayload(api::kDiagnosticType, absl::Cord(details.details(0).value()));
+  return error;
 }
 
 grpc::Status ToGrpc(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
-  google::rpc::Status details;
-  details.set_code(status.raw_code());
-  details.set_message(status.message());
-  details.add_details()->PackFrom(api::DiagnosticOf(status));
+  const google::rpc::Status details = DetailsOf(status);
   return {static_cast<grpc::StatusCode>(status.raw_code()), details.message(),
           details.SerializeAsString()};
 }

@@ -2,14 +2,17 @@
 // off, because gRPC would inflate and parse a message of any size before we could refuse it.
 #pragma once
 
+#include <cstddef>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "core/base/context.h"
+#include "core/base/limits.h"
 #include "google/protobuf/message.h"
+#include "google/rpc/status.pb.h"
 #include "grpcpp/grpcpp.h"
 #include "grpcpp/impl/service_type.h"
 
@@ -35,13 +38,36 @@ absl::Status RequestTooLarge(const Limits& limits);
 // How a message that was received is compressed, if at all.
 grpc_compression_algorithm CompressionOf(const grpc::ByteBuffer& bytes);
 
-// Inflates and parses. Keeps within the context's max_request_bytes, and polls it as it goes: two
-// bytes on the wire can stand for hundreds in memory.
-absl::Status Decode(grpc::ByteBuffer& bytes, Context& context, google::protobuf::Message& message);
+// A message as it was received. Its memory comes from malloc(), so that a MemoryMeter leaves it
+// out: the limits of the queue already count it.
+class Encoded {
+ public:
+  // Room for one. data() is null if there is none.
+  Encoded(size_t size, grpc_compression_algorithm compression);
+  // A copy of a small one.
+  explicit Encoded(grpc::ByteBuffer& bytes);
 
-absl::Status Encode(const google::protobuf::Message& message, grpc::ByteBuffer& bytes);
+  char* data() { return data_.get(); }
+  std::string_view bytes() const { return {data_.get(), size_}; }
+  grpc_compression_algorithm compression() const { return compression_; }
 
-// An error has a v1::Diagnostic in its details.
+ private:
+  std::unique_ptr<char, void (*)(void*)> data_;
+  size_t size_;
+  grpc_compression_algorithm compression_;
+};
+
+// Inflates and parses, within the limits' max_request_bytes.
+absl::Status Decode(Encoded encoded, const Limits& limits, google::protobuf::Message& message);
+
+// For a small message. Maps are in the order of their keys.
+grpc::ByteBuffer Encode(const google::protobuf::Message& message);
+
+// An error with its v1::Diagnostic, and back.
+google::rpc::Status DetailsOf(const absl::Status& error);
+absl::Status FromDetails(const google::rpc::Status& details);
+
+// An error has those details.
 grpc::Status ToGrpc(const absl::Status& status);
 
 }  // namespace shardc::server
