@@ -131,3 +131,20 @@ def test_what_is_not_compiled_is_refused():
     for text in (lowered.as_text(), lowered.as_text("hlo")):
         with pytest.raises(shardc.InvalidProgramError, match="shardc compile"):
             shardc.audit(text)
+
+
+@pytest.mark.parametrize(
+    ("formula", "left", "right"),
+    [
+        ("ik,kj->ij", (8, 1), (1, 16)),
+        ("bik,bkj->ij", (1, 8, 1), (1, 1, 16)),
+        ("i,j->ij", (8,), (16,)),
+        ("k,k->", (1,), (1,)),
+    ],
+    ids=["one term", "two dimensions", "no term", "scalar"],
+)
+def test_a_product_that_xla_makes_a_multiplication_keeps_its_flops(formula, left, right):
+    operands = (jax.ShapeDtypeStruct(shape, "float32") for shape in (left, right))
+    lowered = jax.jit(lambda a, b: jax.numpy.einsum(formula, a, b)).lower(*operands)
+    flops = 2 if formula == "k,k->" else 2 * 8 * 16
+    assert shardc.audit(lowered.compile()).summary.flops_per_device == flops

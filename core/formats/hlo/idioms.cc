@@ -121,16 +121,24 @@ std::optional<int64_t> CountedTrips(const OpView& loop) {
   return std::max<int64_t>(CeilDivide(*limit + (inclusive ? 1 : 0) - *first, *step), 0);
 }
 
-void RestoreProduct(OpId reduce, Program& program) {
-  const OpView sum = program.op(reduce);
-  if (!sum.location().origin.valid()) return;
+void RestoreProduct(OpId id, Program& program) {
+  const OpView last = program.op(id);
+  const OpKind kind = last.kind();
+  if (kind != OpKind::kReduce && kind != OpKind::kMultiply && kind != OpKind::kReshape) return;
+  if (!last.location().origin.valid() || last.result_count() == 0) return;
   // Without JAX's locations, XLA writes the name of the instruction that it was.
-  const std::string_view scope = program.tables().origins()[sum.location().origin].scope;
+  const std::string_view scope = program.tables().origins()[last.location().origin].scope;
   const std::string_view name = scope.substr(scope.rfind('/') + 1);
   if (!name.starts_with("dot_general") && !name.starts_with("dot.")) return;
-  const std::optional<OpView> terms = MakerOf(program, TermsOf(sum), OpKind::kMultiply);
-  if (terms.has_value() && terms->operand_count() == 2)
-    program.SetKind(terms->id(), OpKind::kDotGeneral);
+  const ValueId products = kind == OpKind::kReduce ? TermsOf(last) : last.result();
+  const std::optional<OpView> terms = MakerOf(program, products, OpKind::kMultiply);
+  if (!terms.has_value() || terms->operand_count() != 2) return;
+  // The partitioner gives a product's name to the reshapes of its operands, and to the arithmetic
+  // that finds a device's offset in them.
+  if (kind == OpKind::kReshape && terms->location().origin.valid()) return;
+  const Type& type = terms->result_type();
+  if (kind != OpKind::kReduce && !IsInexact(type.element) && type.ElementCount() == 1) return;
+  program.SetKind(terms->id(), OpKind::kDotGeneral);
 }
 
 }  // namespace shardc::hlo

@@ -13,8 +13,9 @@ namespace shardc::hlo {
 // This finds it for a `while` that counts up by a constant step from one constant to another.
 std::optional<int64_t> CountedTrips(const OpView& loop);
 
-// XLA turns a product with a vector into a multiplication and a sum. If this `reduce` is such a
-// sum, makes the multiplication a product again, with nothing to contract, so that its flops count.
-void RestoreProduct(OpId reduce, Program& program);
+// XLA turns a product with a vector into a multiplication and a sum, and one that contracts one
+// term or none into a multiplication alone. If this op is the last of those, makes the
+// multiplication a product again, with nothing to contract, so that its flops count.
+void RestoreProduct(OpId id, Program& program);
 
 }  // namespace shardc::hlo

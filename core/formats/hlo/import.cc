@@ -30,10 +30,10 @@ absl::Status Importer::Run() {
     const OpView op = program_.op(id);
     if (op.kind() == OpKind::kWhile && !op.attributes().Has(kKnownTripCount)) {
       program_.SetAttributes(id, LoopAttributes(CountedTrips(op)));
-    } else if (op.kind() == OpKind::kReduce) {
-      RestoreProduct(id, program_);
     } else if (Has(op, Trait::kCommunicates) && !op.location().origin.valid()) {
       SetOrigin(id, OriginOfOperand(op));
+    } else {
+      RestoreProduct(id, program_);
     }
   }
   return cursor_.status();
