@@ -19,6 +19,7 @@
 #include "client/cli/text_diagnostics.h"
 #include "client/cli/text_host.h"
 #include "client/cli/text_planner.h"
+#include "client/cli/text_summary.h"
 #include "client/cli/wording.h"
 #include "core/api/figures.h"
 
@@ -185,9 +186,7 @@ Section Totals(const v1::SummaryChange& totals) {
   std::string title = "per device";
   if (!totals.exact()) {
     const char* inexact = before.exact() ? "new" : after.exact() ? "old" : "old and new";
-    absl::StrAppend(&title, " (", inexact,
-                    " not exact: unknown sizes and trip counts count as 1; "
-                    "other unknowns are estimated or left out)");
+    absl::StrAppend(&title, " (", inexact, " ", WhyInexact(after.exact() ? before : after), ")");
   }
   return {std::move(title), std::move(table),
           api::SameCostModel(before, after)

@@ -16,6 +16,7 @@
 #include "absl/strings/strip.h"
 #include "client/cli/table.h"
 #include "client/cli/text_diagnostics.h"
+#include "client/cli/text_summary.h"
 #include "client/cli/wording.h"
 
 namespace shardc::client {
@@ -264,10 +265,7 @@ std::string FormatTotals(const v1::ExplainResponse& response) {
   std::string text =
       absl::StrCat("Each device receives ", FormatBytes(summary.bytes_per_device()), " in ",
                    FormatCount(summary.collective_count(), "collective"), ".");
-  if (!summary.exact())
-    text +=
-        " Figures are inexact: they take unknown sizes and trip counts as 1, and estimate or leave "
-        "out other unknowns.";
+  if (!summary.exact()) absl::StrAppend(&text, " The estimate is ", WhyInexact(summary), ".");
   if (summary.has_timing()) {
     absl::StrAppend(&text, " A step takes an estimated ",
                     FormatSeconds(summary.timing().step_seconds()), ", of which ",

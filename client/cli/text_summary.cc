@@ -15,6 +15,7 @@
 #include "client/cli/text_host.h"
 #include "client/cli/wording.h"
 #include "core/api/figures.h"
+#include "core/base/arithmetic.h"
 
 namespace shardc::client {
 namespace {
@@ -98,12 +99,21 @@ std::string FormatStepTime(const v1::Timing& timing) {
                       FormatSeconds(timing.high_seconds()), ")");
 }
 
+std::string WhyInexact(const v1::Summary& summary) {
+  if (summary.bytes_per_device() == kSaturated || summary.peak_memory_bytes() == kSaturated) {
+    return "not exact: the bytes do not fit 64 bits";
+  }
+  if (summary.flops_per_device() == kSaturated && !summary.bytes_unknown() &&
+      !summary.memory().bytes_unknown()) {
+    return "not exact in its flops alone, which do not fit 64 bits";
+  }
+  return "not exact: unknown sizes and trip counts count as 1; other unknowns are estimated or "
+         "left out";
+}
+
 std::string FormatReceived(const v1::Summary& summary) {
   return absl::StrCat(
-      "\nper device",
-      summary.exact() ? ""
-                      : " (not exact: unknown sizes and trip counts count as 1; other unknowns are "
-                        "estimated or left out)",
+      "\nper device", summary.exact() ? "" : absl::StrCat(" (", WhyInexact(summary), ")"),
       "\n  received      ", FormatExactBytes(summary.bytes_per_device()), " in ",
       FormatCount(summary.collective_count(), "collective"),
       summary.has_max_bytes_per_device()

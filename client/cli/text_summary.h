@@ -12,6 +12,8 @@ namespace shardc::client {
 std::string FormatSummary(const v1::Summary& summary, bool all);
 // Only the heading of the totals, and the bytes received.
 std::string FormatReceived(const v1::Summary& summary);
+// Such as "not exact: ...", for a summary that is not.
+std::string WhyInexact(const v1::Summary& summary);
 // "1.20 s (likely 1.00 s to 1.44 s)".
 std::string FormatStepTime(const v1::Timing& timing);
 

@@ -17,6 +17,7 @@
 #include "core/api/figures.h"
 #include "core/api/saved_plan.h"
 #include "core/base/amounts.h"
+#include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::api {
@@ -44,9 +45,10 @@ Reading OfBytes(std::string_view check, std::string_view verb, int64_t figure, i
           .is_exact = is_exact};
 }
 
-// Bytes can be checked if only the flops are in doubt, or if even their bound is within budget.
+// Bytes can be checked if only the work is in doubt, or if even their bound is within budget.
 Reading OfTraffic(const v1::Summary& summary, int64_t budget) {
-  const bool exact = summary.exact() || (summary.flops_unknown() && !summary.bytes_unknown());
+  const bool of_work = summary.flops_unknown() || summary.elements_per_device() == kSaturated;
+  const bool exact = summary.exact() || (of_work && !summary.bytes_unknown());
   const bool bound_passes =
       summary.has_max_bytes_per_device() && summary.max_bytes_per_device() <= budget;
   return OfBytes("max_bytes", "receives", summary.bytes_per_device(), budget,

@@ -254,5 +254,7 @@ class Summary(Displayed):
             rows.append(("estimated exposed communication", exposed))
         rows.append(("whose plan", _WHOSE_PLAN[self.planner]))
         unknowns = "unknown sizes and trip counts count as 1; others are estimated or left out"
+        if self.flops_per_device == 2**63 - 1 and not self.message.bytes_unknown:
+            unknowns = "the flops do not fit 64 bits"
         caveat = "" if self.exact else f" (not exact: {unknowns})"
         return [Table(f"per device{caveat}", (), rows)]

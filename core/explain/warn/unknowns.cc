@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/arithmetic.h"
 #include "core/explain/warn/losses.h"
 
 namespace shardc {
@@ -57,11 +60,29 @@ void WarnOfSizes(const Program& program, Context& context) {
   }
 }
 
+void WarnOfOverflow(const Totals& totals, Context& context) {
+  std::vector<std::string_view> names;
+  const auto look = [&](std::string_view name, Figure figure) {
+    if (figure.value == kSaturated) names.push_back(name);
+  };
+  look("bytes received", totals.bytes);
+  look("flops", totals.flops);
+  look("elements computed", totals.elements);
+  look("bytes held", totals.peak_memory_bytes);
+  if (names.empty()) return;
+  context.Warn(
+      {.code = "COUNT_OVERFLOW",
+       .cause = absl::StrCat("the ", absl::StrJoin(names, " and the "),
+                             " of a device do not fit 64 bits, so the count stops at ", kSaturated),
+       .fix = "check the shapes and trip counts, or plan one step in place of many"});
+}
+
 }  // namespace
 
 void WarnOfUnknownCounts(const DeviceProgram& device, const Schedule& schedule, Context& context) {
   WarnOfLoops(device, schedule, context);
   WarnOfSizes(*device.source, context);
+  WarnOfOverflow(schedule.totals, context);
 }
 
 void WarnOfAllUnknowns(const DeviceProgram& device, const Schedule& schedule, Context& context) {
