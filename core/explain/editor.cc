@@ -23,11 +23,13 @@ namespace {
 constexpr size_t kMostUpdateOps = 64;
 constexpr size_t kConstraintsNamed = 4;
 
-// Whether an op's result is an update of that operand, element by element or in place.
-bool Updates(const OpView& op, int operand) {
+// The operands of which a result of an op is an update, element by element, in place or by a loop.
+ValueSpan Updated(const OpView& op, int result) {
+  if (op.kind() == OpKind::kWhile) return op.operands().subspan(result, 1);
   if (op.kind() == OpKind::kDynamicUpdateSlice || op.kind() == OpKind::kScatter)
-    return operand == 0;
-  return Has(op, Trait::kElementwise) || op.kind() == OpKind::kShardingConstraint;
+    return op.operands().first(1);
+  const bool all = Has(op, Trait::kElementwise) || op.kind() == OpKind::kShardingConstraint;
+  return all ? op.operands() : ValueSpan();
 }
 
 // The nearest argument that a result updates, and lies like.
@@ -45,11 +47,8 @@ int32_t UpdatedArgument(const PlanFacts& facts, int32_t result, absl::Span<const
       }
     } else if (value.op.valid()) {
       const OpView op = program.op(value.op);
-      const int lane = ref.value.index() - op.result().index();
-      for (int i = 0; i < op.operand_count(); ++i) {
-        if (op.kind() == OpKind::kWhile ? i == lane : Updates(op, i))
-          queue.push_back(op.operand(i));
-      }
+      const ValueSpan updated = Updated(op, ref.value.index() - op.result().index());
+      queue.insert(queue.end(), updated.begin(), updated.end());
     }
   }
   return -1;

@@ -10,12 +10,14 @@
 #include "core/ops/table.h"
 
 namespace shardc {
-namespace {
 
 // Whether the op had to have a dimension whole that was split.
-bool LacksLocalForm(const OpView& op, int operand, const Sharding& before, const Sharding& used) {
+bool ReasonRecorder::LacksLocalForm(const OpView& op, int operand, const Sharding& before,
+                                    const Sharding& used) {
   if (Has(op, Trait::kElementwise) || op.kind() == OpKind::kDotGeneral) return false;
-  const std::optional<FactorRule> rule = RuleOf(op);
+  const auto [known, is_new] = rules_.try_emplace(op.id());
+  if (is_new) known->second = RuleOf(op);
+  const std::optional<FactorRule>& rule = known->second;
   if (!rule.has_value()) return true;
   const auto needs_form = [&](int32_t factor) {
     return rule->factors[factor].kind >= FactorKind::kWindowed;
@@ -26,8 +28,6 @@ bool LacksLocalForm(const OpView& op, int operand, const Sharding& before, const
   }
   return false;
 }
-
-}  // namespace
 
 void ReasonRecorder::Record(StepId id) {
   const Step& step = device_.steps[id];
@@ -113,7 +113,7 @@ OpId ReasonRecorder::ReducingOp(TileId partial, AxisSpan axes) const {
                        : device_.source->value(device_.tiles[annotated].global).op;
 }
 
-Purpose ReasonRecorder::ReshardPurpose(StepId id, const Collective& collective) const {
+Purpose ReasonRecorder::ReshardPurpose(StepId id, const Collective& collective) {
   const Step& step = device_.steps[id];
   const TileId operand = step.operands[0];
   if (collective.kind == CollectiveKind::kAllReduce ||
@@ -131,7 +131,7 @@ Purpose ReasonRecorder::ReshardPurpose(StepId id, const Collective& collective) 
           use.step.valid() ? device_.steps[use.step].source : step.source, use.index};
 }
 
-Reason ReasonRecorder::ReasonFor(const Use& use, const Sharding& before) const {
+Reason ReasonRecorder::ReasonFor(const Use& use, const Sharding& before) {
   if (!use.step.valid()) return Reason::kConstraint;
   const Step& user = device_.steps[use.step];
   if (!user.source.valid()) return Reason::kResultLayout;

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "core/ir/device_program.h"
 #include "core/ir/reasons.h"
+#include "core/ops/rule.h"
 
 namespace shardc {
 
@@ -28,12 +31,14 @@ class ReasonRecorder {
   PartialOrigin OriginOf(StepId id, absl::Span<const TileId> inputs, TileId output,
                          AxisRef axis) const;
   OpId ReducingOp(TileId partial, AxisSpan axes) const;
-  Purpose ReshardPurpose(StepId id, const Collective& collective) const;
-  Reason ReasonFor(const Use& use, const Sharding& before) const;
+  Purpose ReshardPurpose(StepId id, const Collective& collective);
+  Reason ReasonFor(const Use& use, const Sharding& before);
+  bool LacksLocalForm(const OpView& op, int operand, const Sharding& before, const Sharding& used);
 
   const DeviceProgram& device_;
   CollectiveReasons reasons_;
   std::vector<StepId> left_regions_;  // Those whose op has yet to be recorded.
+  absl::flat_hash_map<OpId, std::optional<FactorRule>> rules_;  // Of ops that follow a reshard.
 };
 
 }  // namespace shardc

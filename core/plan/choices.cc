@@ -153,9 +153,10 @@ void Choices::Measure(const Space& space, Choice& choice) const {
   b.set_region(main);
   const ValueSpan values = op.operands();
   Values operands;
+  absl::flat_hash_map<ValueId, int> first_uses;
   for (int i = 0; i < op.operand_count(); ++i) {
     // A value that is used twice in one layout has one tile, which a local form may make use of.
-    const int first = static_cast<int>(absl::c_find(values, values[i]) - values.begin());
+    const int first = first_uses.try_emplace(values[i], i).first->second;
     const bool again = first < i && choice.shardings[first] == choice.shardings[i];
     operands.push_back(again ? operands[first]
                              : trial.AddArgument(main, tables.Intern(operand_tile(i))));

@@ -6,7 +6,6 @@
 #include <tuple>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
 #include "core/ops/fingerprint.h"
 
@@ -74,14 +73,17 @@ double Costs::TileBytes(ValueId value, ShardingId sharding) const {
   return bytes;
 }
 
+size_t Costs::PlaceOf(const Occurrence& use) const {
+  const auto order = [&](const auto& at) {
+    return std::tuple(at.site, Pieces(at.sharding), at.sharding);
+  };
+  const absl::Span<const WantedLayout> all = wanted_layouts(use.value);
+  return std::ranges::lower_bound(all, order(use), {}, order) - all.begin();
+}
+
 void Costs::AddUse(const Occurrence& occurrence) {
   auto& wanted_layouts = values_[occurrence.value].wanted_layouts;
-  const auto order = [&](RegionId site, ShardingId sharding) {
-    return std::tuple(site, Pieces(sharding), sharding);
-  };
-  const auto key = order(occurrence.site, occurrence.sharding);
-  WantedLayout* place = absl::c_find_if(
-      wanted_layouts, [&](const WantedLayout& d) { return order(d.site, d.sharding) >= key; });
+  WantedLayout* place = wanted_layouts.begin() + PlaceOf(occurrence);
   if (place == wanted_layouts.end() || place->site != occurrence.site ||
       place->sharding != occurrence.sharding) {
     place =
@@ -92,9 +94,7 @@ void Costs::AddUse(const Occurrence& occurrence) {
 
 void Costs::RemoveUse(const Occurrence& occurrence) {
   auto& wanted_layouts = values_[occurrence.value].wanted_layouts;
-  WantedLayout* wanted = absl::c_find_if(wanted_layouts, [&](const WantedLayout& d) {
-    return d.site == occurrence.site && d.sharding == occurrence.sharding;
-  });
+  WantedLayout* wanted = wanted_layouts.begin() + PlaceOf(occurrence);
   if (--wanted->uses == 0) wanted_layouts.erase(wanted);
 }
 
@@ -230,17 +230,23 @@ void Costs::AddTiles(ValueId value, timeline::QuickPeak::Sum& sum) const {
   const Occurrence& definition = graph_.occurrences[graph_.definitions[value]];
   Span own{definition.time, definition.time};
   bool resharded = false;
-  for (const WantedLayout& wanted : wanted_layouts(value)) {
+  const absl::Span<const WantedLayout> layouts = wanted_layouts(value);
+  absl::InlinedVector<Span, 4> spans(layouts.size(), {graph_.end_time, 0});
+  for (const OccurrenceId id : graph_.uses(value)) {
+    const Occurrence& use = graph_.occurrences[id];
+    const size_t i = layouts.size() == 1 ? 0 : PlaceOf(use);
+    if (i == layouts.size() || use.sharding != layouts[i].sharding || use.site != layouts[i].site)
+      continue;
+    const Span span = needed(id);
+    spans[i] = {std::min(spans[i].begin, span.begin), std::max(spans[i].end, span.end)};
+    if (!Shared(value, definition.sharding, use.sharding))
+      sum.AddCopy(TileBytes(value, use.sharding), {use.time, use.time});
+  }
+  for (size_t i = 0; i < layouts.size(); ++i) {
+    const WantedLayout& wanted = layouts[i];
+    const Span all = spans[i];
     const bool is_copy = wanted.sharding != definition.sharding;
     const bool shared = Shared(value, definition.sharding, wanted.sharding);
-    Span all{graph_.end_time, 0};
-    for (const OccurrenceId id : graph_.uses(value)) {
-      const Occurrence& use = graph_.occurrences[id];
-      if (use.sharding != wanted.sharding || use.site != wanted.site) continue;
-      const Span span = needed(id);
-      all = {std::min(all.begin, span.begin), std::max(all.end, span.end)};
-      if (!shared) sum.AddCopy(TileBytes(value, use.sharding), {use.time, use.time});
-    }
     if (is_copy && shared) sum.AddCopy(TileBytes(value, wanted.sharding), all);
     own.end = std::max(own.end, is_copy && shared ? all.begin : all.end);
     resharded |= is_copy;

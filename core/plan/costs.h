@@ -96,6 +96,8 @@ class Costs {
   };
 
   double OfMoving(ValueId value, RegionId site, ShardingId from, ShardingId to) const;
+  // The position in its value's wanted layouts that the use has, or would have.
+  size_t PlaceOf(const Occurrence& use) const;
   void AddUse(const Occurrence& occurrence);
   void RemoveUse(const Occurrence& occurrence);
   // Returns how much the value's cost rose.

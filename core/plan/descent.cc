@@ -31,6 +31,8 @@ constexpr int64_t kBaseSteps = 400'000;
 constexpr int64_t kStepsPerNode = 100;
 // A layout that is new has to be measured, and so have the reshards to and from it.
 constexpr int64_t kStepsPerChoice = 40;
+// Only for an op with very many tensors does the key of a move cost anything to speak of.
+constexpr int64_t kKeyedTensorsPerStep = 64;
 // Finding the peak takes a pass over the graph. With more nodes, that is not done for each move.
 constexpr int64_t kNodesPerUncheckedMove = 2000;
 
@@ -338,6 +340,7 @@ bool Descent::TryEach(NodeId node, const ChoiceList& choices, ValueId value) {
   Move best{.rise = -kLeastGain};
   for (const ChoiceId choice : choices) {
     const uint64_t key = KeyOf(node, choice);
+    own_steps_ += graph_.nodes[node].occurrences.size() / kKeyedTensorsPerStep;
     if (failures_[key] >= kTries) continue;
     ++failures_[key];
     Move move = AllowedMove(node, choice, value, best.rise);
@@ -448,7 +451,7 @@ void Descent::CheckMemory() {
 }
 
 absl::Status Descent::Poll() {
-  return context_.Poll(1 + mover_.steps() - std::exchange(polled_steps_, mover_.steps()));
+  return context_.Poll(1 + steps() - std::exchange(polled_steps_, steps()));
 }
 
 }  // namespace shardc

@@ -1,17 +1,23 @@
 #include "core/cost/timeline/boundary.h"
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/ops/memory_kinds.h"
 
 namespace shardc::timeline {
 namespace {
 
+// By task, how many of its first reads are known to be of buffers that it cannot write over. They
+// stay so, and a task with many results need not look at them again for each.
+using PassedReads = absl::flat_hash_map<TaskId, size_t>;
+
 // The buffer that the writer of `id` is the last to read and may turn into it, if there is one.
-BufferId Overwritten(const TaskGraph& graph, BufferId id) {
+BufferId Overwritten(const TaskGraph& graph, BufferId id, PassedReads& passed) {
   const TaskId writer = graph.buffers[id].writer;
   const auto reusable = [&](BufferId other) {
     const Buffer& buffer = graph.buffers[other];
@@ -21,7 +27,9 @@ BufferId Overwritten(const TaskGraph& graph, BufferId id) {
     const BufferId initial = graph.buffers[id].initial;
     return initial.valid() && reusable(initial) ? initial : BufferId();
   }
-  for (const Read& read : graph.ReadsOf(writer)) {
+  const absl::Span<const Read> reads = graph.ReadsOf(writer);
+  for (size_t& next = passed[writer]; next < reads.size(); ++next) {
+    const Read& read = reads[next];
     if (read.overwrites && reusable(read.buffer)) return read.buffer;
   }
   return {};
@@ -29,10 +37,10 @@ BufferId Overwritten(const TaskGraph& graph, BufferId id) {
 
 // A result that is made in place has its memory as the first value that lies there. What a loop
 // or a branch makes anew is counted inside it.
-void Reserve(TaskGraph& graph, BufferId result) {
+void Reserve(TaskGraph& graph, BufferId result, PassedReads& passed) {
   BufferId first = result;
-  for (BufferId earlier = Overwritten(graph, first); earlier.valid();
-       earlier = Overwritten(graph, first)) {
+  for (BufferId earlier = Overwritten(graph, first, passed); earlier.valid();
+       earlier = Overwritten(graph, first, passed)) {
     first = earlier;
     graph.buffers[first].role = Role::kResult;
   }
@@ -59,12 +67,13 @@ void MarkBoundary(absl::Span<const BufferId> results, TaskGraph& graph) {
     buffer.role = Role::kArgument;
     buffer.kept = true;
   }
+  PassedReads passed;
   for (const BufferId result : results) {
     const Buffer& buffer = graph.buffers[result];
     if (buffer.role == Role::kArgument) continue;
     std::vector<BufferId>& fitting = donors[{buffer.memory, buffer.bytes}];
     if (fitting.empty()) {
-      Reserve(graph, result);
+      Reserve(graph, result, passed);
     } else {
       graph.buffers[fitting.back()].kept = false;
       fitting.pop_back();

@@ -29,7 +29,7 @@ void AddInputs(const Program& program, ValueId value, std::vector<ValueId>& queu
   if (!held.op.valid() && !region.parent.valid()) return;
   const OpView op = program.op(held.op.valid() ? held.op : region.parent);
   if (!Has(op, Trait::kLanes | Trait::kPartitionedRegions)) {
-    for (const ValueId operand : op.operands()) AddOnce(queue, operand);
+    for (const ValueId operand : op.operands().subspan(0, 2 * kMostValues)) AddOnce(queue, operand);
     return;
   }
   const int64_t position =
@@ -82,9 +82,14 @@ bool WeightGathers::IsWeight(ValueId value) const {
 }
 
 // The planner may repeat a small op along some of the axes, where that saves traffic.
-bool WeightGathers::SplitsAlong(const Step& step, AxisSpan axes) const {
+bool WeightGathers::SplitsAlong(StepId step, AxisSpan axes) const {
+  const auto [at_work, is_new] = at_work_.try_emplace(step);
+  if (is_new) {
+    for (const AxisRef axis : AxesAtWork(device_, device_.steps[step]))
+      AddOnce(at_work->second, axis);
+  }
   AxisList idle(axes.begin(), axes.end());
-  for (const AxisRef axis : AxesAtWork(device_, step)) idle = Without(idle, {axis});
+  for (const AxisRef axis : at_work->second) idle = Without(idle, {axis});
   return GroupSize(idle) < GroupSize(axes) && !Conflict(idle, wasted_);
 }
 
@@ -101,7 +106,7 @@ bool WeightGathers::ServesSplitWork(TileId tile, AxisSpan axes) const {
         if (index < std::ssize(step.results)) AddOnce(queue, step.results[index]);
       } else if (step.kind == StepKind::kEnterRegion) {
         continue;  // Of a manual region, whose own step has its results too.
-      } else if (SplitsAlong(step, axes)) {
+      } else if (SplitsAlong(id, axes)) {
         served = true;
       } else if (Has(op, Trait::kContraction)) {
         return false;

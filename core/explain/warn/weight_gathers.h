@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/ir/device_program.h"
 #include "core/ir/reasons.h"
 
@@ -21,12 +22,14 @@ class WeightGathers {
 
  private:
   bool IsWeight(ValueId value) const;
-  bool SplitsAlong(const Step& step, AxisSpan axes) const;
+  bool SplitsAlong(StepId step, AxisSpan axes) const;
   bool ServesSplitWork(TileId tile, AxisSpan axes) const;
 
   const DeviceProgram& device_;
   const AxisList wasted_;
   IdVector<TileId, std::vector<Use>> uses_;  // Only of tiles that are not split.
+  // Without repeats. A step with many operands is asked about for each.
+  mutable absl::flat_hash_map<StepId, std::vector<AxisRef>> at_work_;
 };
 
 }  // namespace shardc::warn

@@ -1,6 +1,7 @@
 #include "core/ops/local/op_layout.h"
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -78,16 +79,22 @@ OpLayout LayoutSpace::Project(int tensor, const Sharding& sharding) const {
 AxisList LayoutSpace::Allowed(int32_t factor, const AxisList& axes) const {
   const auto [size, kind, blocked] = rule_->factors[factor];
   if (kind == FactorKind::kWhole) return {};
-  if (kind == FactorKind::kWindowed) {
-    if (form_->can_split == nullptr || GroupSize(axes) > kMostWindowTiles) return {};
-    if (!form_->takes_dynamic_sizes && !HasKnownElements(*op_)) return {};
-    const TensorFactors& dims = rule_->operands[0];
-    const int64_t dim = absl::c_find(dims, DimFactors{factor}) - dims.begin();
-    return form_->can_split(*op_, dim, GroupSize(axes)) ? axes : AxisList();
-  }
+  if (kind == FactorKind::kWindowed)
+    return CanSplitWindow(factor, GroupSize(axes)) ? axes : AxisList();
   if (size == kDynamic) return axes;
   if (size <= 1) return {};
   return must_divide_[factor] != 0 ? DividingPrefix(axes, size) : axes;
+}
+
+bool LayoutSpace::CanSplitWindow(int32_t factor, int64_t count) const {
+  if (form_->can_split == nullptr || count > kMostWindowTiles) return false;
+  const auto [known, is_new] = window_splits_.try_emplace(std::pair(factor, count), false);
+  if (is_new && (form_->takes_dynamic_sizes || HasKnownElements(*op_))) {
+    const TensorFactors& dims = rule_->operands[0];
+    const int64_t dim = absl::c_find(dims, DimFactors{factor}) - dims.begin();
+    known->second = form_->can_split(*op_, dim, count);
+  }
+  return known->second;
 }
 
 // A tile is one range of its dimension only if every factor above a split one is split fully.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/ir/program.h"
 #include "core/ops/rule.h"
 
@@ -69,6 +70,7 @@ class LayoutSpace {
  private:
   void Describe();
   AxisList Allowed(int32_t factor, const AxisList& axes) const;
+  bool CanSplitWindow(int32_t factor, int64_t count) const;
   void KeepTilesContiguous(OpLayout& layout) const;
 
   const FactorRule* rule_;
@@ -77,6 +79,8 @@ class LayoutSpace {
   std::vector<char> must_divide_;  // By factor.
   std::vector<char> in_results_;
   std::vector<const DimFactors*> compound_dims_;
+  // By factor and count. To find out looks at every operand, and it is asked for each of them.
+  mutable absl::flat_hash_map<std::pair<int32_t, int64_t>, bool> window_splits_;
 };
 
 }  // namespace shardc
