@@ -106,11 +106,11 @@ bool ServeRequest(Link& link, const std::vector<Method>& methods, const Limits& 
   RequestHead head{};
   if (!link.Receive(&head, sizeof head)) return false;
   const MemoryMeter memory(max_memory_bytes);
-  Encoded request(head.size, static_cast<grpc_compression_algorithm>(head.compression));
-  if (request.data() == nullptr) ExitForLackOfMemory();
-  const bool answered = link.Receive(request.data(), head.size) &&
+  Encoded request = {std::string(head.size, '\0'),
+                     static_cast<grpc_compression_algorithm>(head.compression)};
+  const bool answered = link.Receive(request.bytes.data(), head.size) &&
                         Answer(link, methods[head.method], std::move(request), limits, memory);
-  if (memory.peak_bytes() + head.size > kWorthReturning) ReturnFreeMemory();
+  if (memory.peak_bytes() > kWorthReturning) ReturnFreeMemory();
   return answered;
 }
 

@@ -50,7 +50,7 @@ class HealthCall : public RawCall {
     constexpr int kLongest = 4096;
     grpc::health::v1::HealthCheckRequest request;
     if (received && request_.Length() <= kLongest &&
-        Decode(Encoded(request_), {.max_request_bytes = kLongest}, request).ok()) {
+        Decode(Encoded::CopyOf(request_), {.max_request_bytes = kLongest}, request).ok()) {
       OnRequest(request.service());
     } else {
       Finish({grpc::StatusCode::INVALID_ARGUMENT, "the request is not a valid message"});

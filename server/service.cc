@@ -186,7 +186,7 @@ class CompilerService::Call final : public RawCall, private Admission::Job, priv
   absl::Status RunHere() {
     Context context(limits_.compiler);
     google::protobuf::Arena arena;
-    ASSIGN_OR_RETURN(const auto* reply, method_.run(Encoded(request_), context, arena));
+    ASSIGN_OR_RETURN(const auto* reply, method_.run(Encoded::CopyOf(request_), context, arena));
     outcome_.reply = Encode(*reply);
     return absl::OkStatus();
   }

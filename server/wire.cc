@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -64,9 +63,9 @@ class Inflater final : public google::protobuf::io::CopyingInputStream {
 // A gzip ends with its size. Only a refusal may rest on that, since it can understate.
 int64_t StatedSize(const Encoded& encoded) {
   constexpr int64_t kBestRatio = 1032;  // Of deflate. A size beyond it is a sign of damage.
-  const std::string_view bytes = encoded.bytes();
+  const std::string_view bytes = encoded.bytes;
   uint32_t size = 0;
-  if (encoded.compression() != GRPC_COMPRESS_GZIP || bytes.size() < sizeof size) return 0;
+  if (encoded.compression != GRPC_COMPRESS_GZIP || bytes.size() < sizeof size) return 0;
   google::protobuf::io::CodedInputStream::ReadLittleEndian32FromArray(
       reinterpret_cast<const uint8_t*>(bytes.data() + bytes.size() - sizeof size), &size);
   return size <= std::ssize(bytes) * kBestRatio ? size : 0;
@@ -75,7 +74,7 @@ int64_t StatedSize(const Encoded& encoded) {
 // Keeps nothing, so that a message that expands too far costs no memory.
 absl::Status CheckCompressed(const Encoded& encoded, const Limits& limits) {
   if (StatedSize(encoded) > limits.max_request_bytes) return RequestTooLarge(limits);
-  Inflater inflater(encoded.bytes());
+  Inflater inflater(encoded.bytes);
   inflater.IgnoreChecksum();  // It is slow, and the second reading checks it.
   std::string block(kInflatedBlock, '\0');
   int64_t size = 0;
@@ -118,23 +117,21 @@ grpc_compression_algorithm CompressionOf(const grpc::ByteBuffer& bytes) {
   return buffer == nullptr ? GRPC_COMPRESS_NONE : buffer->data.raw.compression;
 }
 
-Encoded::Encoded(size_t size, grpc_compression_algorithm compression)
-    : data_(static_cast<char*>(std::malloc(size + 1)), std::free),
-      size_(size),
-      compression_(compression) {}
-
-Encoded::Encoded(grpc::ByteBuffer& bytes) : Encoded(bytes.Length(), CompressionOf(bytes)) {
-  grpc::ProtoBufferReader reader(&bytes);
-  google::protobuf::io::CodedInputStream(&reader).ReadRaw(data(), static_cast<int>(size_));
+Encoded Encoded::CopyOf(grpc::ByteBuffer& small) {
+  Encoded copy = {.compression = CompressionOf(small)};
+  const auto size = static_cast<int>(small.Length());
+  grpc::ProtoBufferReader reader(&small);
+  google::protobuf::io::CodedInputStream(&reader).ReadString(&copy.bytes, size);
+  return copy;
 }
 
 absl::Status Decode(Encoded encoded, const Limits& limits, google::protobuf::Message& message) {
-  if (std::ssize(encoded.bytes()) > limits.max_request_bytes) return RequestTooLarge(limits);
-  if (encoded.compression() == GRPC_COMPRESS_NONE) {
-    return message.ParseFromString(encoded.bytes()) ? absl::OkStatus() : NotAMessage();
+  if (std::ssize(encoded.bytes) > limits.max_request_bytes) return RequestTooLarge(limits);
+  if (encoded.compression == GRPC_COMPRESS_NONE) {
+    return message.ParseFromString(encoded.bytes) ? absl::OkStatus() : NotAMessage();
   }
   RETURN_IF_ERROR(CheckCompressed(encoded, limits));
-  Inflater inflater(encoded.bytes());
+  Inflater inflater(encoded.bytes);
   google::protobuf::io::CopyingInputStreamAdaptor inflated(&inflater, kInflatedBlock);
   return message.ParseFromZeroCopyStream(&inflated) ? inflater.status() : NotAMessage();
 }

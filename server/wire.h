@@ -2,10 +2,8 @@
 // off, because gRPC would inflate and parse a message of any size before we could refuse it.
 #pragma once
 
-#include <cstddef>
 #include <deque>
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -38,23 +36,12 @@ absl::Status RequestTooLarge(const Limits& limits);
 // How a message that was received is compressed, if at all.
 grpc_compression_algorithm CompressionOf(const grpc::ByteBuffer& bytes);
 
-// A message as it was received. Its memory comes from malloc(), so that a MemoryMeter leaves it
-// out: the limits of the queue already count it.
-class Encoded {
- public:
-  // Room for one. data() is null if there is none.
-  Encoded(size_t size, grpc_compression_algorithm compression);
-  // A copy of a small one.
-  explicit Encoded(grpc::ByteBuffer& bytes);
+// A message as it was received.
+struct Encoded {
+  static Encoded CopyOf(grpc::ByteBuffer& small);
 
-  char* data() { return data_.get(); }
-  std::string_view bytes() const { return {data_.get(), size_}; }
-  grpc_compression_algorithm compression() const { return compression_; }
-
- private:
-  std::unique_ptr<char, void (*)(void*)> data_;
-  size_t size_;
-  grpc_compression_algorithm compression_;
+  std::string bytes;
+  grpc_compression_algorithm compression = GRPC_COMPRESS_NONE;
 };
 
 // Inflates and parses, within the limits' max_request_bytes.

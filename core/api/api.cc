@@ -92,7 +92,8 @@ absl::Status Serve(Method<Request, Response>& run, const Request& request, Conte
   absl::Status status = CheckRequest(request, context.limits());
   if (status.ok()) status = run(request, context, response);
   // A search that was interrupted ends early with a dearer answer, which must not be returned.
-  if (status.ok()) status = context.Poll();
+  // Nor may an error that a stage makes of what was cut short.
+  if (const absl::Status stop = context.Poll(); !stop.ok()) status = stop;
   if (!status.ok()) response.Clear();
   return PublicError(status);
 }

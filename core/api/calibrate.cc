@@ -42,7 +42,7 @@ absl::StatusOr<std::vector<Measurement>> ReadFiles(const v1::CalibrateRequest& r
     const std::string field = Indexed("files", i);
     std::string storage;
     ASSIGN_OR_RETURN(const std::string_view text,
-                     InField(field, DecodeText(given.content(), context.limits(), storage)));
+                     InField(field, DecodeText(given.content(), context, storage)));
     ASSIGN_OR_RETURN(const std::vector<Measurement> read,
                      calibration::ReadMeasurements({field, given.name(), text, kind}, context));
     all.insert(all.end(), read.begin(), read.end());

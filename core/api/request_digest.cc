@@ -189,7 +189,7 @@ class FormWriter {
   // As the reader sees it, in whichever field and encoding it came.
   absl::Status WriteProgramText(std::string_view bytes) {
     std::string storage;
-    ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, context_.limits(), storage));
+    ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, context_, storage));
     hasher_.Number(v1::Program::kTextFieldNumber);
     hasher_.Number(1);
     return hasher_.Text(text);

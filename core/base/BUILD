@@ -15,6 +15,7 @@ shardc_stage(
         "interner.h",
         "limits.h",
         "names.h",
+        "pace.h",
         "random.h",
         "scope.h",
         "select.h",

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +17,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/diagnostic.h"
 #include "core/base/limits.h"
+#include "core/base/pace.h"
 #include "core/base/status_macros.h"
 
 namespace shardc {
@@ -47,7 +47,8 @@ size_t StatedSize(std::string_view gzip) {
 }
 
 // A file may hold several members, whose contents follow one another.
-absl::StatusOr<std::string> Gunzip(std::string_view gzip, const Limits& limits) {
+absl::StatusOr<std::string> Gunzip(std::string_view gzip, Context& context) {
+  const Limits& limits = context.limits();
   z_stream zlib{};
   constexpr int kGzipHeader = 16;
   if (inflateInit2(&zlib, MAX_WBITS + kGzipHeader) != Z_OK) {
@@ -56,14 +57,18 @@ absl::StatusOr<std::string> Gunzip(std::string_view gzip, const Limits& limits) 
   const absl::Cleanup end = [&] { inflateEnd(&zlib); };
   // One byte past the limit shows that the text is too long.
   const size_t most = static_cast<size_t>(limits.max_request_bytes) + 1;
-  std::string text(std::min(StatedSize(gzip) + 1, most), '\0');
+  std::string text;
+  text.reserve(std::min(StatedSize(gzip) + 1, most));
   size_t size = 0;
   for (int result = Z_OK; result != Z_STREAM_END || gzip.starts_with(kGzipMagic);) {
     if (result == Z_STREAM_END) inflateReset(&zlib);
-    if (size == text.size()) text.resize(4 * size < most / 2 ? 4 * size : most);
-    constexpr size_t kLongest = std::numeric_limits<uInt>::max();
-    const size_t given = zlib.avail_in = std::min(gzip.size(), kLongest);
-    const size_t room = zlib.avail_out = std::min(text.size() - size, kLongest);
+    constexpr size_t kPiece = 256 << 10;
+    constexpr size_t kBytesPerUnit = 512;  // Of Context::Poll().
+    if (size == text.capacity()) text.reserve(4 * size < most / 2 ? 4 * size : most);
+    text.resize(std::min({size + kPiece, text.capacity(), most}));
+    const size_t given = zlib.avail_in = std::min(gzip.size(), kPiece);
+    const size_t room = zlib.avail_out = text.size() - size;
+    RETURN_IF_ERROR(context.Poll(static_cast<int64_t>(1 + (given + room) / kBytesPerUnit)));
     zlib.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(gzip.data()));
     zlib.next_out = reinterpret_cast<Bytef*>(text.data() + size);
     result = inflate(&zlib, Z_NO_FLUSH);  // An error if it can make no progress.
@@ -105,13 +110,13 @@ void AppendUtf8(std::string& text, uint32_t code) {
   }
 }
 
-std::string Utf16ToUtf8(std::string_view bytes, int high) {
+std::string Utf16ToUtf8(std::string_view bytes, int high, Pace& pace) {
   const auto unit = [&](size_t at) -> uint32_t {
     return static_cast<uint8_t>(bytes[at + high]) << 8 | static_cast<uint8_t>(bytes[at + 1 - high]);
   };
   std::string text;
   text.reserve(bytes.size() / 2);
-  for (size_t at = 0; at < bytes.size(); at += 2) {
+  for (size_t at = 0; at < bytes.size() && pace.Go(); at += 2) {
     uint32_t code = unit(at);
     if (code >> 10 == 0xD800 >> 10 && at + 2 < bytes.size() && unit(at + 2) >> 10 == 0xDC00 >> 10) {
       at += 2;
@@ -125,7 +130,8 @@ std::string Utf16ToUtf8(std::string_view bytes, int high) {
 // As old Macs did. Binary data, which must stay as it is, has other control characters too.
 bool EndsLinesWithReturns(std::string_view bytes) {
   const auto is_text = [](char c) { return !absl::ascii_iscntrl(c) || c == '\r' || c == '\t'; };
-  return std::ranges::all_of(bytes, is_text) && absl::StrContains(bytes, '\r');
+  return !absl::StrContains(bytes, '\n') && absl::StrContains(bytes, '\r') &&
+         std::ranges::all_of(bytes, is_text);
 }
 
 constexpr std::string_view kPrintIt = "save the text of jax.jit(f).lower(*args).as_text()";
@@ -179,13 +185,22 @@ std::optional<OtherFormat> FormatOf(std::string_view text) {
 
 absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, const Limits& limits,
                                             std::string& storage) {
+  Context context(limits);
+  return DecodeText(bytes, context, storage);
+}
+
+absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, Context& context,
+                                            std::string& storage) {
+  const Limits& limits = context.limits();
   storage.clear();
   if (bytes.starts_with(kGzipMagic)) {
-    ASSIGN_OR_RETURN(storage, Gunzip(bytes, limits));
+    ASSIGN_OR_RETURN(storage, Gunzip(bytes, context));
     bytes = storage;
   }
   if (const std::optional<int> high = Utf16HighByte(bytes)) {
-    storage = Utf16ToUtf8(bytes, *high);
+    Pace pace(context);
+    storage = Utf16ToUtf8(bytes, *high, pace);
+    RETURN_IF_ERROR(pace.status());
     bytes = storage;
   }
   if (std::ssize(bytes) > limits.max_request_bytes) return TooLarge(limits);

@@ -16,6 +16,10 @@ namespace shardc {
 absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, const Limits& limits,
                                             std::string& storage);
 
+// The same within a request, which it polls.
+absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, Context& context,
+                                            std::string& storage);
+
 // If decoded text is something that people mistake for MLIR text, such as bytecode, HLO or a jaxpr,
 // an error that names it and says how to produce what can be read.
 absl::Status RefuseOtherFormats(std::string_view text);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/limits.h"
+#include "core/base/pace.h"
 #include "core/base/status_macros.h"
 #include "core/formats/text/attribute_values.h"
 #include "core/formats/text/group_reader.h"
@@ -59,8 +61,15 @@ std::optional<OpKind> AsyncKind(std::string_view target, std::string_view suffix
 
 // The value of `key` in `config`, which is a dictionary, or JSON inside a string, at any depth.
 // Empty if it is absent. A kernel's config can be megabytes long, so it is searched and not parsed.
-std::string_view FindEntry(std::string_view config, std::string_view key) {
-  for (size_t at = config.find(key); at != std::string_view::npos; at = config.find(key, at + 1)) {
+std::string_view FindEntry(std::string_view config, std::string_view key, Pace& pace) {
+  // Unlike string_view::find(), memmem() is fast on any text.
+  const auto find = [&](size_t from) {
+    const void* found = memmem(config.data() + from, config.size() - from, key.data(), key.size());
+    return found == nullptr ? std::string_view::npos
+                            : static_cast<const char*>(found) - config.data();
+  };
+  if (config.empty() || !pace.Go(std::ssize(config) / 32)) return {};
+  for (size_t at = find(0); at != std::string_view::npos && pace.Go(); at = find(at + 1)) {
     std::string_view before = config.substr(0, at);
     std::string_view rest = config.substr(at + key.size());
     const bool quoted = std::ranges::any_of(
@@ -90,8 +99,9 @@ class Parameters {
   // The text of an attribute, or of an entry of a config. Empty if there is none.
   std::string_view Find(std::string_view name) const {
     std::string_view found = attributes_.Text(TextKey(name));
+    Pace pace(context_);
     for (const std::string_view config : kConfigs) {
-      if (found.empty()) found = FindEntry(attributes_.Text(TextKey(config)), name);
+      if (found.empty()) found = FindEntry(attributes_.Text(TextKey(config)), name, pace);
     }
     return found;
   }

@@ -15,14 +15,15 @@ namespace shardc {
 absl::StatusOr<Program> ReadText(std::string_view bytes, Context& context, std::string_view entry) {
   auto tables = std::make_shared<Tables>();
   std::string storage;
-  ASSIGN_OR_RETURN(std::string_view text, DecodeText(bytes, context.limits(), storage));
+  ASSIGN_OR_RETURN(std::string_view text, DecodeText(bytes, context, storage));
   RETURN_IF_ERROR(RefuseOtherFormats(text));
   if (storage.empty()) {
     tables->Borrow(text);
   } else {
     text = tables->Adopt(std::move(storage));
   }
-  if (IsShardDialect(text)) return ReadShardDialect(text, entry, std::move(tables), context);
+  if (IsShardDialect(text, context))
+    return ReadShardDialect(text, entry, std::move(tables), context);
   return ReadStableHlo(text, entry, std::move(tables), context);
 }
 

@@ -17,12 +17,14 @@
 #include "absl/strings/str_format.h"
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
+#include "core/base/pace.h"
 #include "core/base/status_macros.h"
 
 namespace shardc {
 namespace {
 
 constexpr size_t kShortText = 4096;
+constexpr int64_t kStepsPerNumber = 4;
 constexpr std::string_view kBytesPrefix = "\"0x";
 
 absl::Status Malformed(const Type& type, std::string_view cause) {
@@ -76,8 +78,8 @@ std::optional<Scalar> ParseFloat(std::string_view word, ElementType element) {
 // Reads a literal that is not quoted bytes, and appends its elements to `out` if there is one.
 class ListReader {
  public:
-  ListReader(std::string_view text, const Type& type, std::vector<Scalar>* out)
-      : rest_(text), type_(type), out_(out) {}
+  ListReader(std::string_view text, const Type& type, std::vector<Scalar>* out, Pace& pace)
+      : rest_(text), type_(type), out_(out), pace_(pace) {}
 
   absl::Status Read() {
     if (rest_.empty()) {
@@ -94,6 +96,7 @@ class ListReader {
     if (!Take('[')) return Unexpected("`[`");
     int64_t count = 0;
     for (; !Take(']'); ++count) {
+      if (!pace_.Go(kStepsPerNumber)) return pace_.status();
       if (count > 0 && !Take(',')) return Unexpected("`,` or `]`");
       const bool nested = dim + 1 < type_.rank() || Next() == '[';
       RETURN_IF_ERROR(nested ? ReadList(dim + 1) : ReadElement());
@@ -149,6 +152,7 @@ class ListReader {
   std::string_view rest_;
   const Type& type_;
   std::vector<Scalar>* out_;
+  Pace& pace_;
 };
 
 // The digits of quoted bytes, and how they hold the elements.
@@ -183,12 +187,13 @@ std::optional<uint64_t> TakeBytes(std::string_view& digits, int64_t bytes) {
   return __builtin_bswap64(*reversed) >> (64 - 8 * bytes);
 }
 
-absl::StatusOr<std::vector<Scalar>> DecodeBlob(Blob blob, const Type& type) {
+absl::StatusOr<std::vector<Scalar>> DecodeBlob(Blob blob, const Type& type, Pace& pace) {
   const ElementType part = PartType(type.element);
   const int64_t bytes = CeilDivide(BitWidth(part), 8);
   std::vector<Scalar> elements;
   elements.reserve(blob.count);
   while (!blob.digits.empty()) {
+    if (!pace.Go(kStepsPerNumber)) return pace.status();
     const std::optional<uint64_t> first = TakeBytes(blob.digits, bytes);
     const std::optional<uint64_t> second =
         part == type.element ? first : TakeBytes(blob.digits, bytes);
@@ -230,24 +235,31 @@ std::string FloatLiteral(double value, ElementType element) {
 
 }  // namespace
 
-absl::Status CheckLiteral(std::string_view text, const Type& type) {
+absl::Status CheckLiteral(std::string_view text, const Type& type, Pace& pace) {
   text = absl::StripAsciiWhitespace(text);
   if (text.starts_with(kBytesPrefix) && text.size() > kShortText) {
     return MeasureBlob(text, type).status();
   }
   if (text.size() <= kShortText) return DecodeLiteral(text, type).status();
-  return ListReader(text, type, nullptr).Read();
+  return ListReader(text, type, nullptr, pace).Read();
 }
 
 absl::StatusOr<std::vector<Scalar>> DecodeLiteral(std::string_view text, const Type& type) {
+  Pace pace;
+  return DecodeLiteral(text, type, pace);
+}
+
+absl::StatusOr<std::vector<Scalar>> DecodeLiteral(std::string_view text, const Type& type,
+                                                  Pace& pace) {
   if (type.IsToken()) return Malformed(type, "a token has no value");
   text = absl::StripAsciiWhitespace(text);
   if (text.starts_with(kBytesPrefix)) {
     ASSIGN_OR_RETURN(const Blob blob, MeasureBlob(text, type));
-    return DecodeBlob(blob, type);
+    return DecodeBlob(blob, type, pace);
   }
   std::vector<Scalar> elements;
-  RETURN_IF_ERROR(ListReader(text, type, &elements).Read());
+  elements.reserve(std::min(type.ElementCount(), std::ssize(text) / 2));
+  RETURN_IF_ERROR(ListReader(text, type, &elements, pace).Read());
   return elements;
 }
 

@@ -20,10 +20,15 @@
 
 namespace shardc {
 
+class Pace;
+
 // Whether the text is a literal of this type. Quoted bytes are judged by their length alone.
-absl::Status CheckLiteral(std::string_view text, const Type& type);
+absl::Status CheckLiteral(std::string_view text, const Type& type, Pace& pace);
 
 // The elements in row-major order, or just one if the text gives one for all.
+absl::StatusOr<std::vector<Scalar>> DecodeLiteral(std::string_view text, const Type& type,
+                                                  Pace& pace);
+// The same for a text that is known to be short.
 absl::StatusOr<std::vector<Scalar>> DecodeLiteral(std::string_view text, const Type& type);
 
 // These three never decode a long text, and give nothing (or false) for one that is malformed.

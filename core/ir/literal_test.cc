@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/pace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
@@ -19,7 +20,8 @@ using ::testing::Optional;
 // The literal written out again, or the error.
 std::string Decoded(std::string_view text, const Type& type) {
   absl::StatusOr<std::vector<Scalar>> elements = DecodeLiteral(text, type);
-  EXPECT_EQ(CheckLiteral(text, type).ok(), elements.ok()) << text;
+  Pace pace;
+  EXPECT_EQ(CheckLiteral(text, type, pace).ok(), elements.ok()) << text;
   if (!elements.ok()) return std::string(elements.status().message());
   if (elements->size() == 1) return ScalarLiteral(elements->front(), type.element);
   return ListLiteral(*elements, type);

@@ -18,10 +18,17 @@ namespace shardc {
 namespace {
 
 constexpr size_t kMaxAxes = 64;
+constexpr size_t kLongestAxisName = 1024;  // A reply repeats it for every tensor and collective.
 constexpr int64_t kMostDevices = int64_t{1} << 30;  // AxisRef holds sizes in 32 bits.
 
 absl::Status ValidateAxis(const Mesh& mesh, int index) {
   const MeshAxis& axis = mesh.axes[index];
+  if (axis.name.size() > kLongestAxisName) {
+    return OverLimit("NAME_TOO_LONG",
+                     absl::StrCat("the name of mesh axis ", index, " has ", axis.name.size(),
+                                  " bytes, over ", kLongestAxisName),
+                     "shorten it");
+  }
   if (axis.name.empty() || axis.name.find(':') != std::string::npos) {
     return InvalidInput("INVALID_MESH", absl::StrCat("`", axis.name, "` cannot name a mesh axis"),
                         "use a name that is not empty and holds no colon");
@@ -41,10 +48,11 @@ absl::Status ValidateAxis(const Mesh& mesh, int index) {
 bool HasValidIds(const Mesh& mesh) {
   if (mesh.device_ids.empty()) return true;
   if (mesh.maximal()) return mesh.device_ids[0] >= 0;
-  std::vector<int64_t> ids = mesh.device_ids;
-  std::ranges::sort(ids);
-  return std::ssize(ids) == mesh.DeviceCount() && ids.front() == 0 &&
-         ids.back() == std::ssize(ids) - 1 && std::ranges::adjacent_find(ids) == ids.end();
+  const int64_t count = mesh.DeviceCount();
+  if (std::ssize(mesh.device_ids) != count) return false;
+  std::vector<char> seen(count);
+  return std::ranges::all_of(mesh.device_ids,
+                             [&](int64_t id) { return id >= 0 && id < count && seen[id]++ == 0; });
 }
 
 }  // namespace

@@ -196,11 +196,12 @@ class Tracer {
     constexpr double kLastBits = 1e-14;
     const Dims& shape = plan_.source->type(plan_.tiles[claim].global).dims;
     std::optional<Excuse> excuse;
+    Pace pace;
     for (const int device : active) {
       const Tensor& x = *a[device];
       const Tensor& y = *b[device];
       const Dims data = devices_.Place(device, shape, right_.ShardingOf(claim).dims()).data;
-      for (const int64_t i : Offsets(data, View::Of(x.dims()).strides)) {
+      for (const int64_t i : Offsets(data, View::Of(x.dims()).strides, pace)) {
         if (x[i] == y[i]) continue;
         if (Distance(x[i], y[i], x.type.element) > kLastBits) return Excuse::kNone;
         excuse = Excuse::kRounding;

@@ -10,6 +10,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/diagnostic.h"
 #include "core/base/limits.h"
+#include "core/base/status_macros.h"
 
 namespace shardc {
 namespace {
@@ -42,6 +43,7 @@ int64_t HeldBytes(const Type& type) {
 }
 
 absl::Status Budget::Spend(int64_t work) {
+  RETURN_IF_ERROR(pace_.status());
   done_ = SaturatingAdd(done_, work);
   if (done_ < next_check_) return absl::OkStatus();
   if (done_ > context_.limits().max_verify_work) {
@@ -68,6 +70,11 @@ absl::Status Budget::CanHold(const Type& type) const {
                       absl::StrCat("holding ", FormatType(type),
                                    " takes the run past the limit of ", limit, " bytes"),
                       "verify a smaller version of the program");
+}
+
+absl::StatusOr<Tensor> Budget::Make(const Type& type, Scalar fill) {
+  RETURN_IF_ERROR(CanHold(type));
+  return Filled(type, fill, pace_);
 }
 
 TensorPtr Budget::Keep(Tensor tensor) {

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "core/base/context.h"
+#include "core/base/pace.h"
 #include "core/ops/eval/tensor.h"
 
 namespace shardc {
@@ -30,16 +32,30 @@ int64_t HeldBytes(const Type& type);
 class Budget {
  public:
   // Reports progress towards `expected_work`, unless that is 0.
-  Budget(Context& context, int64_t expected_work) : context_(context), expected_(expected_work) {}
+  Budget(Context& context, int64_t expected_work)
+      : context_(context), pace_(context), expected_(expected_work) {}
 
   // Takes scalar operations, and polls the context.
   absl::Status Spend(int64_t work);
   absl::Status CanHold(const Type& type) const;
+  // A tensor that the run can hold.
+  absl::StatusOr<Tensor> Make(const Type& type, Scalar fill = {});
   // Counts the tensor for as long as it lives.
   TensorPtr Keep(Tensor tensor);
 
+  // For loops over elements. If it ends one early,
+  // the next Spend() fails.
+  Pace& pace() { return pace_; }
+  // Polls for a visit to a device, or to each of several tensors.
+  absl::Status Turn(int64_t tensors = 1) {
+    return pace_.Go(kStepsPerTurn + tensors) ? absl::OkStatus() : pace_.status();
+  }
+
  private:
+  static constexpr int64_t kStepsPerTurn = 16;
+
   Context& context_;
+  Pace pace_;
   int64_t expected_;
   int64_t done_ = 0;
   int64_t next_check_ = 0;

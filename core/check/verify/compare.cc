@@ -27,7 +27,7 @@ std::string FormatElement(Scalar value, ElementType element) {
 }
 
 void CompareTile(const Tensor& whole, const Tensor& tile, const Placement& placement, int device,
-                 double allowed, Comparison& comparison) {
+                 double allowed, Pace& pace, Comparison& comparison) {
   const ElementType element = whole.type.element;
   if (tile.type != whole.type.WithDims(placement.tile)) {
     comparison.largest_distance = INFINITY;
@@ -39,10 +39,10 @@ void CompareTile(const Tensor& whole, const Tensor& tile, const Placement& place
     return;
   }
   const View view = View::Of(whole.dims(), placement.origin);
-  const std::vector<int64_t> in_whole = Offsets(placement.data, view.strides, view.base);
-  const std::vector<int64_t> in_tile = Offsets(placement.data, View::Of(tile.dims()).strides);
+  const std::vector<int64_t> in_whole = Offsets(placement.data, view.strides, pace, view.base);
+  const std::vector<int64_t> in_tile = Offsets(placement.data, View::Of(tile.dims()).strides, pace);
   comparison.elements += std::ssize(in_whole);
-  for (size_t i = 0; i < in_whole.size(); ++i) {
+  for (const int64_t i : pace.Upto(std::ssize(in_whole))) {
     const double distance = Distance(whole[in_whole[i]], tile[in_tile[i]], element);
     comparison.largest_distance = std::max(comparison.largest_distance, distance);
     if (distance <= allowed || comparison.first.has_value()) continue;
@@ -61,9 +61,10 @@ double ToleranceOf(ElementType element) {
   return PartType(element) == ElementType::kF64 ? 1e-10 : 1e-6;
 }
 
-std::optional<double> LargestFinite(const Tensor& tensor) {
+std::optional<double> LargestFinite(const Tensor& tensor, Pace& pace) {
   std::optional<double> largest;
-  for (const Scalar value : tensor.elements) {
+  for (const int64_t i : pace.Upto(tensor.size())) {
+    const Scalar value = tensor[i];
     const double size = Size(value.complex());
     if (largest.has_value() && !(size > *largest)) continue;
     if (std::isfinite(Size(Narrow(value, tensor.type.element).complex()))) largest = size;
@@ -71,16 +72,16 @@ std::optional<double> LargestFinite(const Tensor& tensor) {
   return largest;
 }
 
-double ScaleOf(const Tensor& whole, const std::vector<Lanes>& arguments) {
+double ScaleOf(const Tensor& whole, const std::vector<Lanes>& arguments, Pace& pace) {
   if (!IsInexact(whole.type.element)) return 0;
-  double scale = LargestFinite(whole).value_or(0);
+  double scale = LargestFinite(whole, pace).value_or(0);
   for (const Lanes& lanes : arguments) {
     const Tensor& argument = *lanes[0];
     if (whole.rank() == 0 || argument.dims() != whole.dims() || !IsInexact(argument.type.element)) {
       continue;
     }
     double change = 0;
-    for (int64_t i = 0; i < whole.size() && change < scale; ++i) {
+    for (int64_t i = 0; i < whole.size() && change < scale && pace.Go(); ++i) {
       change = std::fmax(change, Size(whole[i].complex() - argument[i].complex()));
     }
     scale = std::min(scale, change);
@@ -110,10 +111,12 @@ absl::StatusOr<Comparison> CompareTiles(const Lanes& wholes, const Lanes& tiles,
   for (const int device : active) {
     if (wholes[device] == nullptr) continue;
     const Tensor& whole = *wholes[device];
+    RETURN_IF_ERROR(budget.Turn());
     RETURN_IF_ERROR(budget.Spend(reduced[device]->size()));
     CompareTile(whole, *reduced[device], devices.Place(device, whole.dims(), sharding.dims()),
-                device, allowed, comparison);
+                device, allowed, budget.pace(), comparison);
   }
+  RETURN_IF_ERROR(budget.pace().status());
   return comparison;
 }
 

@@ -16,11 +16,11 @@ namespace shardc {
 double ToleranceOf(ElementType element);
 
 // The size of the largest finite element, or nothing if none is finite in the tensor's own type.
-std::optional<double> LargestFinite(const Tensor& tensor);
+std::optional<double> LargestFinite(const Tensor& tensor, Pace& pace);
 
 // What errors in `whole` are measured against: its largest element, or its largest change from an
 // argument of the same shape if that is less, since a small update must be right too.
-double ScaleOf(const Tensor& whole, const std::vector<Lanes>& arguments);
+double ScaleOf(const Tensor& whole, const std::vector<Lanes>& arguments, Pace& pace);
 
 // How far apart two elements are, beyond the last bits of a double. It is infinite for integers
 // that differ, and where just one is a NaN.

@@ -85,12 +85,15 @@ absl::StatusOr<Type> BoundType(Type type, size_t argument, const VerifyOptions& 
 
 // Tensors that `combiner` takes to `value`. Sums have a part on every device, so that an op that
 // is not linear shows. For the others, one device at random has each element.
-std::vector<Tensor> RandomParts(const Tensor& value, int64_t count, Combiner combiner,
-                                Random& random) {
+absl::StatusOr<std::vector<Tensor>> RandomParts(const Tensor& value, int64_t count,
+                                                Combiner combiner, Random& random, Pace& pace) {
   const ElementType element = value.type.element;
-  std::vector<Tensor> parts(count, Tensor(value.type, ExactIdentity(combiner, element)));
+  std::vector<Tensor> parts(count);
+  for (Tensor& part : parts) {
+    ASSIGN_OR_RETURN(part, Filled(value.type, ExactIdentity(combiner, element), pace));
+  }
   const bool adds = combiner == Combiner::kSum && element != ElementType::kI1;
-  for (int64_t i = 0; i < value.size(); ++i) {
+  for (const int64_t i : pace.Upto(value.size(), count)) {
     Scalar rest = value[i];
     const int64_t owner = random.Below(count);
     for (int64_t k = 0; adds && k < count; ++k) {
@@ -147,14 +150,13 @@ absl::StatusOr<std::vector<Lanes>> RandomArguments(const Program& program, const
     Random random(seeds.Next());
     // Each replica has arguments of its own.
     for (Lanes& lanes = arguments.emplace_back(); std::ssize(lanes) < devices.count();) {
-      RETURN_IF_ERROR(budget.CanHold(type));
       RETURN_IF_ERROR(budget.Spend(type.ElementCount()));
-      Tensor tensor(type);
-      if (!type.IsToken()) {
-        for (Scalar& element : tensor.elements)
-          element = RandomElement(type.element, range, random);
+      ASSIGN_OR_RETURN(Tensor tensor, budget.Make(type));
+      for (const int64_t k : budget.pace().Upto(type.IsToken() ? 0 : tensor.size())) {
+        tensor[k] = RandomElement(type.element, range, random);
       }
-      RETURN_IF_ERROR(Quantize(program.type(value), tensor));
+      RETURN_IF_ERROR(Quantize(program.type(value), tensor, budget.pace()));
+      RETURN_IF_ERROR(budget.Turn(devices.copy_size()));
       lanes.insert(lanes.end(), devices.copy_size(), budget.Keep(std::move(tensor)));
     }
   }
@@ -168,7 +170,11 @@ absl::StatusOr<Lanes> Distribute(const Lanes& wholes, const Sharding& sharding,
   for (int first = 0; count > 1 && first < devices.count(); first += devices.copy_size()) {
     RETURN_IF_ERROR(budget.CanHold(Type().WithDims({count, wholes[first]->size()})));
     Lanes by_index;
-    for (Tensor& part : RandomParts(*wholes[first], count, sharding.combiner(), random)) {
+    ASSIGN_OR_RETURN(
+        std::vector<Tensor> dealt,
+        RandomParts(*wholes[first], count, sharding.combiner(), random, budget.pace()));
+    for (Tensor& part : dealt) {
+      RETURN_IF_ERROR(budget.Turn());
       by_index.push_back(budget.Keep(std::move(part)));
     }
     for (int device = first; device < first + devices.copy_size(); ++device) {
@@ -187,18 +193,22 @@ Scalar Poison(ElementType element, Random& random) {
   return Scalar::Real(choice == 0 ? kHuge : (choice == 1 ? -kHuge : NAN));
 }
 
-void PoisonPadding(DimSpan shape, Splits splits, const Devices& devices, const DeviceSet& active,
-                   Random& random, Budget& budget, Lanes& tiles) {
+absl::Status PoisonPadding(DimSpan shape, Splits splits, const Devices& devices,
+                           const DeviceSet& active, Random& random, Budget& budget, Lanes& tiles) {
   for (const int device : active) {
+    RETURN_IF_ERROR(budget.Turn());
     const Placement placement = devices.Place(device, shape, splits);
     const Tensor& tile = *tiles[device];
     if (placement.data == placement.tile || placement.tile != tile.dims()) continue;
-    Tensor poisoned(tile.type);
-    for (Scalar& element : poisoned.elements) element = Poison(tile.type.element, random);
+    ASSIGN_OR_RETURN(Tensor poisoned, budget.Make(tile.type));
+    for (const int64_t i : budget.pace().Upto(poisoned.size())) {
+      poisoned[i] = Poison(tile.type.element, random);
+    }
     const View view = View::Of(placement.tile);
-    CopyBlock(placement.data, tile, view, poisoned, view);
+    CopyBlock(placement.data, tile, view, poisoned, view, budget.pace());
     tiles[device] = budget.Keep(std::move(poisoned));
   }
+  return budget.pace().status();
 }
 
 }  // namespace shardc

@@ -28,7 +28,7 @@ absl::StatusOr<Lanes> Distribute(const Lanes& wholes, const Sharding& sharding,
 // A value that spoils whatever it reaches: a NaN, a huge number of either sign, or random bits.
 Scalar Poison(ElementType element, Random& random);
 // Fills the padding in tiles of a tensor of this shape with such values.
-void PoisonPadding(DimSpan shape, Splits splits, const Devices& devices, const DeviceSet& active,
-                   Random& random, Budget& budget, Lanes& tiles);
+absl::Status PoisonPadding(DimSpan shape, Splits splits, const Devices& devices,
+                           const DeviceSet& active, Random& random, Budget& budget, Lanes& tiles);
 
 }  // namespace shardc

@@ -62,14 +62,19 @@ struct ManualPort {
 };
 
 // Equal, but for the order of sums.
-bool AreCopies(const Tensor& a, const Tensor& b) {
-  if (&a == &b || a.elements == b.elements) return true;
-  if (a.dims() != b.dims() || !IsInexact(a.type.element)) return false;
+bool AreCopies(const Tensor& a, const Tensor& b, Pace& pace) {
+  if (&a == &b) return true;
+  if (a.dims() != b.dims()) return false;
+  const bool inexact = IsInexact(a.type.element);
   double largest = 0;
-  for (const Scalar x : a.elements) largest = std::fmax(largest, std::abs(x.complex()));
-  return absl::c_equal(a.elements, b.elements, [&](Scalar x, Scalar y) {
-    return x == y || std::abs(x.complex() - y.complex()) <= 1e-10 * largest;
-  });
+  for (const int64_t i : pace.Upto(inexact ? a.size() : 0)) {
+    largest = std::fmax(largest, std::abs(a[i].complex()));
+  }
+  for (const int64_t i : pace.Upto(a.size())) {
+    if (a[i] == b[i]) continue;
+    if (!inexact || !(std::abs(a[i].complex() - b[i].complex()) <= 1e-10 * largest)) return false;
+  }
+  return true;
 }
 
 class Interpreter {
@@ -94,7 +99,7 @@ class Interpreter {
       const OpView op = program_.op(id);
       if (absl::Status status = Step(op, active); !status.ok()) return At(op.place(), status);
     }
-    Values results = Read(region.results);
+    ASSIGN_OR_RETURN(Values results, Read(region.results));
     for (const ValueId result : region.results) {
       if (&program_.region(program_.value(result).region) == &region) values_[result] = {};
     }
@@ -115,7 +120,10 @@ class Interpreter {
     }
 
     void Apply(int region, const Scalar* arguments, Scalar* results) override {
-      if (compiled_[region] != nullptr) return compiled_[region]->Apply(arguments, results);
+      if (ScalarProgram* compiled = compiled_[region]) {
+        pace().Go(compiled->steps());  // The loop that called ends at its next step.
+        return compiled->Apply(arguments, results);
+      }
       if (failure_.ok())
         failure_ = interpreter_.RunOnScalars(op_.region(region), device_, arguments, results);
     }
@@ -123,6 +131,7 @@ class Interpreter {
       return failure_.ok() ? interpreter_.budget_.Spend(work) : failure_;
     }
     absl::Status CanHold(const Type& type) override { return interpreter_.budget_.CanHold(type); }
+    Pace& pace() override { return interpreter_.budget_.pace(); }
 
    private:
     Interpreter& interpreter_;
@@ -159,14 +168,16 @@ class Interpreter {
     if (info.Has(Trait::kCommunicates)) return RunUserCollective(op, active);
     if ((op.kind() == kSend || op.kind() == kRecv) && UserTransferKind(op).has_value() &&
         ListedIdsOf(op).pairs) {
-      return mailboxes_.Run(op, Read(op.operands()), active);
+      ASSIGN_OR_RETURN(const Values operands, Read(op.operands()));
+      return mailboxes_.Run(op, operands, active);
     }
     return RunOnEachDevice(op, active);
   }
 
   absl::StatusOr<Values> RunOnEachDevice(const OpView& op, const DeviceSet& active) {
-    Values results(op.result_count(), Lanes(devices_.count()));
+    ASSIGN_OR_RETURN(Values results, Blank(op.result_count()));
     absl::flat_hash_map<std::vector<const Tensor*>, int> first_with;
+    first_with.reserve(active.size());
     std::vector<const Tensor*> inputs;
     for (const int device : active) {
       inputs.clear();
@@ -174,6 +185,7 @@ class Interpreter {
       for (const ValueId value : lifetimes_.captured(op.id())) {
         inputs.push_back(values_[value][device].get());
       }
+      RETURN_IF_ERROR(budget_.Turn(op.operand_count() + op.result_count()));
       if (const int twin = first_with.try_emplace(inputs, device).first->second; twin != device) {
         for (Lanes& lanes : results) lanes[device] = lanes[twin];
         continue;
@@ -188,7 +200,7 @@ class Interpreter {
   }
 
   absl::StatusOr<Values> RunWhile(const OpView& op, DeviceSet active) {
-    Values carries = Read(op.operands());
+    ASSIGN_OR_RETURN(Values carries, Read(op.operands()));
     while (true) {
       ASSIGN_OR_RETURN(const Values test, RunRegion(op.region(0), carries, active));
       std::erase_if(active, [&](int device) { return (*test[0][device])[0].integer() == 0; });
@@ -201,7 +213,7 @@ class Interpreter {
             "narrow the ranges of the arguments that decide how long they run");
       }
       ASSIGN_OR_RETURN(const Values next, RunRegion(op.region(1), carries, active));
-      Merge(next, active, carries);
+      RETURN_IF_ERROR(Merge(next, active, carries));
     }
   }
 
@@ -212,22 +224,22 @@ class Interpreter {
       const uint64_t index = (*values_[op.operand(0)][device])[0].natural();
       takers[std::min<uint64_t>(index, takers.size() - 1)].push_back(device);
     }
-    Values results(op.result_count(), Lanes(devices_.count()));
+    ASSIGN_OR_RETURN(Values results, Blank(op.result_count()));
     for (int64_t i = 0; i < std::ssize(takers); ++i) {
       if (takers[i].empty()) continue;
       ASSIGN_OR_RETURN(const Values taken, RunRegion(op.region(i), {}, takers[i]));
-      Merge(taken, takers[i], results);
+      RETURN_IF_ERROR(Merge(taken, takers[i], results));
     }
     return results;
   }
 
   absl::StatusOr<Values> RunManual(const OpView& op, const DeviceSet& active) {
-    Values arguments = Read(op.operands());
+    ASSIGN_OR_RETURN(Values arguments, Read(op.operands()));
     for (size_t i = 0; i < arguments.size(); ++i) {
       const ManualPort port(op, op.region().arguments[i]);
       Network network(devices_, active, budget_);
       ASSIGN_OR_RETURN(const Lanes pieces, network.SliceEvenly(arguments[i], port.splits));
-      arguments[i] = network.Unreduce(pieces, port.unreduced, port.combiner);
+      ASSIGN_OR_RETURN(arguments[i], network.Unreduce(pieces, port.unreduced, port.combiner));
     }
     ASSIGN_OR_RETURN(Values results, RunRegion(op.region(), std::move(arguments), active));
     for (int i = 0; i < op.result_count(); ++i) {
@@ -246,8 +258,9 @@ class Interpreter {
   // A result that leaves a manual region as replicated means nothing unless it is.
   absl::Status ShareCopies(int result, AxisSpan axes, const DeviceSet& active, Lanes& lanes) const {
     for (const int device : active) {
+      RETURN_IF_ERROR(budget_.Turn());
       const int first = devices_.Peer(device, axes, 0);
-      if (lanes[first] == nullptr || !AreCopies(*lanes[first], *lanes[device])) {
+      if (lanes[first] == nullptr || !AreCopies(*lanes[first], *lanes[device], budget_.pace())) {
         return Inconclusive("RESULT_VARIES",
                             absl::StrCat("result ", result,
                                          " of a manual region is declared replicated, but devices ",
@@ -259,15 +272,16 @@ class Interpreter {
     return absl::OkStatus();
   }
 
-  Values DeviceIds(const OpView& op, const DeviceSet& active) {
+  absl::StatusOr<Values> DeviceIds(const OpView& op, const DeviceSet& active) {
     Lanes ids(devices_.count());
     for (const int device : active) {
+      RETURN_IF_ERROR(budget_.Turn());
       const int64_t partitions = program_.tables().grid().partitions;
       const int64_t id =
           op.kind() == OpKind::kPartitionId ? device % partitions : device / partitions;
       ids[device] = budget_.Keep(Tensor(op.result_type(), Scalar::Integer(id)));
     }
-    return {ids};
+    return Values{std::move(ids)};
   }
 
   absl::StatusOr<Values> RunCollective(const OpView& op, const DeviceSet& active) {
@@ -284,7 +298,7 @@ class Interpreter {
       host.Apply(0, values.data(), values.data());
       return values[0];
     };
-    const Values operands = Read(op.operands());
+    ASSIGN_OR_RETURN(const Values operands, Read(op.operands()));
     Values results(op.result_count());
     for (int i = 0; i < op.result_count(); ++i) {
       const ElementType element = HeldType(op.result_type(i)).element;
@@ -324,6 +338,7 @@ class Interpreter {
   absl::Status Define(ValueId value, Lanes lanes, const DeviceSet& active) {
     const Type& type = program_.type(value);
     for (const int device : active) {
+      RETURN_IF_ERROR(budget_.Turn());
       if (absl::c_equal(lanes[device]->dims(), type.dims, Agree)) continue;
       return InvalidInput("ILL_TYPED",
                           absl::StrCat("a value of ", FormatType(type), " turns out to be ",
@@ -332,19 +347,32 @@ class Interpreter {
     }
     if (observed_ && options_.observer) RETURN_IF_ERROR(options_.observer(value, active, lanes));
     values_[value] = std::move(lanes);
-    return absl::OkStatus();
+    return budget_.pace().status();
   }
 
-  Values Read(ValueSpan ids) const {
+  absl::StatusOr<Values> Read(ValueSpan ids) const {
     Values values;
-    for (const ValueId id : ids) values.push_back(values_[id]);
+    for (const ValueId id : ids) {
+      RETURN_IF_ERROR(budget_.Turn(devices_.count()));
+      values.push_back(values_[id]);
+    }
     return values;
   }
 
-  static void Merge(const Values& from, const DeviceSet& devices, Values& into) {
+  // Values that no device holds yet.
+  absl::StatusOr<Values> Blank(int count) const {
+    Values values(count);
+    for (Lanes& lanes : values) lanes = budget_.pace().Filled<TensorPtr>(devices_.count());
+    RETURN_IF_ERROR(budget_.pace().status());
+    return values;
+  }
+
+  absl::Status Merge(const Values& from, const DeviceSet& devices, Values& into) const {
     for (size_t i = 0; i < into.size(); ++i) {
+      RETURN_IF_ERROR(budget_.Turn(std::ssize(devices)));
       for (const int device : devices) into[i][device] = from[i][device];
     }
+    return absl::OkStatus();
   }
 
   const Program& program_;

@@ -77,11 +77,11 @@ absl::StatusOr<Quantization> ParseQuantization(const Type& type, DimSpan shape) 
 }
 
 // Takes a tensor of real numbers, or else of stored integers, to the real numbers that `type` has.
-absl::Status ToQuantizedReals(const Type& type, Tensor& tensor) {
+absl::Status ToQuantizedReals(const Type& type, Tensor& tensor, Pace& pace) {
   ASSIGN_OR_RETURN(const Quantization quantization, ParseQuantization(type, tensor.dims()));
   const ElementType from =
       std::exchange(tensor.type, HeldType(type.WithDims(tensor.dims()))).element;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  for (const int64_t i : pace.Upto(tensor.size())) {
     const auto [scale, zero] =
         quantization.scales[i / quantization.run % std::ssize(quantization.scales)];
     double stored = Convert(Narrow(tensor[i], from), from, ElementType::kF64).real();
@@ -91,7 +91,7 @@ absl::Status ToQuantizedReals(const Type& type, Tensor& tensor) {
     }
     tensor[i] = Scalar::Real((stored - zero) * scale);
   }
-  return absl::OkStatus();
+  return pace.status();
 }
 
 // An op whose shapes are in its attributes and result types, and not in operands.
@@ -159,8 +159,8 @@ Type HeldType(const Type& type) {
   return type.quantization.empty() ? type : type.WithElement(ElementType::kF32);
 }
 
-absl::Status Quantize(const Type& type, Tensor& tensor) {
-  return type.quantization.empty() ? absl::OkStatus() : ToQuantizedReals(type, tensor);
+absl::Status Quantize(const Type& type, Tensor& tensor, Pace& pace) {
+  return type.quantization.empty() ? absl::OkStatus() : ToQuantizedReals(type, tensor, pace);
 }
 
 absl::StatusOr<std::vector<Tensor>> RunLocalOp(const OpView& op,
@@ -191,7 +191,8 @@ absl::StatusOr<std::vector<Tensor>> RunLocalOp(const OpView& op,
   int64_t elements = 0;
   for (const Type& type : form.results) {
     RETURN_IF_ERROR(host.CanHold(type));
-    elements += results.emplace_back(type).size();
+    ASSIGN_OR_RETURN(results.emplace_back(), Filled(type, {}, host.pace()));
+    elements += results.back().size();
   }
   Evaluation evaluation(attributes, form.operands, absl::MakeSpan(results), host);
   if (info.eval_element != nullptr) {
@@ -202,7 +203,7 @@ absl::StatusOr<std::vector<Tensor>> RunLocalOp(const OpView& op,
   for (const Tensor* operand : operands) elements += operand->size();
   RETURN_IF_ERROR(host.Spend(elements));
   for (int i = 0; i < op.result_count(); ++i)
-    RETURN_IF_ERROR(Quantize(op.result_type(i), results[i]));
+    RETURN_IF_ERROR(Quantize(op.result_type(i), results[i], host.pace()));
   return results;
 }
 

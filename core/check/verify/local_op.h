@@ -20,6 +20,6 @@ absl::StatusOr<std::vector<Tensor>> RunLocalOp(const OpView& op,
 // numbers that it stands for, so an op on it is the op on floats, followed by Quantize().
 Type HeldType(const Type& type);
 // Moves each element to the nearest number that `type` can stand for, if that is quantized.
-absl::Status Quantize(const Type& type, Tensor& tensor);
+absl::Status Quantize(const Type& type, Tensor& tensor, Pace& pace);
 
 }  // namespace shardc

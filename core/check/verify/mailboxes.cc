@@ -25,6 +25,7 @@ absl::StatusOr<std::vector<Lanes>> Mailboxes::Run(const OpView& op,
   }
   const std::vector<int> senders = SendersOf(op, devices_);
   for (const int device : active) {
+    RETURN_IF_ERROR(budget_.Turn());
     ASSIGN_OR_RETURN(const Message message, Receive(op, senders[device], device));
     for (int i = 0; i < std::ssize(message); ++i) results[i][device] = message[i];
   }
@@ -34,7 +35,7 @@ absl::StatusOr<std::vector<Lanes>> Mailboxes::Run(const OpView& op,
 void Mailboxes::Send(const OpView& op, const std::vector<Lanes>& operands,
                      const DeviceSet& active) {
   const std::vector<int> senders = SendersOf(op, devices_);
-  for (int target = 0; target < devices_; ++target) {
+  for (int target = 0; target < devices_ && budget_.Turn().ok(); ++target) {
     const int source = senders[target];
     if (!std::ranges::binary_search(active, source)) continue;
     Message& message =
@@ -54,8 +55,8 @@ absl::StatusOr<Mailboxes::Message> Mailboxes::Receive(const OpView& op, int sour
             absl::StrCat("nothing gives a size to what device ", target, " receives"),
             "give the result a static shape");
       }
-      RETURN_IF_ERROR(budget_.CanHold(type));
-      message.push_back(budget_.Keep(Tensor(type)));
+      ASSIGN_OR_RETURN(Tensor zeros, budget_.Make(type));
+      message.push_back(budget_.Keep(std::move(zeros)));
     }
     return message;
   }

@@ -61,6 +61,7 @@ absl::StatusOr<Lanes> Network::Run(const Collective& collective, const Lanes& op
   switch (collective.kind) {
     case CollectiveKind::kIndex:
       for (const int device : active_) {
+        RETURN_IF_ERROR(budget_.Turn());
         const Scalar index = Scalar::Integer(devices_.Index(device, collective.axes));
         result[device] = budget_.Keep(Tensor({.element = ElementType::kI32}, index));
       }
@@ -90,6 +91,7 @@ absl::StatusOr<Lanes> Network::Run(const Collective& collective, const Lanes& op
 absl::StatusOr<Lanes> Network::Slice(const Lanes& wholes, Splits splits) {
   Lanes tiles(devices_.count());
   for (const int device : active_) {
+    RETURN_IF_ERROR(budget_.Turn());
     const Tensor& whole = *wholes[device];
     const Placement placement = devices_.Place(device, whole.dims(), splits);
     tiles[device] = wholes[device];
@@ -101,6 +103,7 @@ absl::StatusOr<Lanes> Network::Slice(const Lanes& wholes, Splits splits) {
 
 absl::StatusOr<Lanes> Network::SliceEvenly(const Lanes& wholes, Splits splits) {
   for (const int device : active_) {
+    RETURN_IF_ERROR(budget_.Turn());
     for (int64_t d = 0; d < std::ssize(splits); ++d) {
       RETURN_IF_ERROR(CheckDivides(*wholes[device], d, CountAlong(splits[d])));
     }
@@ -144,14 +147,16 @@ absl::StatusOr<Lanes> Network::Reduce(const Lanes& parts, AxisSpan axes, Combine
   return totals;
 }
 
-Lanes Network::Unreduce(const Lanes& values, AxisSpan axes, Combiner combiner) {
+absl::StatusOr<Lanes> Network::Unreduce(const Lanes& values, AxisSpan axes, Combiner combiner) {
   Lanes parts = values;
   TensorPtr identity;
   for (const int device : active_) {
+    RETURN_IF_ERROR(budget_.Turn());
     if (devices_.Index(device, axes) == 0) continue;
     const Type& type = values[device]->type;
     if (identity == nullptr || identity->type != type) {
-      identity = budget_.Keep(Tensor(type, ExactIdentity(combiner, type.element)));
+      ASSIGN_OR_RETURN(Tensor made, budget_.Make(type, ExactIdentity(combiner, type.element)));
+      identity = budget_.Keep(std::move(made));
     }
     parts[device] = identity;
   }
@@ -163,10 +168,12 @@ absl::Status Network::ForEachGroup(
     absl::FunctionRef<absl::Status(const Group&, const Members&)> exchange) {
   std::vector<char> served(devices_.count());
   for (const int device : active_) {
+    RETURN_IF_ERROR(budget_.Turn());
     if (served[device] != 0) continue;
     const Group group = group_of(device);
     Members members;
     for (const int member : group) {
+      RETURN_IF_ERROR(budget_.Turn());
       if (is_active_[member] == 0) return Deadlock(device, member);
       if (operand[member]->dims() != operand[device]->dims()) {
         return InvalidInput("ILL_TYPED", "the devices of a group hold tensors of different shapes",
@@ -184,12 +191,18 @@ absl::Status Network::ForEachGroup(
 absl::StatusOr<Lanes> Network::Permute(const Lanes& operand, const std::vector<int>& senders) {
   Lanes received(devices_.count());
   for (int device = 0; device < devices_.count(); ++device) {
+    RETURN_IF_ERROR(budget_.Turn());
     const int sender = senders[device];
     if (sender >= 0 && is_active_[sender] != is_active_[device]) {
       return is_active_[device] != 0 ? Deadlock(device, sender) : Deadlock(sender, device);
     }
     if (is_active_[device] == 0) continue;
-    received[device] = sender >= 0 ? operand[sender] : budget_.Keep(Tensor(operand[device]->type));
+    if (sender >= 0) {
+      received[device] = operand[sender];
+    } else {
+      ASSIGN_OR_RETURN(Tensor zeros, budget_.Make(operand[device]->type));
+      received[device] = budget_.Keep(std::move(zeros));
+    }
   }
   return received;
 }
@@ -198,6 +211,7 @@ absl::StatusOr<Lanes> Network::PermuteOverAxes(const Collective& permute, const 
   const AxisList& source_axes = permute.source_axes.empty() ? permute.axes : permute.source_axes;
   std::vector<int> senders;
   for (int device = 0; device < devices_.count(); ++device) {
+    RETURN_IF_ERROR(budget_.Turn());
     const int64_t index = devices_.Index(device, permute.axes);
     const int64_t source = permute.sources.empty() ? index : permute.sources[index];
     senders.push_back(source < 0 ? -1 : devices_.Peer(device, source_axes, source));
@@ -210,7 +224,7 @@ absl::StatusOr<TensorPtr> Network::Cut(const Tensor& whole, const Placement& pla
   key.insert(key.end(), placement.origin.begin(), placement.origin.end());
   return Make(std::move(key), whole.type.WithDims(placement.tile), [&](Tensor& tile) {
     CopyBlock(placement.data, whole, View::Of(whole.dims(), placement.origin), tile,
-              View::Of(tile.dims()));
+              View::Of(tile.dims()), budget_.pace());
   });
 }
 
@@ -230,9 +244,10 @@ absl::StatusOr<TensorPtr> Network::Join(const Members& tiles, DimSpan counts) {
   Type type = tiles[0]->type;
   for (int d = 0; d < type.rank(); ++d) type.dims[d] *= counts[d];
   return Make(KeyOf(kJoin, tiles), type, [&](Tensor& whole) {
-    for (int64_t i = 0; i < std::ssize(tiles); ++i) {
+    for (int64_t i = 0; i < std::ssize(tiles) && budget_.Turn().ok(); ++i) {
       const Placement placement = PlacePiece(whole.dims(), counts, IndexAt(counts, i));
-      CopyBlock(sizes, *tiles[i], View::Of(sizes), whole, View::Of(whole.dims(), placement.origin));
+      CopyBlock(sizes, *tiles[i], View::Of(sizes), whole, View::Of(whole.dims(), placement.origin),
+                budget_.pace());
     }
   });
 }
@@ -247,7 +262,7 @@ absl::StatusOr<TensorPtr> Network::Fold(const Members& parts, ElementType result
   const ElementType from = parts[0]->type.element;
   return Make(KeyOf(kFold, parts), parts[0]->type.WithElement(result), [&](Tensor& total) {
     for (size_t k = 0; k < parts.size(); ++k) {
-      for (int64_t i = 0; i < total.size(); ++i) {
+      for (const int64_t i : budget_.pace().Upto(total.size())) {
         const Scalar part = Convert((*parts[k])[i], from, result);
         total[i] = k == 0 ? part : combine(total[i], part);
       }
@@ -259,10 +274,10 @@ absl::StatusOr<TensorPtr> Network::Make(Key key, const Type& type,
                                         absl::FunctionRef<void(Tensor&)> fill) {
   TensorPtr& made = made_[std::move(key)];
   if (made != nullptr) return made;
-  RETURN_IF_ERROR(budget_.CanHold(type));
   RETURN_IF_ERROR(budget_.Spend(type.ElementCount()));
-  Tensor tensor(type);
+  ASSIGN_OR_RETURN(Tensor tensor, budget_.Make(type));
   fill(tensor);
+  RETURN_IF_ERROR(budget_.pace().status());
   return made = budget_.Keep(std::move(tensor));
 }
 

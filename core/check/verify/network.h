@@ -42,7 +42,7 @@ class Network {
   absl::StatusOr<Lanes> SliceEvenly(const Lanes& wholes, Splits splits);
   absl::StatusOr<Lanes> Gather(const Lanes& tiles, Splits joins);
   absl::StatusOr<Lanes> Reduce(const Lanes& parts, AxisSpan axes, Combiner combiner);
-  Lanes Unreduce(const Lanes& values, AxisSpan axes, Combiner combiner);
+  absl::StatusOr<Lanes> Unreduce(const Lanes& values, AxisSpan axes, Combiner combiner);
 
  private:
   using Group = std::vector<int>;

@@ -36,10 +36,11 @@ absl::StatusOr<std::vector<Lanes>> Simulator::Run(const std::vector<Lanes>& argu
     ASSIGN_OR_RETURN(tiles.emplace_back(), Distribute(arguments[i], ShardingOf(plan_.arguments[i]),
                                                       devices_, random, budget_));
   }
-  const auto poison = [&](ValueId value, const DeviceSet& active, Lanes& lanes) {
+  const auto poison = [&](ValueId value, const DeviceSet& active, Lanes& lanes) -> absl::Status {
     if (const Tile* tile = PaddedTile(value)) {
-      PoisonPadding(plan_.source->type(tile->global).dims, ShardingOf(claims_[value][0]).dims(),
-                    devices_, active, random, budget_, lanes);
+      RETURN_IF_ERROR(PoisonPadding(plan_.source->type(tile->global).dims,
+                                    ShardingOf(claims_[value][0]).dims(), devices_, active, random,
+                                    budget_, lanes));
     }
     return options.observer ? options.observer(value, active, lanes) : absl::OkStatus();
   };

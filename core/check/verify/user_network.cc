@@ -100,8 +100,8 @@ absl::Status SendSlices(const std::vector<Lanes>& operands, const std::vector<in
                                     " lie outside their buffer"));
     }
     RETURN_IF_ERROR(budget.Spend(input.type.WithDims(block).ElementCount()));
-    CopyBlock(block, input, View::Of(input.dims(), source), output,
-              View::Of(output.dims(), target));
+    CopyBlock(block, input, View::Of(input.dims(), source), output, View::Of(output.dims(), target),
+              budget.pace());
   }
   return budget.Spend(slices + 1);
 }
@@ -119,9 +119,13 @@ absl::StatusOr<Lanes> Network::RunUserOp(const OpView& op, const std::vector<Lan
   Lanes results(devices_.count());
   TensorPtr zeros;
   for (const int device : active_) {
+    RETURN_IF_ERROR(budget_.Turn());
     if (rooted) {
       const Type type = operand[device]->type.WithElement(result);
-      if (zeros == nullptr || zeros->type != type) zeros = budget_.Keep(Tensor(type));
+      if (zeros == nullptr || zeros->type != type) {
+        ASSIGN_OR_RETURN(Tensor made, budget_.Make(type));
+        zeros = budget_.Keep(std::move(made));
+      }
       results[device] = zeros;
     } else if (!groups.Holds(device)) {
       return Inconclusive("NOT_EVALUATED",
@@ -152,7 +156,7 @@ absl::StatusOr<TensorPtr> Network::RaggedResult(const std::vector<Lanes>& operan
   const Tensor& buffer = *operands[kOutput][group[index]];
   RETURN_IF_ERROR(budget_.CanHold(buffer.type));
   RETURN_IF_ERROR(budget_.Spend(buffer.size()));
-  Tensor output = buffer;
+  ASSIGN_OR_RETURN(Tensor output, CopyOf(buffer, budget_.pace()));
   for (int64_t from = 0; from < std::ssize(group); ++from) {
     RETURN_IF_ERROR(SendSlices(operands, group, from, index, output, budget_));
   }
@@ -170,6 +174,7 @@ absl::StatusOr<TensorPtr> Network::UserResult(const OpView& op, const Members& m
   if (op.kind() == OpKind::kAllToAll) {
     Members pieces;
     for (const Tensor* member : members) {
+      RETURN_IF_ERROR(budget_.Turn());
       ASSIGN_OR_RETURN(const TensorPtr piece,
                        CutAlong(*member, attributes.Int(attr::kSplitDimension), count, index));
       pieces.push_back(piece.get());

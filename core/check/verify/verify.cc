@@ -168,10 +168,11 @@ class Verifier {
 
   RunOptions OptionsFor(const Program& program, Observer observer) {
     if (zeros_ == Zeros::kSigned) return {options_.max_loop_steps, std::move(observer)};
-    return {options_.max_loop_steps, [this, &program, next = std::move(observer)](
-                                         ValueId value, const DeviceSet& active, Lanes& lanes) {
-              ChangeFloats(program.type(value), active, lanes,
-                           [](double x) { return x == 0 ? 0.0 : x; });
+    return {options_.max_loop_steps,
+            [this, &program, next = std::move(observer)](ValueId value, const DeviceSet& active,
+                                                         Lanes& lanes) -> absl::Status {
+              RETURN_IF_ERROR(ChangeFloats(program.type(value), active, lanes,
+                                           [](double x) { return x == 0 ? 0.0 : x; }));
               return next ? next(value, active, lanes) : absl::OkStatus();
             }};
   }
@@ -179,15 +180,16 @@ class Verifier {
   // Sets the verdict's difference if the result is wrong, and is Inconclusive() if that is unknown.
   absl::Status CompareResult(int index, const Lanes& tiles, Verdict& verdict) {
     const Tensor& whole = *expected_[index][0];
-    const double scale = ScaleOf(whole, arguments_);
+    const double scale = ScaleOf(whole, arguments_, budget_.pace());
     const double tolerance = ToleranceOf(whole.type.element);
     ASSIGN_OR_RETURN(const Comparison comparison,
                      CompareTiles(expected_[index], tiles, ShardingOf(plan_.results[index]),
                                   tolerance * scale, devices_, all_, budget_));
     verdict.elements_compared += comparison.elements;
     verdict.tolerance = std::max(verdict.tolerance, tolerance);
-    const std::optional<double> largest =
-        tolerance > 0 && whole.size() > 0 ? LargestFinite(whole) : std::optional(0.0);
+    const std::optional<double> largest = tolerance > 0 && whole.size() > 0
+                                              ? LargestFinite(whole, budget_.pace())
+                                              : std::optional(0.0);
     if (comparison.first.has_value()) {
       ASSIGN_OR_RETURN(const double noise, Noise(index));
       if (noise == 0 || comparison.largest_distance > kNoiseMargin * noise) {
@@ -214,9 +216,8 @@ class Verifier {
     if (jittered_.empty()) {
       const auto jitter = [&](ValueId value, const DeviceSet& active, Lanes& lanes) {
         const auto salt = static_cast<uint64_t>(value.index());
-        ChangeFloats(original_.type(value), active, lanes,
-                     [&](double x) { return Jittered(x, salt); });
-        return absl::OkStatus();
+        return ChangeFloats(original_.type(value), active, lanes,
+                            [&](double x) { return Jittered(x, salt); });
       };
       absl::StatusOr<Values> run = RunWhole(original_, jitter);
       if (!run.ok() && !IsAboutTheRun(run.status())) return run.status();
@@ -225,26 +226,30 @@ class Verifier {
     const Tensor& exact = *expected_[result][0];
     const Tensor& moved = *jittered_[result][0];
     double noise = 0;
-    for (int64_t i = 0; i < std::min(exact.size(), moved.size()); ++i) {
+    for (const int64_t i : budget_.pace().Upto(std::min(exact.size(), moved.size()))) {
       noise = std::max(noise, Distance(exact[i], moved[i], exact.type.element));
     }
     return noise;
   }
 
-  void ChangeFloats(const Type& type, const DeviceSet& active, Lanes& lanes,
-                    absl::FunctionRef<double(double)> change) {
-    if (!IsInexact(type.element)) return;
+  absl::Status ChangeFloats(const Type& type, const DeviceSet& active, Lanes& lanes,
+                            absl::FunctionRef<double(double)> change) {
+    if (!IsInexact(type.element)) return absl::OkStatus();
     TensorPtr last;  // Neighbours that shared a tensor go on sharing.
     TensorPtr last_changed;
     for (const int device : active) {
       if (lanes[device] != last) {
         last = lanes[device];
-        Tensor tensor = *last;
-        for (Scalar& x : tensor.elements) x = Scalar::Complex({change(x.real()), change(x.imag())});
+        RETURN_IF_ERROR(budget_.Turn());
+        ASSIGN_OR_RETURN(Tensor tensor, CopyOf(*last, budget_.pace()));
+        for (const int64_t i : budget_.pace().Upto(tensor.size())) {
+          tensor[i] = Scalar::Complex({change(tensor[i].real()), change(tensor[i].imag())});
+        }
         last_changed = budget_.Keep(std::move(tensor));
       }
       lanes[device] = last_changed;
     }
+    return budget_.pace().status();
   }
 
   // Completes the verdict of a mismatch. It stands even if the op at fault cannot be found.
@@ -329,7 +334,8 @@ class Verifier {
       RETURN_IF_ERROR(CheckDivides(whole, d, CountAlong(ShardingOf(id).dim(d))));
     }
     const double allowed =
-        std::max(ToleranceOf(whole.type.element) * ScaleOf(whole, arguments_), kLeastAllowed);
+        std::max(ToleranceOf(whole.type.element) * ScaleOf(whole, arguments_, budget_.pace()),
+                 kLeastAllowed);
     ASSIGN_OR_RETURN(const Comparison comparison, CompareTiles(wholes, tiles, ShardingOf(id),
                                                                allowed, devices_, active, budget_));
     if (!comparison.first.has_value()) return std::nullopt;
@@ -414,6 +420,7 @@ absl::StatusOr<Verdict> Verify(const Program& original, const DeviceProgram& pla
   if (status.ok() && verdict.outcome == Outcome::kMismatch && HasPendingFloatSum(plan)) {
     status = DoubtSignsOfZeros(verifier(Zeros::kUnsigned), verdict);
   }
+  RETURN_IF_ERROR(budget.pace().status());  // What it cut short is garbage.
   if (status.ok()) return verdict;
   if (!IsAboutTheRun(status)) return status;
   verdict.reason = ToDiagnostic(status);

@@ -1,6 +1,7 @@
 #include "core/check/verify/verify.h"
 
 #include <cmath>
+#include <complex>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -131,6 +132,30 @@ TEST(Interpreter, FollowsTheSpecification) {
   };
   // clang-format on
   for (const Case& c : cases) EXPECT_EQ(Evaluate(c), c.expected) << c.op;
+}
+
+// 67 is the first prime that goes through a convolution.
+TEST(Interpreter, TransformsALengthWithALargeFactorAsTheDefinitionDoes) {
+  for (const int n : {67, 2 * 71}) {
+    std::vector<int> signal;
+    for (int j = 0; j < n; ++j) signal.push_back(j * j * j % 11);
+    std::vector<std::string> spectrum;
+    for (int k = 0; k <= n / 2; ++k) {
+      std::complex<double> sum;
+      for (int j = 0; j < n; ++j) sum += std::polar<double>(signal[j], -2 * M_PI * j * k / n);
+      spectrum.push_back(absl::StrFormat("%.5g", sum.real()));
+      if (std::abs(sum.imag()) > 1e-9)
+        absl::StrAppendFormat(&spectrum.back(), "%+.5gi", sum.imag());
+    }
+    EXPECT_EQ(
+        Evaluate({.op = "stablehlo.fft",
+                  .operands = {absl::StrCat("[", absl::StrJoin(signal, ", "), "] : ", n, "xf64")},
+                  .result_type = absl::StrCat(n / 2 + 1, "xcomplex<f64>"),
+                  .attributes = absl::StrCat("fft_type = #stablehlo<fft_type RFFT>, "
+                                             "fft_length = array<i64: ",
+                                             n, ">")}),
+        absl::StrJoin(spectrum, " "));
+  }
 }
 
 // A module on a mesh x=2, whose argument %a has rows that x splits and %b is whole.

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "core/base/diagnostic.h"
+#include "core/base/pace.h"
 #include "core/base/status_macros.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
@@ -27,10 +29,17 @@ namespace {
 
 // Change it whenever the canonical form changes.
 constexpr std::string_view kVersion = "shardc plan 1";
+constexpr int64_t kStepsPerOp = 32;
 
-absl::StatusOr<std::string> Sha256(std::string_view bytes) {
+absl::StatusOr<std::string> Sha256(std::string_view bytes, Pace& pace) {
   std::array<unsigned char, 32> digest{};
-  if (EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha256(), nullptr) != 1) {
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> state(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  bool ok = state != nullptr && EVP_DigestInit_ex(state.get(), EVP_sha256(), nullptr) == 1;
+  pace.InPieces(bytes, [&](std::string_view piece) {
+    ok = ok && EVP_DigestUpdate(state.get(), piece.data(), piece.size()) == 1;
+  });
+  RETURN_IF_ERROR(pace.status());
+  if (!ok || EVP_DigestFinal_ex(state.get(), digest.data(), nullptr) != 1) {
     return Bug("libcrypto could not compute SHA-256");
   }
   return std::string(digest.begin(), digest.end());
@@ -69,31 +78,39 @@ struct Form {
 };
 
 // The little-endian bytes of the elements, or of just one if all are equal.
-absl::StatusOr<std::string> LiteralBytes(std::string_view text, const Type& type) {
+absl::StatusOr<std::string> LiteralBytes(std::string_view text, const Type& type, Pace& pace) {
   const std::optional<std::string> splat = SplatLiteral(text, type);
   const ElementType part = PartType(type.element);
   std::string bytes;
   // The largest constants are written this way, and need not be decoded.
-  if (!splat.has_value() && text.starts_with("\"0x") && BitWidth(part) % 8 == 0 &&
-      absl::HexStringToBytes(text.substr(3, text.size() - 4), &bytes)) {
-    return bytes;
+  if (!splat.has_value() && text.starts_with("\"0x") && BitWidth(part) % 8 == 0) {
+    bool is_hex = true;
+    std::string decoded;
+    bytes.reserve(text.size() / 2);
+    pace.InPieces(text.substr(3, text.size() - 4), [&](std::string_view digits) {
+      is_hex = is_hex && absl::HexStringToBytes(digits, &decoded);
+      bytes += decoded;
+    });
+    if (is_hex) return bytes;
+    bytes.clear();
   }
-  ASSIGN_OR_RETURN(
-      const std::vector<Scalar> elements,
-      splat.has_value() ? DecodeLiteral(*splat, type.WithDims({})) : DecodeLiteral(text, type));
+  ASSIGN_OR_RETURN(const std::vector<Scalar> elements,
+                   splat.has_value() ? DecodeLiteral(*splat, type.WithDims({}))
+                                     : DecodeLiteral(text, type, pace));
   const auto add = [&](Scalar value) {
     const uint64_t bits = ToBits(value, part);
     for (int shift = 0; shift < BitWidth(part); shift += 8)
       bytes.push_back(static_cast<char>(bits >> shift));
   };
-  for (const Scalar element : elements) {
+  for (const int64_t i : pace.Upto(std::ssize(elements))) {
+    const Scalar element = elements[i];
     add(element);
     if (part != type.element) add(Scalar::Real(element.imag()));
   }
   return bytes;
 }
 
-absl::StatusOr<Form> FormOfAttributes(const OpView& op) {
+absl::StatusOr<Form> FormOfAttributes(const OpView& op, Pace& pace) {
   Form form;
   form.Text(OpName(op));
   if (op.kind() == OpKind::kCollective) {
@@ -107,8 +124,9 @@ absl::StatusOr<Form> FormOfAttributes(const OpView& op) {
     if (attribute.name == attr::kBackendConfig && Has(op, Trait::kPartitionedByCallback)) continue;
     form.Text(attribute.name).Numbers(attribute.ints);
     if (attribute.kind == AttributeKind::kLiteral && op.result_count() > 0) {
-      ASSIGN_OR_RETURN(const std::string bytes, LiteralBytes(attribute.text, op.result_type()));
-      ASSIGN_OR_RETURN(const std::string digest, Sha256(bytes));
+      ASSIGN_OR_RETURN(const std::string bytes,
+                       LiteralBytes(attribute.text, op.result_type(), pace));
+      ASSIGN_OR_RETURN(const std::string digest, Sha256(bytes, pace));
       form.Text(digest);
     } else {
       form.Text(attribute.text);
@@ -121,10 +139,10 @@ absl::StatusOr<Form> FormOfAttributes(const OpView& op) {
 // attributes, are written out where they first appear, and by their number after that.
 class Writer {
  public:
-  Writer(const DeviceProgram& device, Context& context)
+  Writer(const DeviceProgram& device, Pace& pace)
       : device_(device),
         program_(device.program),
-        context_(context),
+        pace_(pace),
         numbers_(program_.value_ids().size()) {}
 
   absl::StatusOr<std::string> Write() {
@@ -187,7 +205,7 @@ class Writer {
       form_.Number(entry->second);
       return absl::OkStatus();
     }
-    ASSIGN_OR_RETURN(const Form head, FormOfAttributes(op));
+    ASSIGN_OR_RETURN(const Form head, FormOfAttributes(op, pace_));
     entry->second = WriteShared(head.bytes);
     return absl::OkStatus();
   }
@@ -196,8 +214,8 @@ class Writer {
     form_.Number(std::ssize(region.arguments)).Number(std::ssize(region.ops));
     for (const ValueId argument : region.arguments) Define(argument);
     for (const OpId id : region.ops) {
-      RETURN_IF_ERROR(context_.Poll());
       const OpView op = program_.op(id);
+      if (!pace_.Go(kStepsPerOp + op.operand_count() + op.result_count())) return pace_.status();
       RETURN_IF_ERROR(WriteHead(op));
       WriteUses(op.operands());
       form_.Number(std::ssize(op.regions())).Number(op.result_count());
@@ -211,7 +229,7 @@ class Writer {
 
   const DeviceProgram& device_;
   const Program& program_;
-  Context& context_;
+  Pace& pace_;
   Form form_;
   IdVector<ValueId, int32_t> numbers_;
   int32_t next_number_ = 0;
@@ -223,8 +241,9 @@ class Writer {
 }  // namespace
 
 absl::StatusOr<std::string> PlanDigest(const DeviceProgram& device, Context& context) {
-  ASSIGN_OR_RETURN(const std::string form, Writer(device, context).Write());
-  ASSIGN_OR_RETURN(const std::string digest, Sha256(form));
+  Pace pace(context);
+  ASSIGN_OR_RETURN(const std::string form, Writer(device, pace).Write());
+  ASSIGN_OR_RETURN(const std::string digest, Sha256(form, pace));
   return absl::BytesToHexString(digest);
 }
 

@@ -148,7 +148,10 @@ void OpWriter::WriteTerminator(std::string_view terminator, absl::Span<const Wri
 
 // The ops that a collective is expanded into have its location.
 absl::Status OpWriter::WriteOp(Source& source, const OpView& op) {
-  RETURN_IF_ERROR(context_.Poll());
+  constexpr int64_t kBytesPerUnit = 256;
+  const int64_t written = std::ssize(text_) + std::ssize(aliases_);
+  const int64_t unpolled = std::max<int64_t>(written - std::exchange(polled_bytes_, written), 0);
+  RETURN_IF_ERROR(context_.Poll(1 + unpolled / kBytesPerUnit));
   const std::string_view outer = location_;
   if (op.kind() == OpKind::kCall || IsManualComputation(op)) {
     location_ = locations_.WrapperSuffix();

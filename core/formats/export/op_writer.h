@@ -84,6 +84,7 @@ class OpWriter {
   static WrittenList Lookup(const Source& source, ValueSpan values);
 
   Context& context_;
+  int64_t polled_bytes_ = 0;  // Of what it has written.
   Source local_;
   CollectiveExpander expander_;
   Source expansions_;

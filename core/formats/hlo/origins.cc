@@ -5,6 +5,7 @@
 
 #include "core/base/scope.h"
 #include "core/formats/hlo/values.h"
+#include "core/formats/text/short_names.h"
 #include "core/formats/text/stack_summary.h"
 
 namespace shardc::hlo {
@@ -36,10 +37,10 @@ OriginReader::OriginReader(const FrameTables& frames, Tables& tables)
   std::vector<CallStackId> places(1);
   for (const std::string_view row : frames.locations) {
     places.push_back(tables.call_stacks().Add(
-        {.file = RowOf(files, PositionOf(row, "file_name_id")),
+        {.file = ShortPath(RowOf(files, PositionOf(row, "file_name_id"))),
          .line = PositionOf(row, "line"),
          .column = PositionOf(row, "column"),
-         .function = RowOf(functions, PositionOf(row, "function_name_id"))}));
+         .function = ShortName(RowOf(functions, PositionOf(row, "function_name_id")))}));
   }
   // The first frame has no parent. XLA prints that as 1, and every other parent one too high.
   const int32_t none = frames.frames.empty() ? 0 : PositionOf(frames.frames[0], "parent_frame_id");
@@ -62,9 +63,10 @@ OriginId OriginReader::Of(const Instruction& instruction) {
   if (scope.empty() && frame == 0 && file.empty()) return {};
   const auto [entry, is_new] = known_.try_emplace(std::tuple(scope, frame, file, line));
   if (!is_new) return entry->second;
-  Origin origin = {.scope = Decoded(scope, tables_), .stack = RowOf(stacks_, frame)};
+  Origin origin = {.scope = ShortName(Decoded(scope, tables_)), .stack = RowOf(stacks_, frame)};
   if (!file.empty()) {
-    origin.stack = tables_.call_stacks().Add({.file = Decoded(file, tables_), .line = line});
+    origin.stack =
+        tables_.call_stacks().Add({.file = ShortPath(Decoded(file, tables_)), .line = line});
   }
   return entry->second = tables_.origins().Add(origin);
 }

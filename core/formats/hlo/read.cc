@@ -99,14 +99,14 @@ absl::StatusOr<CompiledModule> ReadCompiled(std::string_view bytes, std::vector<
                                             const Overrides& overrides, Context& context) {
   const auto tables = std::make_shared<Tables>();
   std::string storage;
-  ASSIGN_OR_RETURN(std::string_view text, DecodeText(bytes, context.limits(), storage));
+  ASSIGN_OR_RETURN(std::string_view text, DecodeText(bytes, context, storage));
   RETURN_IF_ERROR(RefuseAllButHlo(text));
   if (storage.empty()) {
     tables->Borrow(text);
   } else {
     text = tables->Adopt(std::move(storage));
   }
-  Cursor cursor(text);
+  Cursor cursor(text, context);
   ASSIGN_OR_RETURN(const Module module, ParseModule(text, cursor, *tables, context));
   CompiledModule compiled = {.device = {.program = Program(tables)},
                              .scheduled = Find(module.fields, "is_scheduled") == "true"};

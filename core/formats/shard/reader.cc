@@ -87,8 +87,8 @@ absl::Status CheckMesh(const Mesh& mesh, MeshSpan earlier, const Limits& limits)
 }
 
 // Meshes may be declared after their use, so they are read first.
-absl::Status ReadMeshes(std::string_view text, const Limits& limits, std::vector<Mesh>& meshes) {
-  Cursor cursor(text);
+absl::Status ReadMeshes(std::string_view text, Context& context, std::vector<Mesh>& meshes) {
+  Cursor cursor(text, context);
   for (std::string_view name = NextOpName(cursor); !name.empty(); name = NextOpName(cursor)) {
     if (!DeclaresMesh(name)) continue;
     if (cursor.Peek() == '(') {
@@ -96,7 +96,7 @@ absl::Status ReadMeshes(std::string_view text, const Limits& limits, std::vector
                                            "print the module without --mlir-print-op-generic"));
     }
     Mesh mesh = ReadMesh(cursor);
-    if (cursor.ok()) cursor.Fail(name.data(), CheckMesh(mesh, meshes, limits));
+    if (cursor.ok()) cursor.Fail(name.data(), CheckMesh(mesh, meshes, context.limits()));
     meshes.push_back(std::move(mesh));
   }
   return cursor.status();
@@ -271,9 +271,9 @@ class ModuleReader {
 
 }  // namespace
 
-bool IsShardDialect(std::string_view text) {
+bool IsShardDialect(std::string_view text, Context& context) {
   bool has_shared_ops = false;
-  Cursor cursor(text);
+  Cursor cursor(text, context);
   for (std::string_view name = NextOpName(cursor); !name.empty(); name = NextOpName(cursor)) {
     const std::string_view dialect = name.substr(0, name.find('.'));
     if (std::ranges::count(kOwnDialects, dialect) > 0) return true;
@@ -285,7 +285,7 @@ bool IsShardDialect(std::string_view text) {
 
 absl::StatusOr<Program> ReadShardDialect(std::string_view text, std::string_view entry,
                                          std::shared_ptr<Tables> tables, Context& context) {
-  RETURN_IF_ERROR(ReadMeshes(text, context.limits(), tables->meshes()));
+  RETURN_IF_ERROR(ReadMeshes(text, context, tables->meshes()));
   Program program(std::move(tables));
   ModuleReader reader(text, program, context);
   RETURN_IF_ERROR(reader.Read(entry));

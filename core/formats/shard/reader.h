@@ -12,7 +12,7 @@
 namespace shardc {
 
 // Whether the text has ops of those dialects, and no StableHLO before the first that only they use.
-bool IsShardDialect(std::string_view text);
+bool IsShardDialect(std::string_view text, Context& context);
 
 // `tables` must have adopted or borrowed `text`. `entry` is as ChooseEntry() takes it, and a
 // function that another calls does not count as public.

@@ -87,7 +87,7 @@ Integers ReadDense(MlirText& text) {
     cursor.Fail(where, SyntaxError("expected a list of integers"));
     return {};
   }
-  const absl::StatusOr<std::vector<Scalar>> elements = DecodeLiteral(literal, type);
+  const absl::StatusOr<std::vector<Scalar>> elements = DecodeLiteral(literal, type, cursor.pace());
   cursor.Fail(where, elements.status());
   if (!elements.ok()) return {};
   Integers read{.row_length = type.rank() == 2 ? type.dims[1] : 0};

@@ -20,6 +20,9 @@
 namespace shardc {
 namespace {
 
+// Of a Pace. It stands for what readers do with the token, too.
+constexpr int64_t kStepsPerToken = 4;
+
 enum class CharClass : uint8_t { kOther, kWord, kOpen, kClose, kQuote, kDash, kSlash, kStop };
 
 constexpr std::array<CharClass, 256> kClasses = [] {
@@ -55,6 +58,15 @@ Cursor::Cursor(std::string_view text)
       counted_(next_),
       line_start_(next_) {}
 
+Cursor::Cursor(std::string_view text, Context& context) : Cursor(text) { pace_ = Pace(context); }
+
+bool Cursor::Go(int64_t steps) {
+  if (pace_.Go(steps)) return true;
+  if (ok()) status_ = pace_.status();
+  next_ = end_;
+  return false;
+}
+
 void Cursor::Fail(const char* where, const absl::Status& status) {
   if (status.ok() || !ok()) return;
   status_ = At(PlaceOf(LocationOf(where)), status);
@@ -84,7 +96,7 @@ Location Cursor::LocationOf(const char* where) {
     counted_ = line_start_ = text_.data();
     line_ = 1;
   }
-  while (counted_ < where) {
+  while (counted_ < where && pace_.Go()) {
     const size_t newline = std::string_view(counted_, where).find('\n');
     if (newline == std::string_view::npos) {
       counted_ = where;
@@ -97,7 +109,7 @@ Location Cursor::LocationOf(const char* where) {
 }
 
 void Cursor::SkipBlanks() {
-  while (next_ != end_) {
+  while (next_ != end_ && Go()) {
     if (absl::ascii_isspace(*next_)) {
       ++next_;
     } else if (std::string_view(next_, end_).starts_with("//")) {
@@ -115,6 +127,7 @@ const char* Cursor::EndOfComment(const char* slash) const {
 const char* Cursor::EndOfString(const char* quote) {
   const std::string_view rest(quote, end_);
   for (size_t at = rest.find('"', 1); at != std::string_view::npos; at = rest.find('"', at + 1)) {
+    if (!Go()) return end_;
     const size_t backslashes = at - 1 - rest.find_last_not_of('\\', at - 1);
     if (backslashes % 2 == 0) return quote + at + 1;
   }
@@ -135,12 +148,14 @@ void Cursor::Expect(std::string_view text) {
 }
 
 std::string_view Cursor::Word() {
+  Go(kStepsPerToken);
   const char* start = Here();
   next_ = std::find_if_not(start, end_, [](char c) { return IsWordChar(c); });
   return {start, next_};
 }
 
 std::string_view Cursor::Name(char sigil) {
+  Go(kStepsPerToken);
   const char* start = Here();
   if (Consume(sigil)) {
     next_ = std::find_if_not(next_, end_, [](char c) { return IsWordChar(c) || c == '-'; });
@@ -195,6 +210,8 @@ std::string_view Cursor::SkipUntil(std::string_view stops) {
     const CharClass kind = Classify(*at);
     if (kind <= CharClass::kWord) {
       ++at;
+    } else if (!Go()) {
+      return {};
     } else if (depth == 0 && (kind == CharClass::kClose || IsOneOf(*at, stops))) {
       break;
     } else if (kind == CharClass::kQuote) {
@@ -240,6 +257,7 @@ void Cursor::List(char open, char close, absl::FunctionRef<void()> read_item) {
   Expect(open);
   if (!ok() || Consume(close)) return;
   do {
+    Go(kStepsPerToken);
     read_item();
   } while (Consume(','));
   Expect(close);

@@ -8,6 +8,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "core/base/context.h"
+#include "core/base/pace.h"
 #include "core/ir/program.h"
 
 namespace shardc {
@@ -16,9 +18,12 @@ namespace shardc {
 //
 // The first error sticks, and from then on the text seems to have ended: nothing more is consumed
 // and every read gives an empty result. So a reader need check ok() only before it relies on what
-// it read, and a loop that runs while something is consumed always ends.
+// it read, and a loop that runs while something is consumed always ends. An interruption of the
+// request is such an error.
 class Cursor {
  public:
+  Cursor(std::string_view text, Context& context);
+  // For a short text, or a quick look.
   explicit Cursor(std::string_view text);
 
   bool ok() const { return status_.ok(); }
@@ -27,6 +32,8 @@ class Cursor {
   void Fail(const char* where, const absl::Status& status);
   // Fails with "expected <what>", and says what stands here instead.
   void Expected(std::string_view what);
+  // For work on a part of the text that does not go through the cursor.
+  Pace& pace() { return pace_; }
   // Cheap as long as the positions asked for do not go backwards.
   Location LocationOf(const char* where);
 
@@ -98,6 +105,8 @@ class Cursor {
   std::string_view Resource(std::string_view name);
 
  private:
+  // Counts steps of a Pace, and fails if the request is interrupted.
+  bool Go(int64_t steps = 1);
   bool InText(const char* where) const;
   void SkipBlanks();
   void ReadResources();
@@ -111,6 +120,7 @@ class Cursor {
   const char* next_;
   const char* end_;
   absl::Status status_;
+  Pace pace_;
   const char* decoded_string_;  // What stands in for a position outside the text.
   absl::flat_hash_map<std::string_view, std::string_view> aliases_;  // And resources.
   int64_t expanded_bytes_ = 0;

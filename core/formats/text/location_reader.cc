@@ -10,7 +10,9 @@
 #include "core/base/limits.h"
 #include "core/base/scope.h"
 #include "core/formats/text/code_owner.h"
+#include "core/formats/text/short_names.h"
 #include "core/formats/text/stack_summary.h"
+#include "core/ir/origins.h"
 
 namespace shardc {
 namespace {
@@ -60,7 +62,9 @@ void LocationReader::Finish() {
     if (traced_function.empty()) traced_function = TracedFunction(tables_.origins()[id].scope);
   }
   StackSummarizer summarizer(tables_, traced_function);
-  for (const auto& [id, spelling] : unresolved_) summarizer.Summarize(tables_.origins()[id]);
+  for (const auto& [id, spelling] : unresolved_) {
+    if (cursor_.pace().Go(kMostFrames)) summarizer.Summarize(tables_.origins()[id]);
+  }
 }
 
 // A location only adds to messages, so one that is missing or too deep is unknown, not an error.
@@ -92,19 +96,20 @@ Origin LocationReader::ReadLocation(int depth) {
 
 // `"file":3:4 to :9`, `"name"` or `"name"(location)`.
 Origin LocationReader::ReadNamed(int depth) {
-  const std::string_view name = Unescape(cursor_.String(), tables_);
+  const std::string_view whole = Unescape(cursor_.String(), tables_);
   Origin origin;
   if (cursor_.Consume(':')) {
-    origin = {.file = name, .line = ReadPosition(cursor_)};
+    origin = {.file = ShortPath(whole), .line = ReadPosition(cursor_)};
     if (cursor_.Consume(':')) origin.column = ReadPosition(cursor_);
     if (cursor_.ConsumeWord("to")) {
       if (absl::ascii_isdigit(cursor_.Peek())) cursor_.Integer();
       if (cursor_.Consume(':')) cursor_.Integer();
     }
-    origin.stack =
-        tables_.call_stacks().Add({.file = name, .line = origin.line, .column = origin.column});
+    origin.stack = tables_.call_stacks().Add(
+        {.file = origin.file, .line = origin.line, .column = origin.column});
     return origin;
   }
+  const std::string_view name = ShortName(whole);
   if (cursor_.Consume('(')) {
     origin = ReadLocation(depth + 1);
     cursor_.Expect(')');

@@ -19,7 +19,7 @@ struct MlirText {
   MlirText(std::string_view text, Program& into, Context& request)
       : program(into),
         context(request),
-        cursor(text),
+        cursor(text, request),
         types(cursor, into.tables(), request.limits()),
         values(cursor),
         locations(cursor, into.tables(), request.limits()) {}

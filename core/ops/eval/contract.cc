@@ -6,12 +6,14 @@
 #include <optional>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/program.h"
@@ -23,6 +25,8 @@
 
 namespace shardc {
 namespace {
+
+constexpr int64_t kProductsPerStep = 16;  // Of a Pace, in a loop that the compiler vectorises.
 
 // Nested loops, each with its stride in the two operands and the result of a product.
 struct Loops {
@@ -66,11 +70,11 @@ Scalar Store(Number sum, ElementType result) {
 
 // Loops, as the offsets of each of their steps.
 struct Steps {
-  explicit Steps(const Loops& loops)
-      : lhs(Offsets(loops.sizes, loops.lhs)),
-        rhs(Offsets(loops.sizes, loops.rhs)),
-        out(Offsets(loops.sizes, loops.out)) {}
-  size_t size() const { return lhs.size(); }
+  Steps(const Loops& loops, Pace& pace)
+      : lhs(Offsets(loops.sizes, loops.lhs, pace)),
+        rhs(Offsets(loops.sizes, loops.rhs, pace)),
+        out(Offsets(loops.sizes, loops.out, pace)) {}
+  int64_t size() const { return std::ssize(lhs); }
 
   std::vector<int64_t> lhs, rhs, out;
 };
@@ -81,29 +85,31 @@ absl::Status ContractAs(Evaluation& op, const Tensor& lhs, const Contraction& pr
   const ElementType result = op.result().type.element;
   const bool converts_lhs = IsInexact(lhs.type.element) != IsInexact(result);
   const bool converts_rhs = IsInexact(rhs.type.element) != IsInexact(result);
-  const Steps batch(product.batch);
-  const Steps rows(product.rows);
-  const Steps columns(product.columns);
-  const Steps summed(product.summed);
-  std::vector<Number> matrix(summed.size() * columns.size());  // Packed for the innermost loop.
-  std::vector<Number> sums(columns.size());
-  for (size_t b = 0; b < batch.size(); ++b) {
+  Pace& pace = op.pace();
+  const Steps batch(product.batch, pace);
+  const Steps rows(product.rows, pace);
+  const Steps columns(product.columns, pace);
+  const Steps summed(product.summed, pace);
+  // Packed for the innermost loop.
+  std::vector<Number> matrix = pace.Filled<Number>(summed.size() * columns.size());
+  std::vector<Number> sums = pace.Filled<Number>(columns.size());
+  for (const int64_t b : pace.Upto(batch.size())) {
     Number* packed = matrix.data();
-    for (const int64_t k : summed.rhs) {
-      const int64_t start = product.rhs_base + batch.rhs[b] + k;
-      for (const int64_t j : columns.rhs)
-        *packed++ = Load<Number>(rhs, start + j, converts_rhs, result);
+    for (const int64_t k : pace.Upto(summed.size())) {
+      const int64_t start = product.rhs_base + batch.rhs[b] + summed.rhs[k];
+      for (const int64_t j : pace.Upto(columns.size()))
+        *packed++ = Load<Number>(rhs, start + columns.rhs[j], converts_rhs, result);
     }
-    for (size_t row = 0; row < rows.size(); ++row) {
+    for (const int64_t row : pace.Upto(rows.size())) {
       RETURN_IF_ERROR(op.host().Spend(std::ssize(matrix)));
       std::ranges::fill(sums, Number());
       const int64_t start = product.lhs_base + batch.lhs[b] + rows.lhs[row];
       const Number* next = matrix.data();
-      for (const int64_t k : summed.lhs) {
-        const auto factor = Load<Number>(lhs, start + k, converts_lhs, result);
+      for (const int64_t k : pace.Upto(summed.size(), 1 + columns.size() / kProductsPerStep)) {
+        const auto factor = Load<Number>(lhs, start + summed.lhs[k], converts_lhs, result);
         for (Number& sum : sums) sum += factor * *next++;
       }
-      for (size_t j = 0; j < sums.size(); ++j) {
+      for (const int64_t j : pace.Upto(columns.size())) {
         const int64_t out = product.out_base + batch.out[b] + rows.out[row] + columns.out[j];
         op.result()[out] = Store(Load<Number>(op.result(), out, false, result) + sums[j], result);
       }
@@ -185,9 +191,10 @@ absl::StatusOr<Sliding> Slide(const Evaluation& op, const Tensor& input, Scalar 
     spacing[dims[i]] = base_dilations[i];
   }
   RETURN_IF_ERROR(op.host().CanHold(type));
-  Sliding sliding{Tensor(type, fill), op.attributes().IntsOr(attr::kWindowStrides, count, 1),
+  ASSIGN_OR_RETURN(Tensor padded, Filled(type, fill, op.pace()));
+  Sliding sliding{std::move(padded), op.attributes().IntsOr(attr::kWindowStrides, count, 1),
                   op.attributes().IntsOr(dilation_name, count, 1)};
-  Spread(input, low, spacing, sliding.padded);
+  Spread(input, low, spacing, sliding.padded, op.pace());
   const Dims strides = View::Of(type.dims).strides;
   for (int64_t i = 0; i < count; ++i) {
     for (int64_t* step : {&sliding.window_strides[i], &sliding.element_strides[i]}) {
@@ -204,7 +211,7 @@ absl::StatusOr<Sliding> SlideOverAll(const Evaluation& op, const Tensor& input, 
 
 std::vector<int64_t> WindowSteps(const Evaluation& op, const Sliding& sliding) {
   return Offsets(op.attributes().IntsOr(attr::kWindowDimensions, op.operand().rank(), 1),
-                 sliding.element_strides);
+                 sliding.element_strides, op.pace());
 }
 
 // Result element i combines the initial values with the inputs at starts[i] plus each step.
@@ -217,12 +224,12 @@ absl::Status Fold(Evaluation& op, absl::Span<const Tensor* const> inputs,
     return from == to ? value : Convert(value, from, to);
   };
   std::vector<Scalar> values(2 * count);
-  for (int64_t i = 0; i < std::ssize(starts); ++i) {
+  for (const int64_t i : op.pace().Upto(std::ssize(starts))) {
     RETURN_IF_ERROR(op.host().Spend(std::ssize(steps)));
     for (int64_t k = 0; k < count; ++k) values[k] = promoted(k, op.operand(count + k)[0]);
-    for (const int64_t step : steps) {
+    for (const int64_t j : op.pace().Upto(std::ssize(steps))) {
       for (int64_t k = 0; k < count; ++k)
-        values[count + k] = promoted(k, (*inputs[k])[starts[i] + step]);
+        values[count + k] = promoted(k, (*inputs[k])[starts[i] + steps[j]]);
       op.host().Apply(0, values.data(), values.data());
     }
     for (int64_t k = 0; k < count; ++k) op.result(k)[i] = values[k];
@@ -230,22 +237,38 @@ absl::Status Fold(Evaluation& op, absl::Span<const Tensor* const> inputs,
   return absl::OkStatus();
 }
 
-// The offsets of one line of a tensor, in a stable order by `before`.
-std::vector<int64_t> SortedLine(std::vector<int64_t> offsets, int64_t start,
+// The offsets of one line of a tensor, in a stable order by `before`. It is a merge sort, which
+// unlike the library's can stop half-way, and is safe with a comparison that is no order.
+std::vector<int64_t> SortedLine(int64_t start, int64_t length, int64_t stride, Pace& pace,
                                 absl::FunctionRef<bool(int64_t, int64_t)> before) {
-  for (int64_t& offset : offsets) offset += start;
-  std::stable_sort(offsets.begin(), offsets.end(), before);
-  return offsets;
+  std::vector<int64_t> runs = Offsets({length}, {stride}, pace, start);
+  std::vector<int64_t> merged = pace.Filled<int64_t>(length);
+  for (int64_t width = 1; width < length; width *= 2) {
+    for (const int64_t pair : pace.Upto(CeilDivide(length, 2 * width))) {
+      const int64_t first = 2 * width * pair;
+      const int64_t middle = std::min(first + width, length);
+      const int64_t end = std::min(middle + width, length);
+      int64_t left = first;
+      int64_t right = middle;
+      for (const int64_t i : pace.Upto(end - first)) {
+        const bool from_right = left == middle || (right < end && before(runs[right], runs[left]));
+        merged[first + i] = runs[from_right ? right++ : left++];
+      }
+    }
+    runs.swap(merged);
+  }
+  return runs;
 }
 
 // Sorts one operand for each result, stably, and gives as much of each line as the result holds.
 absl::Status SortAlong(Evaluation& op, int64_t dim) {
   const Dims& shape = op.operand().dims();
   const Dims others = OtherDims(std::ssize(shape), {dim});
-  const std::vector<int64_t> line = OffsetsAlong(shape, {dim});
-  const std::vector<int64_t> starts = OffsetsAlong(shape, others);
-  const std::vector<int64_t> kept = OffsetsAlong(op.result().dims(), {dim});
-  const std::vector<int64_t> kept_starts = OffsetsAlong(op.result().dims(), others);
+  const int64_t stride = View::Of(shape).strides[dim];
+  Pace& pace = op.pace();
+  const std::vector<int64_t> starts = OffsetsAlong(shape, others, pace);
+  const std::vector<int64_t> kept = OffsetsAlong(op.result().dims(), {dim}, pace);
+  const std::vector<int64_t> kept_starts = OffsetsAlong(op.result().dims(), others, pace);
   std::vector<Scalar> pairs(2 * op.result_count());
   const auto before = [&](int64_t a, int64_t b) {
     for (int64_t k = 0; k < op.result_count(); ++k) {
@@ -255,11 +278,11 @@ absl::Status SortAlong(Evaluation& op, int64_t dim) {
     op.host().Apply(0, pairs.data(), pairs.data());
     return pairs[0].integer() != 0;
   };
-  for (size_t row = 0; row < starts.size(); ++row) {
-    RETURN_IF_ERROR(op.host().Spend(std::ssize(line)));
-    const std::vector<int64_t> sorted = SortedLine(line, starts[row], before);
+  for (const int64_t row : pace.Upto(std::ssize(starts))) {
+    RETURN_IF_ERROR(op.host().Spend(shape[dim]));
+    const std::vector<int64_t> sorted = SortedLine(starts[row], shape[dim], stride, pace, before);
     for (int64_t k = 0; k < op.result_count(); ++k) {
-      for (size_t i = 0; i < kept.size(); ++i)
+      for (const int64_t i : pace.Upto(std::ssize(kept)))
         op.result(k)[kept_starts[row] + kept[i]] = op.operand(k)[sorted[i]];
     }
   }
@@ -285,7 +308,7 @@ absl::Status EvalRaggedDot(Evaluation& op) {
   const Contraction whole = DotContraction(op, sums ? 1 : 0);
   const Tensor& sizes = op.operand(2);
   int64_t start = 0;
-  for (int64_t i = 0; i < sizes.size(); ++i) {
+  for (const int64_t i : op.pace().Upto(sizes.size())) {
     const Dims index = IndexAt(sizes.dims(), i);
     Contraction part = whole;
     Loops& loops = sums ? part.summed : part.rows;
@@ -351,8 +374,8 @@ absl::Status EvalReduce(Evaluation& op) {
   const Dims kept = OtherDims(std::ssize(shape), op.Ints(attr::kDimensions));
   std::vector<const Tensor*> inputs;
   for (int64_t k = 0; k < op.result_count(); ++k) inputs.push_back(&op.operand(k));
-  return Fold(op, inputs, OffsetsAlong(shape, kept),
-              OffsetsAlong(shape, OtherDims(std::ssize(shape), kept)));
+  return Fold(op, inputs, OffsetsAlong(shape, kept, op.pace()),
+              OffsetsAlong(shape, OtherDims(std::ssize(shape), kept), op.pace()));
 }
 
 // Padding holds the initial value.
@@ -364,7 +387,7 @@ absl::Status EvalReduceWindow(Evaluation& op) {
                      SlideOverAll(op, op.operand(k), op.operand(op.result_count() + k)[0]));
     inputs.push_back(&slidings[k].padded);
   }
-  return Fold(op, inputs, Offsets(op.result().dims(), slidings[0].window_strides),
+  return Fold(op, inputs, Offsets(op.result().dims(), slidings[0].window_strides, op.pace()),
               WindowSteps(op, slidings[0]));
 }
 
@@ -377,12 +400,14 @@ absl::Status EvalSelectAndScatter(Evaluation& op) {
   const auto promoted = [&](Scalar x) {
     return Convert(x, input.type.element, result.type.element);
   };
-  std::ranges::fill(result.elements, promoted(op.operand(2)[0]));
+  Pace& pace = op.pace();
+  const Scalar initial = promoted(op.operand(2)[0]);
+  for (const int64_t i : pace.Upto(result.size())) result[i] = initial;
   if (source.size() == 0) return absl::OkStatus();
-  Tensor places(input.type.WithElement(ElementType::kI64));
-  for (int64_t i = 0; i < places.size(); ++i) places[i] = Scalar::Integer(i);
+  ASSIGN_OR_RETURN(Tensor places, Filled(input.type.WithElement(ElementType::kI64), {}, pace));
+  for (const int64_t i : pace.Upto(places.size())) places[i] = Scalar::Integer(i);
   ASSIGN_OR_RETURN(const Sliding sliding, SlideOverAll(op, places, Scalar::Integer(-1)));
-  const std::vector<int64_t> starts = Offsets(source.dims(), sliding.window_strides);
+  const std::vector<int64_t> starts = Offsets(source.dims(), sliding.window_strides, pace);
   const std::vector<int64_t> steps = WindowSteps(op, sliding);
   const auto apply = [&](int region, Scalar a, Scalar b) {
     std::array<Scalar, 2> values = {a, b};
@@ -392,11 +417,11 @@ absl::Status EvalSelectAndScatter(Evaluation& op) {
   const bool filled = !op.Ints(kPaddingValue).empty();
   const Scalar fill = filled ? FromBits(op.Int(kPaddingValue), input.type.element) : Scalar();
   const auto at = [&](int64_t place) { return place < 0 ? fill : input[place]; };
-  for (int64_t i = 0; i < source.size(); ++i) {
+  for (const int64_t i : pace.Upto(source.size())) {
     RETURN_IF_ERROR(op.host().Spend(std::ssize(steps)));
     std::optional<int64_t> chosen;
-    for (const int64_t step : steps) {
-      const int64_t place = sliding.padded[starts[i] + step].integer();
+    for (const int64_t j : pace.Upto(std::ssize(steps))) {
+      const int64_t place = sliding.padded[starts[i] + steps[j]].integer();
       if (place < 0 && !filled) continue;
       if (!chosen || apply(0, at(*chosen), at(place)).integer() == 0) chosen = place;
     }
@@ -407,7 +432,7 @@ absl::Status EvalSelectAndScatter(Evaluation& op) {
 
 absl::Status EvalMap(Evaluation& op) {
   std::vector<Scalar> arguments(op.operand_count());
-  for (int64_t i = 0; i < op.result().size(); ++i) {
+  for (const int64_t i : op.pace().Upto(op.result().size())) {
     for (int64_t k = 0; k < op.operand_count(); ++k) arguments[k] = op.operand(k)[i];
     op.host().Apply(0, arguments.data(), &op.result()[i]);
   }
@@ -427,14 +452,13 @@ absl::Status EvalTopK(Evaluation& op) {
   const Tensor& input = op.operand();
   const int64_t length = input.dims().back();
   const int64_t k = op.Int(attr::kK);
-  const std::vector<int64_t> line = Offsets({length}, {1});
   const auto before = [&](int64_t a, int64_t b) {
     return Compare(input[a], input[b], input.type.element, /*total_order=*/true) == Order::kGreater;
   };
   for (int64_t row = 0; row < input.size() / length; ++row) {
     RETURN_IF_ERROR(op.host().Spend(length));
-    const std::vector<int64_t> sorted = SortedLine(line, row * length, before);
-    for (int64_t i = 0; i < k; ++i) {
+    const std::vector<int64_t> sorted = SortedLine(row * length, length, 1, op.pace(), before);
+    for (const int64_t i : op.pace().Upto(k)) {
       op.result(0)[row * k + i] = input[sorted[i]];
       op.result(1)[row * k + i] = Scalar::Integer(sorted[i] - row * length);
     }
@@ -449,7 +473,7 @@ absl::Status EvalLinalgGeneric(Evaluation& op) {
   std::vector<const Tensor*> tensors;
   const int64_t* loop = op.Ints(attr::kIndexing).data();
   for (int64_t k = 0; k < op.operand_count(); ++k) {
-    if (k >= inputs) op.result(k - inputs).elements = op.operand(k).elements;
+    if (k >= inputs) CopyElements(op.operand(k), op.result(k - inputs), op.pace());
     tensors.push_back(k < inputs ? &op.operand(k) : &op.result(k - inputs));
     const Dims strides = View::Of(op.operand(k).dims()).strides;
     for (int d = 0; d < op.operand(k).rank(); ++d, ++loop) {

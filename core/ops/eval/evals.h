@@ -45,7 +45,7 @@ EvalFunction EvalDotGeneral, EvalRaggedDot, EvalConvolution, EvalReduce, EvalRed
 EvalFunction EvalExactTopK;
 TermsFunction DotTerms, ConvolutionTerms, WindowTerms;
 
-// routines.cc
+// routines.cc and fft.cc
 EvalFunction EvalBatchNormGrad, EvalBatchNormInference, EvalBatchNormTraining, EvalCholesky,
     EvalFft, EvalTriangularSolve, EvalRngBitGenerator, EvalUnknownTarget, EvalIdentityTarget,
     EvalPotrfTarget;

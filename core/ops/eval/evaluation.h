@@ -13,6 +13,8 @@ namespace shardc {
 
 // One run of one op, whose shapes are static and have passed its shape function. The results come
 // filled with zeros, and at least one of them has an element.
+//
+// Every loop over elements goes through pace(). If that ends early, the results are not used.
 class Evaluation {
  public:
   // What the interpreter does for the op.
@@ -26,6 +28,7 @@ class Evaluation {
     virtual absl::Status Spend(int64_t work) = 0;
     // Whether a temporary tensor of this type may be made.
     virtual absl::Status CanHold(const Type& type) = 0;
+    virtual Pace& pace() = 0;
 
    protected:
     ~Host() = default;
@@ -43,6 +46,7 @@ class Evaluation {
   int64_t result_count() const { return std::ssize(results_); }
   Tensor& result(int64_t i = 0) const { return results_[i]; }
   Host& host() const { return host_; }
+  Pace& pace() const { return host_.pace(); }
 
  private:
   const Attributes& attributes_;

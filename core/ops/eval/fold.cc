@@ -45,8 +45,10 @@ class FoldingHost final : public Evaluation::Host {
     return absl::OkStatus();
   }
   absl::Status CanHold(const Type& type) override { return Spend(type.ElementCount()); }
+  Pace& pace() override { return pace_; }
 
  private:
+  Pace pace_;
   std::vector<ScalarProgram> regions_;
   int64_t left_ = kMostWork;
 };
@@ -124,7 +126,7 @@ void ApplyToElements(ElementFunction* function, const Evaluation& op) {
     next[k] = op.operand(k).elements.data();
     steps[k] = op.operand(k).rank() == 0 ? 0 : 1;
   }
-  for (int64_t i = 0; i < result.size(); ++i) {
+  for (const int64_t i : op.pace().Upto(result.size())) {
     for (int64_t k = 0; k < count; ++k) element.operands[k] = next[k][i * steps[k]];
     result[i] = element.Apply();
   }

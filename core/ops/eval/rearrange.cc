@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -21,7 +22,7 @@ namespace {
 // Fills the result from a view of the first operand.
 absl::Status GiveView(Evaluation& op, const View& source) {
   Tensor& result = op.result();
-  CopyBlock(result.dims(), op.operand(), source, result, View::Of(result.dims()));
+  CopyBlock(result.dims(), op.operand(), source, result, View::Of(result.dims()), op.pace());
   return absl::OkStatus();
 }
 
@@ -35,7 +36,7 @@ absl::Status GiveRanges(Evaluation& op, DimSpan starts, DimSpan lengths, DimSpan
     source.base = starts[i] * source.strides[dim];
     sizes[dim] = lengths[i];
     target.base = positions[i] * target.strides[dim];
-    CopyBlock(sizes, op.operand(i), source, op.result(), target);
+    CopyBlock(sizes, op.operand(i), source, op.result(), target, op.pace());
   }
   return absl::OkStatus();
 }
@@ -52,10 +53,12 @@ View ClampedView(const Evaluation& op, int64_t first, DimSpan sizes) {
 }
 
 // The parts of the elements, whose bits a bitcast keeps: two for each complex number.
-std::vector<uint64_t> PartBits(const Tensor& tensor) {
+std::vector<uint64_t> PartBits(const Tensor& tensor, Pace& pace) {
   const ElementType part = PartType(tensor.type.element);
   std::vector<uint64_t> bits;
-  for (const Scalar value : tensor.elements) {
+  bits.reserve(tensor.size() * (part == tensor.type.element ? 1 : 2));
+  for (const int64_t i : pace.Upto(tensor.size())) {
+    const Scalar value = tensor[i];
     bits.push_back(ToBits(value, part));
     if (part != tensor.type.element) bits.push_back(ToBits(Scalar::Real(value.imag()), part));
   }
@@ -101,16 +104,18 @@ Windows FindWindows(const Evaluation& op, const SlicingNames& names, const Tenso
   for (size_t i = 0; i < op.Ints(names.table_batch).size(); ++i) {
     batch_strides[op.Ints(names.indices_batch)[i]] = strides[op.Ints(names.table_batch)[i]];
   }
+  Pace& pace = op.pace();
   Windows windows{
-      .table_starts = Offsets(Pick(indices.dims(), batch_dims), Pick(batch_strides, batch_dims)),
-      .slice_starts = OffsetsAlong(slices, OtherDims(std::ssize(slices), window_dims)),
-      .table_steps = Offsets(Pick(slices, window_dims), Pick(strides, spanned)),
-      .slice_steps = OffsetsAlong(slices, window_dims)};
+      .table_starts =
+          Offsets(Pick(indices.dims(), batch_dims), Pick(batch_strides, batch_dims), pace),
+      .slice_starts = OffsetsAlong(slices, OtherDims(std::ssize(slices), window_dims), pace),
+      .table_steps = Offsets(Pick(slices, window_dims), Pick(strides, spanned), pace),
+      .slice_steps = OffsetsAlong(slices, window_dims, pace)};
 
-  const std::vector<int64_t> vectors = OffsetsAlong(indices.dims(), batch_dims);
+  const std::vector<int64_t> vectors = OffsetsAlong(indices.dims(), batch_dims, pace);
   const DimSpan indexed = op.Ints(names.indexed);
   const int64_t step = indexed.size() > 1 ? View::Of(indices.dims()).strides[vector_dim] : 0;
-  for (size_t i = 0; i < vectors.size(); ++i) {
+  for (const int64_t i : pace.Upto(std::ssize(vectors))) {
     int64_t& start = windows.table_starts[i];
     for (int64_t k = 0; k < std::ssize(indexed) && start >= 0; ++k) {
       const int64_t asked = indices.Index(vectors[i] + k * step);
@@ -132,22 +137,25 @@ absl::Status EvalConstant(Evaluation& op) {
                        "print the module with its large constants");
   }
   Tensor& result = op.result();
-  ASSIGN_OR_RETURN(result.elements, DecodeLiteral(value.text, result.type));
-  const Scalar splat = result[0];
-  result.elements.resize(result.type.ElementCount(), splat);
+  ASSIGN_OR_RETURN(std::vector<Scalar> given, DecodeLiteral(value.text, result.type, op.pace()));
+  if (given.size() == 1) {
+    for (const int64_t i : op.pace().Upto(result.size())) result[i] = given[0];
+  } else {
+    result.elements = std::move(given);
+  }
   return absl::OkStatus();
 }
 
 absl::Status EvalIota(Evaluation& op) {
   Tensor& result = op.result();
   const int64_t dim = op.Int(attr::kIotaDimension);
-  Tensor line(result.type.WithDims({result.dims()[dim]}));
-  for (int64_t i = 0; i < line.size(); ++i) {
+  ASSIGN_OR_RETURN(Tensor line, Filled(result.type.WithDims({result.dims()[dim]}), {}, op.pace()));
+  for (const int64_t i : op.pace().Upto(line.size())) {
     line[i] = Convert(Scalar::Integer(i), ElementType::kI64, result.type.element);
   }
   View source{.strides = Dims(result.rank())};
   source.strides[dim] = 1;
-  CopyBlock(result.dims(), line, source, result, View::Of(result.dims()));
+  CopyBlock(result.dims(), line, source, result, View::Of(result.dims()), op.pace());
   return absl::OkStatus();
 }
 
@@ -158,14 +166,14 @@ absl::Status EvalGetDimensionSize(Evaluation& op) {
 }
 
 absl::Status EvalBitcastConvert(Evaluation& op) {
-  const std::vector<uint64_t> parts = PartBits(op.operand());
+  const std::vector<uint64_t> parts = PartBits(op.operand(), op.pace());
   const int64_t part_width = BitWidth(PartType(op.operand().type.element));
   Tensor& result = op.result();
   const ElementType to = PartType(result.type.element);
   const auto part = [&](int64_t i) {
     return FromBits(BitsAt(parts, part_width, i, BitWidth(to)), to);
   };
-  for (int64_t i = 0; i < result.size(); ++i) {
+  for (const int64_t i : op.pace().Upto(result.size())) {
     result[i] = to == result.type.element
                     ? part(i)
                     : Scalar::Complex({part(2 * i).real(), part(2 * i + 1).real()});
@@ -201,14 +209,14 @@ absl::Status EvalPad(Evaluation& op) {
   const int rank = op.result().rank();
   Dims spacing = op.attributes().IntsOr(attr::kInteriorPadding, rank, 0);
   for (int64_t& gap : spacing) ++gap;
-  std::ranges::fill(op.result().elements, op.operand(1)[0]);
-  Spread(op.operand(), op.attributes().IntsOr(attr::kEdgePaddingLow, rank, 0), spacing,
-         op.result());
+  for (const int64_t i : op.pace().Upto(op.result().size())) op.result()[i] = op.operand(1)[0];
+  Spread(op.operand(), op.attributes().IntsOr(attr::kEdgePaddingLow, rank, 0), spacing, op.result(),
+         op.pace());
   return absl::OkStatus();
 }
 
 absl::Status EvalReshape(Evaluation& op) {
-  op.result().elements = op.operand().elements;
+  CopyElements(op.operand(), op.result(), op.pace());
   return absl::OkStatus();
 }
 
@@ -240,9 +248,9 @@ absl::Status EvalDynamicSlice(Evaluation& op) {
 
 absl::Status EvalDynamicUpdateSlice(Evaluation& op) {
   const Tensor& update = op.operand(1);
-  op.result().elements = op.operand().elements;
+  CopyElements(op.operand(), op.result(), op.pace());
   CopyBlock(update.dims(), update, View::Of(update.dims()), op.result(),
-            ClampedView(op, 2, update.dims()));
+            ClampedView(op, 2, update.dims()), op.pace());
   return absl::OkStatus();
 }
 
@@ -252,8 +260,8 @@ absl::Status EvalGather(Evaluation& op) {
   if (table.size() == 0) return absl::OkStatus();
   const Windows windows =
       FindWindows(op, kGatherNames, op.operand(1), slices.dims(), /*clamp=*/true);
-  for (size_t i = 0; i < windows.table_starts.size(); ++i) {
-    for (size_t j = 0; j < windows.table_steps.size(); ++j) {
+  for (const int64_t i : op.pace().Upto(std::ssize(windows.table_starts))) {
+    for (const int64_t j : op.pace().Upto(std::ssize(windows.table_steps))) {
       slices[windows.slice_starts[i] + windows.slice_steps[j]] =
           table[windows.table_starts[i] + windows.table_steps[j]];
     }
@@ -269,16 +277,16 @@ absl::Status EvalScatter(Evaluation& op) {
                    op.result(k).type.element);
   };
   for (int64_t k = 0; k < count; ++k) {
-    for (int64_t i = 0; i < op.result().size(); ++i) op.result(k)[i] = promoted(k, k, i);
+    for (const int64_t i : op.pace().Upto(op.result().size())) op.result(k)[i] = promoted(k, k, i);
   }
   const Tensor& updates = op.operand(count + 1);
   if (updates.size() == 0) return absl::OkStatus();
   const Windows windows =
       FindWindows(op, kScatterNames, op.operand(count), updates.dims(), /*clamp=*/false);
   std::vector<Scalar> values(2 * count);
-  for (size_t i = 0; i < windows.table_starts.size(); ++i) {
+  for (const int64_t i : op.pace().Upto(std::ssize(windows.table_starts))) {
     if (windows.table_starts[i] < 0) continue;
-    for (size_t j = 0; j < windows.table_steps.size(); ++j) {
+    for (const int64_t j : op.pace().Upto(std::ssize(windows.table_steps))) {
       const int64_t place = windows.table_starts[i] + windows.table_steps[j];
       for (int64_t k = 0; k < count; ++k) {
         values[k] = op.result(k)[place];

@@ -3,9 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
-#include <numbers>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -36,11 +34,12 @@ struct Feature {
   Feature(const Evaluation& op, int64_t index) {
     const Dims& shape = op.operand().dims();
     const int64_t dim = op.Int(attr::kFeatureIndex);
-    offsets = OffsetsAlong(shape, OtherDims(std::ssize(shape), {dim}));
-    const int64_t start = index * View::Of(shape).strides[dim];
-    for (int64_t& offset : offsets) offset += start;
+    const Dims others = OtherDims(std::ssize(shape), {dim});
+    const Dims strides = View::Of(shape).strides;
+    offsets = Offsets(Pick(shape, others), Pick(strides, others), op.pace(), index * strides[dim]);
   }
-  double count() const { return static_cast<double>(offsets.size()); }
+  int64_t size() const { return std::ssize(offsets); }
+  double count() const { return static_cast<double>(size()); }
 
   std::vector<int64_t> offsets;
 };
@@ -56,7 +55,8 @@ double InverseDeviation(const Evaluation& op, double variance) {
 void Normalize(Evaluation& op, const Feature& feature, int64_t index, double mean,
                double variance) {
   const double scale = op.operand(1)[index].real() * InverseDeviation(op, variance);
-  for (const int64_t i : feature.offsets) {
+  for (const int64_t k : op.pace().Upto(feature.size())) {
+    const int64_t i = feature.offsets[k];
     op.result()[i] =
         Scalar::Real((op.operand()[i].real() - mean) * scale + op.operand(2)[index].real());
   }
@@ -64,14 +64,14 @@ void Normalize(Evaluation& op, const Feature& feature, int64_t index, double mea
 
 // Factors the matrix at `start` in place, within one triangle. Gives 0, or the order of the first
 // leading minor that is not positive definite.
-int64_t FactorCholesky(Tensor& matrices, int64_t start, bool lower) {
+int64_t FactorCholesky(Tensor& matrices, int64_t start, bool lower, Pace& pace) {
   const int64_t n = matrices.dims().back();
   // The upper factor is the transpose of the lower factor of the transpose.
   const auto at = [&](int64_t i, int64_t j) -> Scalar& {
     return matrices[start + (lower ? i * n + j : j * n + i)];
   };
   for (int64_t j = 0; j < n; ++j) {
-    for (int64_t i = j; i < n; ++i) {
+    for (int64_t i = j; i < n && pace.Go(j + 1); ++i) {
       Complex rest = at(i, j).complex();
       for (int64_t k = 0; k < j; ++k) rest -= at(i, k).complex() * std::conj(at(j, k).complex());
       if (i == j && !(rest.real() > 0)) return j + 1;
@@ -88,10 +88,10 @@ absl::Status EvalPotrf(Evaluation& op) {
   constexpr std::string_view kUpper = "uplo = 85";  // 'U'
   const bool lower = !absl::StrContains(op.attributes().Text(attr::kMhloBackendConfig), kUpper) &&
                      !absl::StrContains(op.attributes().Text(attr::kBackendConfig), kUpper);
-  factors.elements = op.operand().elements;
+  CopyElements(op.operand(), factors, op.pace());
   for (int64_t i = 0; i < op.result(1).size(); ++i) {
     RETURN_IF_ERROR(op.host().Spend(n * n * n));
-    op.result(1)[i] = Scalar::Integer(FactorCholesky(factors, i * n * n, lower));
+    op.result(1)[i] = Scalar::Integer(FactorCholesky(factors, i * n * n, lower, op.pace()));
   }
   return absl::OkStatus();
 }
@@ -109,69 +109,10 @@ bool IsPotrf(const Evaluation& op, std::string_view target) {
              Type{.element = ElementType::kI32}.WithDims(dims.first(dims.size() - 2));
 }
 
-int64_t SmallestFactor(int64_t n) {
-  for (int64_t factor = 2; factor * factor <= n; ++factor) {
-    if (n % factor == 0) return factor;
-  }
-  return n;
-}
-
-// The discrete Fourier transform, by Cooley and Tukey's recursion on each prime factor. `roots`
-// are the powers of a root of unity whose order is a multiple of the length.
-absl::Status Transform(Evaluation& op, const std::vector<Complex>& roots,
-                       std::vector<Complex>& line) {
-  const int64_t n = std::ssize(line);
-  if (n == 1) return absl::OkStatus();
-  const int64_t radix = SmallestFactor(n);
-  RETURN_IF_ERROR(op.host().Spend(n * radix));
-  std::vector<Complex> sums(n);
-  std::vector<Complex> part(n / radix);
-  for (int64_t r = 0; r < radix; ++r) {
-    for (int64_t i = 0; i < n / radix; ++i) part[i] = line[i * radix + r];
-    RETURN_IF_ERROR(Transform(op, roots, part));
-    for (int64_t k = 0; k < n; ++k) {
-      sums[k] += roots[r * k % n * (std::ssize(roots) / n)] * part[k % (n / radix)];
-    }
-  }
-  line = std::move(sums);
-  return absl::OkStatus();
-}
-
-absl::Status TransformAlong(Evaluation& op, Tensor& tensor, int64_t dim, bool inverse) {
-  const std::vector<int64_t> steps = OffsetsAlong(tensor.dims(), {dim});
-  const auto n = static_cast<double>(steps.size());
-  std::vector<Complex> roots(steps.size());
-  for (size_t i = 0; i < roots.size(); ++i) {
-    roots[i] = std::polar(1.0, (inverse ? 2 : -2) * std::numbers::pi * static_cast<double>(i) / n);
-  }
-  std::vector<Complex> line(steps.size());
-  for (const int64_t start : OffsetsAlong(tensor.dims(), OtherDims(tensor.rank(), {dim}))) {
-    for (size_t i = 0; i < steps.size(); ++i) line[i] = tensor[start + steps[i]].complex();
-    RETURN_IF_ERROR(Transform(op, roots, line));
-    for (size_t i = 0; i < steps.size(); ++i) {
-      tensor[start + steps[i]] = Scalar::Complex(inverse ? line[i] / n : line[i]);
-    }
-  }
-  return absl::OkStatus();
-}
-
-// All `n` frequencies of real signals along the last dimension, from the first half of them.
-Tensor Mirrored(const Tensor& half, int64_t n) {
-  Type type = half.type;
-  const int64_t given = std::exchange(type.dims.back(), n);
-  Tensor whole(type);
-  for (int64_t i = 0; i < whole.size(); ++i) {
-    const Scalar* row = &half[i / n * given];
-    const int64_t k = i % n;
-    whole[i] = k < given ? row[k] : Scalar::Complex(std::conj(row[n - k].complex()));
-  }
-  return whole;
-}
-
 }  // namespace
 
 absl::Status EvalBatchNormGrad(Evaluation& op) {
-  for (int64_t f = 0; f < op.operand(1).size(); ++f) {
+  for (const int64_t f : op.pace().Upto(op.operand(1).size())) {
     const Feature feature(op, f);
     const double inverse = InverseDeviation(op, op.operand(3)[f].real());
     const auto normal = [&](int64_t i) {
@@ -179,11 +120,13 @@ absl::Status EvalBatchNormGrad(Evaluation& op) {
     };
     double scale_gradient = 0;
     double offset_gradient = 0;
-    for (const int64_t i : feature.offsets) {
+    for (const int64_t k : op.pace().Upto(feature.size())) {
+      const int64_t i = feature.offsets[k];
       scale_gradient += op.operand(4)[i].real() * normal(i);
       offset_gradient += op.operand(4)[i].real();
     }
-    for (const int64_t i : feature.offsets) {
+    for (const int64_t k : op.pace().Upto(feature.size())) {
+      const int64_t i = feature.offsets[k];
       const double shared = (offset_gradient + normal(i) * scale_gradient) / feature.count();
       op.result()[i] =
           Scalar::Real(op.operand(1)[f].real() * inverse * (op.operand(4)[i].real() - shared));
@@ -195,20 +138,21 @@ absl::Status EvalBatchNormGrad(Evaluation& op) {
 }
 
 absl::Status EvalBatchNormInference(Evaluation& op) {
-  for (int64_t f = 0; f < op.operand(1).size(); ++f) {
+  for (const int64_t f : op.pace().Upto(op.operand(1).size())) {
     Normalize(op, Feature(op, f), f, op.operand(3)[f].real(), op.operand(4)[f].real());
   }
   return absl::OkStatus();
 }
 
 absl::Status EvalBatchNormTraining(Evaluation& op) {
-  for (int64_t f = 0; f < op.operand(1).size(); ++f) {
+  for (const int64_t f : op.pace().Upto(op.operand(1).size())) {
     const Feature feature(op, f);
     double sum = 0;
     double squares = 0;
-    for (const int64_t i : feature.offsets) sum += op.operand()[i].real();
+    const auto value = [&](int64_t k) { return op.operand()[feature.offsets[k]].real(); };
+    for (const int64_t k : op.pace().Upto(feature.size())) sum += value(k);
     const double mean = sum / feature.count();
-    for (const int64_t i : feature.offsets) squares += std::pow(op.operand()[i].real() - mean, 2);
+    for (const int64_t k : op.pace().Upto(feature.size())) squares += std::pow(value(k) - mean, 2);
     Normalize(op, feature, f, mean, squares / feature.count());
     op.result(1)[f] = Scalar::Real(mean);
     op.result(2)[f] = Scalar::Real(squares / feature.count());
@@ -221,11 +165,11 @@ absl::Status EvalCholesky(Evaluation& op) {
   Tensor& factors = op.result();
   const int64_t n = factors.dims().back();
   const bool lower = op.attributes().Flag(attr::kLower);
-  factors.elements = op.operand().elements;
+  CopyElements(op.operand(), factors, op.pace());
   for (int64_t start = 0; start < factors.size(); start += n * n) {
     RETURN_IF_ERROR(op.host().Spend(n * n * n));
-    const bool failed = FactorCholesky(factors, start, lower) != 0;
-    for (int64_t i = 0; i < n * n; ++i) {
+    const bool failed = FactorCholesky(factors, start, lower, op.pace()) != 0;
+    for (const int64_t i : op.pace().Upto(n * n)) {
       if (lower ? i / n < i % n : i / n > i % n) factors[start + i] = {};
       if (failed) factors[start + i] = Scalar::Real(NAN);
     }
@@ -233,26 +177,11 @@ absl::Status EvalCholesky(Evaluation& op) {
   return absl::OkStatus();
 }
 
-absl::Status EvalFft(Evaluation& op) {
-  const std::string_view kind = op.attributes().Text(attr::kFftType);
-  const bool inverse = kind.starts_with('I');
-  Tensor& result = op.result();
-  Tensor data = op.operand();
-  const int64_t last = data.rank() - 1;
-  for (int64_t d = data.rank() - std::ssize(op.Ints(attr::kFftLength)); d <= last; ++d) {
-    if (d == last && kind == "IRFFT") data = Mirrored(data, result.dims().back());
-    RETURN_IF_ERROR(TransformAlong(op, data, d, inverse));
-  }
-  CopyBlock(result.dims(), data, View::Of(data.dims()), result, View::Of(result.dims()));
-  for (Scalar& value : result.elements) value = ElementOf(result, value.complex());
-  return absl::OkStatus();
-}
-
 // x a = b is solved as a' x' = b', with the transposes taken by strides.
 absl::Status EvalTriangularSolve(Evaluation& op) {
   const Tensor& a = op.operand();
   Tensor& x = op.result();
-  x.elements = op.operand(1).elements;
+  CopyElements(op.operand(1), x, op.pace());
   const std::string_view transpose = op.attributes().Text(attr::kTransposeA);
   const bool adjoint = transpose == "ADJOINT";
   const bool left = op.attributes().Flag(attr::kLeftSide);
@@ -261,16 +190,16 @@ absl::Status EvalTriangularSolve(Evaluation& op) {
   const bool unit = op.attributes().Flag(attr::kUnitDiagonal);
   const int64_t n = a.dims().back();
   const int64_t solved = x.rank() - (left ? 2 : 1);
-  const std::vector<int64_t> steps = OffsetsAlong(x.dims(), {solved});
+  const std::vector<int64_t> steps = OffsetsAlong(x.dims(), {solved}, op.pace());
   const int64_t block = x.dims()[x.rank() - 2] * x.dims().back();
-  for (const int64_t start : OffsetsAlong(x.dims(), OtherDims(x.rank(), {solved}))) {
+  for (const int64_t start : OffsetsAlong(x.dims(), OtherDims(x.rank(), {solved}), op.pace())) {
     RETURN_IF_ERROR(op.host().Spend(n * n));
     const auto entry = [&](int64_t i, int64_t j) {
       const Complex value = a[start / block * n * n + (flipped ? j * n + i : i * n + j)].complex();
       return adjoint ? std::conj(value) : value;
     };
     const auto row = [&](int64_t turn) { return forward ? turn : n - 1 - turn; };
-    for (int64_t turn = 0; turn < n; ++turn) {
+    for (const int64_t turn : op.pace().Upto(n, n)) {
       const int64_t i = row(turn);
       Complex rest = x[start + steps[i]].complex();
       for (int64_t k = 0; k < turn; ++k)
@@ -284,10 +213,12 @@ absl::Status EvalTriangularSolve(Evaluation& op) {
 // The specification asks only for a function of the state, so these are not XLA's bits.
 absl::Status EvalRngBitGenerator(Evaluation& op) {
   Random random(0);
-  for (const Scalar word : op.operand().elements) random = Random(random.Next() ^ word.natural());
+  for (const int64_t i : op.pace().Upto(op.operand().size()))
+    random = Random(random.Next() ^ op.operand()[i].natural());
   for (Tensor* result : {&op.result(0), &op.result(1)}) {
     const ElementType element = PartType(result->type.element);
-    for (Scalar& value : result->elements) value = FromBits(random.Next(), element);
+    for (const int64_t i : op.pace().Upto(result->size()))
+      (*result)[i] = FromBits(random.Next(), element);
   }
   return absl::OkStatus();
 }

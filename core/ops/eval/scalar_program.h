@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -20,6 +21,8 @@ class ScalarProgram {
   // Takes the values that the region uses from outside it.
   void Capture(absl::FunctionRef<Scalar(ValueId)> value_of);
   void Apply(const Scalar* arguments, Scalar* results);
+  // What one application costs, in scalar operations.
+  int64_t steps() const { return std::ssize(slots_); }
 
  private:
   struct Instruction {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "core/base/arithmetic.h"
+#include "core/base/status_macros.h"
 
 namespace shardc {
 
@@ -42,42 +44,63 @@ Dims IndexAt(DimSpan shape, int64_t offset) {
   return index;
 }
 
-std::vector<int64_t> Offsets(DimSpan sizes, DimSpan strides, int64_t base) {
+absl::StatusOr<Tensor> Filled(Type type, Scalar fill, Pace& pace) {
+  Tensor tensor;
+  tensor.elements = pace.Filled(type.ElementCount(), fill);
+  RETURN_IF_ERROR(pace.status());
+  tensor.type = std::move(type);
+  return tensor;
+}
+
+absl::StatusOr<Tensor> CopyOf(const Tensor& tensor, Pace& pace) {
+  ASSIGN_OR_RETURN(Tensor copy, Filled(tensor.type, {}, pace));
+  CopyElements(tensor, copy, pace);
+  RETURN_IF_ERROR(pace.status());
+  return copy;
+}
+
+std::vector<int64_t> Offsets(DimSpan sizes, DimSpan strides, Pace& pace, int64_t base) {
   if (absl::c_linear_search(sizes, 0)) return {};
-  std::vector<int64_t> offsets = {base};
+  std::vector<int64_t> offsets;
+  offsets.reserve(absl::c_accumulate(sizes, int64_t{1}, SaturatingMultiply));
+  offsets.push_back(base);
   for (size_t d = sizes.size(); d-- > 0;) {
-    const size_t inner = offsets.size();
-    offsets.resize(inner * sizes[d]);
-    for (size_t i = inner; i < offsets.size(); ++i) offsets[i] = offsets[i - inner] + strides[d];
+    for (const int64_t i : pace.Upto(std::ssize(offsets) * (sizes[d] - 1))) {
+      offsets.push_back(offsets[i] + strides[d]);
+    }
   }
   return offsets;
 }
 
-std::vector<int64_t> OffsetsAlong(DimSpan shape, DimSpan dims) {
-  return Offsets(Pick(shape, dims), Pick(View::Of(shape).strides, dims));
+std::vector<int64_t> OffsetsAlong(DimSpan shape, DimSpan dims, Pace& pace) {
+  return Offsets(Pick(shape, dims), Pick(View::Of(shape).strides, dims), pace);
+}
+
+void CopyElements(const Tensor& from, Tensor& to, Pace& pace) {
+  for (const int64_t i : pace.Upto(from.size())) to[i] = from[i];
 }
 
 void CopyBlock(DimSpan sizes, const Tensor& from, const View& source, Tensor& to,
-               const View& target) {
+               const View& target, Pace& pace) {
   if (absl::c_linear_search(sizes, 0)) return;
   if (sizes.empty()) {
     to[target.base] = from[source.base];
     return;
   }
   const DimSpan rows = sizes.first(sizes.size() - 1);
-  const std::vector<int64_t> reads = Offsets(rows, source.strides, source.base);
-  const std::vector<int64_t> writes = Offsets(rows, target.strides, target.base);
+  const std::vector<int64_t> reads = Offsets(rows, source.strides, pace, source.base);
+  const std::vector<int64_t> writes = Offsets(rows, target.strides, pace, target.base);
   const int64_t length = sizes.back();
   const int64_t read_step = source.strides.back();
   const int64_t write_step = target.strides.back();
-  for (size_t row = 0; row < reads.size(); ++row) {
+  for (const int64_t row : pace.Upto(std::ssize(reads))) {
     const Scalar* read = &from[reads[row]];
     Scalar* write = &to[writes[row]];
-    for (int64_t i = 0; i < length; ++i) write[i * write_step] = read[i * read_step];
+    for (const int64_t i : pace.Upto(length)) write[i * write_step] = read[i * read_step];
   }
 }
 
-void Spread(const Tensor& from, DimSpan low, DimSpan spacing, Tensor& to) {
+void Spread(const Tensor& from, DimSpan low, DimSpan spacing, Tensor& to, Pace& pace) {
   Dims sizes;
   View source = View::Of(from.dims());
   View target = View::Of(to.dims());
@@ -90,7 +113,7 @@ void Spread(const Tensor& from, DimSpan low, DimSpan spacing, Tensor& to) {
     target.base += (low[d] + first * spacing[d]) * target.strides[d];
     target.strides[d] *= std::min(spacing[d], to.dims()[d]);
   }
-  CopyBlock(sizes, from, source, to, target);
+  CopyBlock(sizes, from, source, to, target, pace);
 }
 
 }  // namespace shardc

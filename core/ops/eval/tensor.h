@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "core/base/pace.h"
 #include "core/ir/scalar.h"
 #include "core/ir/type.h"
 
@@ -17,6 +19,7 @@ namespace shardc {
 // order of a sum changes its result by about 1e-16, even in bf16.
 struct Tensor {
   Tensor() = default;
+  // For a small one. Others come from Filled().
   explicit Tensor(Type of, Scalar fill = {})
       : type(std::move(of)), elements(type.ElementCount(), fill) {}
 
@@ -46,15 +49,22 @@ Dims Pick(DimSpan values, DimSpan dims);
 // The index of the element at this row-major offset.
 Dims IndexAt(DimSpan shape, int64_t offset);
 
-// The offset of each element of a block, in row-major order.
-std::vector<int64_t> Offsets(DimSpan sizes, DimSpan strides, int64_t base = 0);
-// Those of the block that spans just these dimensions of `shape`.
-std::vector<int64_t> OffsetsAlong(DimSpan shape, DimSpan dims);
+absl::StatusOr<Tensor> Filled(Type type, Scalar fill, Pace& pace);
+absl::StatusOr<Tensor> CopyOf(const Tensor& tensor, Pace& pace);
 
+// The rest end early if `pace` does.
+
+// The offset of each element of a block, in row-major order.
+std::vector<int64_t> Offsets(DimSpan sizes, DimSpan strides, Pace& pace, int64_t base = 0);
+// Those of the block that spans just these dimensions of `shape`.
+std::vector<int64_t> OffsetsAlong(DimSpan shape, DimSpan dims, Pace& pace);
+
+// Both have the same number of elements.
+void CopyElements(const Tensor& from, Tensor& to, Pace& pace);
 void CopyBlock(DimSpan sizes, const Tensor& from, const View& source, Tensor& to,
-               const View& target);
+               const View& target, Pace& pace);
 
 // Writes element i of `from`, along each dimension, at low + i * spacing of `to`, if that is in it.
-void Spread(const Tensor& from, DimSpan low, DimSpan spacing, Tensor& to);
+void Spread(const Tensor& from, DimSpan low, DimSpan spacing, Tensor& to, Pace& pace);
 
 }  // namespace shardc

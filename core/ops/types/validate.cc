@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
 #include "core/base/limits.h"
+#include "core/base/pace.h"
 #include "core/base/status_macros.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
@@ -36,7 +37,7 @@ absl::StatusOr<std::vector<Type>> ResultTypes(const Program& program, const NewO
   return check.Run(Info(op.kind).shape, Info(op.kind).name);
 }
 
-absl::Status CheckSignature(const OpView& op) {
+absl::Status CheckSignature(const OpView& op, Context& context) {
   std::vector<TypeId> declared;
   for (const ValueId result : op.results()) declared.push_back(op.program().value(result).type);
   ASSIGN_OR_RETURN(const std::vector<Type> results,
@@ -55,7 +56,8 @@ absl::Status CheckSignature(const OpView& op) {
   }
   const Attribute* value = op.attributes().Find(attr::kValue);
   if (op.kind() == OpKind::kConstant && value->kind == AttributeKind::kLiteral) {
-    RETURN_IF_ERROR(CheckLiteral(value->text, op.result_type()));
+    Pace pace(context);
+    RETURN_IF_ERROR(CheckLiteral(value->text, op.result_type(), pace));
   }
   return op.attributes().Has(kWrittenRule) ? ParseWrittenRule(op).status() : absl::OkStatus();
 }
@@ -225,7 +227,7 @@ class Validator {
         RETURN_IF_ERROR(CheckValue(argument, scope));
       }
     }
-    if (IsNewSignature(op)) RETURN_IF_ERROR(CheckSignature(op));
+    if (IsNewSignature(op)) RETURN_IF_ERROR(CheckSignature(op, context_));
     if (op.kind() == OpKind::kShardingGroup) RETURN_IF_ERROR(CheckGroup(op, scope));
     if (op.kind() == OpKind::kManualComputation) {
       RETURN_IF_ERROR(CheckManual(op, scope, depth));
