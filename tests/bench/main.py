@@ -3,7 +3,18 @@
 import argparse
 import sys
 
-from tests.bench import accuracy, estimates, growth, install, micro, newest, plans, scale, serve
+from tests.bench import (
+    accuracy,
+    estimates,
+    growth,
+    install,
+    limits,
+    micro,
+    newest,
+    plans,
+    scale,
+    serve,
+)
 from tests.bench.gpu import measure as gpu
 from tests.bench.h100 import measure as h100
 from tests.bench.jit import measure as jit
@@ -20,6 +31,7 @@ _PARTS = {
     "memory": estimates.run_memory,
     "time": estimates.run_time,
     "micro": micro.run,
+    "limits": limits.run,
     "fresh": plans.run_held_out,
     "idioms": idioms.run,
     "newest": newest.run,
@@ -32,6 +44,7 @@ _PARTS = {
     "install": install.run,
 }
 _ONLY_WHEN_NAMED = (
+    "limits",
     "fresh",
     "idioms",
     "newest",

@@ -1,10 +1,8 @@
 """Latency and throughput of a server on loopback. The clients share the machine with it."""
 
-import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 
 from tests.bench import measure, report
@@ -54,14 +52,8 @@ def _client(address: str, load: _Load, end: float) -> list[float]:
     return latencies
 
 
-def _cpu_seconds(running: server.Server) -> float:
-    fields = Path(f"/proc/{running.process.pid}/stat").read_text().rpartition(")")[2].split()
-    user, system = fields[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
 def _row(running: server.Server, load: _Load, clients: int) -> dict[str, object]:
-    cpu_before = _cpu_seconds(running)
+    cpu_before = running.cpu_seconds()
     start = time.perf_counter()
     end = start + _SECONDS
     with ThreadPoolExecutor(clients) as pool:
@@ -76,7 +68,7 @@ def _row(running: server.Server, load: _Load, clients: int) -> dict[str, object]
         "calls/s": round(len(latencies) / seconds),
         "median ms": median,
         "p99 ms": statistics.quantiles(latencies, n=100, method="inclusive")[-1],
-        "CPU ms": 1e3 * (_cpu_seconds(running) - cpu_before) / len(latencies),
+        "CPU ms": 1e3 * (running.cpu_seconds() - cpu_before) / len(latencies),
         "peers' CPU ms": load.peer_ms,
         "peers / median": report.ratio(load.peer_ms, median),
     }

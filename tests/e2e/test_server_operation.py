@@ -17,7 +17,15 @@ from tests.load import calls, http2, limits
 from tests.load.calls import CHECK, NOT_SERVING, SERVING, WATCH, connect, outcome, start
 from tests.tools.certificates import issue
 from tests.tools.programs import ROOT
-from tests.tools.server import ANY_PORT, SERVICE, WITH_METRICS, serving, wait_until
+from tests.tools.server import (
+    ANY_PORT,
+    SERVICE,
+    WITH_METRICS,
+    cpu_seconds_of,
+    memory_bytes_of,
+    serving,
+    wait_until,
+)
 
 OUTER = ROOT / "examples" / "seed_matmul_outer.mlir"
 VERIFY = f"/{SERVICE}/Verify"
@@ -78,8 +86,12 @@ def test_health_of_an_unknown_service(channel):
     assert outcome(start(channel, calls.health_request("other"), CHECK)) == "NOT_FOUND"
     watching = watch(channel, "other")
     assert next(watching) == calls.SERVICE_UNKNOWN
-    assert outcome(start(channel, b"", "/grpc.health.v1.Health/List")) == "UNIMPLEMENTED"
     assert not watching.done()
+
+
+def test_health_lists_every_service(server):
+    listed = server.call(calls.LIST.removeprefix("/"), {})["statuses"]
+    assert listed == {name: {"status": "SERVING"} for name in ("", SERVICE, "liveness")}
 
 
 def test_a_compressed_health_check_is_understood(server):
@@ -177,21 +189,22 @@ def test_grpc_buffers_only_so_much_of_a_huge_message(server_binary):
     flags = ("--max-request-bytes", "1MiB", "--max-queue-bytes", "1MiB")
     with serving(server_binary, *flags) as server, connect(server.address) as channel:
         assert start(channel, bytes(250 * limits.MIB)).code() == grpc.StatusCode.RESOURCE_EXHAUSTED
-        assert server.memory_mib("VmHWM") < 200
+        assert server.own_peak_mib() < 200
         wait_until(lambda: outcome(start(channel, small())) == "OK")
 
 
 def test_memory_is_limited_for_each_request_and_given_back(server_binary):
     with (
-        serving(server_binary, "--max-memory-bytes", "100MiB") as server,
+        serving(server_binary, "--max-memory-bytes", "100MiB", *WITH_METRICS) as server,
         connect(server.address) as channel,
     ):
         fresh = server.memory_mib()
         refused = start(channel, limits.empty_functions())
         assert outcome(refused) == "TOO_MUCH_MEMORY"
         assert refused.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+        peak = server.metrics()['shardc_request_memory_bytes_sum{method="Compile"}']
+        assert 50 < peak / limits.MIB < 150
         assert outcome(start(channel, calls.corpus_request("scale_llama3_8b"))) == "OK"
-        assert fresh + 50 < server.memory_mib("VmHWM") < fresh + 250
         wait_until(lambda: server.memory_mib() < fresh + 25)
 
 
@@ -293,6 +306,59 @@ def test_grpcs_own_retries_apply_to_shedding(server, channel):
         assert outcome(start(retrying, small())) == "OVERLOADED"
     assert server.metrics()[sheds] == before + 2
     running.cancel()
+
+
+# Workers and unread replies
+
+
+def test_a_worker_that_dies_takes_only_its_request(server, channel):
+    for number, code in [(signal.SIGKILL, "WORKER_LOST"), (signal.SIGUSR1, "INTERNAL")]:
+        assert outcome(start(channel, small())) == "OK"
+        (worker,) = server.workers()
+        running, waiting = occupy(server, channel), start(channel, small())
+        before = cpu_seconds_of(worker)
+        wait_until(lambda: cpu_seconds_of(worker) > before)  # noqa: B023
+        os.kill(worker, number)
+        assert (outcome(running), outcome(waiting)) == (code, "OK")
+
+
+def test_a_worker_that_does_nothing_at_all_is_stopped_too(server, channel):
+    assert outcome(start(channel, small())) == "OK"
+    (worker,) = server.workers()
+    os.kill(worker, signal.SIGSTOP)
+    stuck = start(channel, small(), timeout=None)
+    server.await_metric(BUSY, 1)
+    stuck.cancel()
+    assert outcome(start(channel, small())) == "OK"
+
+
+@pytest.mark.parametrize("killed", ["server", "fork server"])
+def test_no_process_outlives_the_others(server_binary, killed):
+    with serving(server_binary, *ONE_WORKER) as server, connect(server.address) as channel:
+        running = occupy(server, channel)
+        wait_until(server.workers)
+        others = [server.fork_server(), *server.workers()]
+        os.kill(server.process.pid if killed == "server" else server.fork_server(), signal.SIGKILL)
+        wait_until(lambda: not any(memory_bytes_of(pid, "VmRSS") for pid in others))
+        assert server.process.wait(60) == (-signal.SIGKILL if killed == "server" else 1)
+        assert running.code() == grpc.StatusCode.UNAVAILABLE
+
+
+def test_unread_replies_make_way_for_those_that_are_read(server_binary):
+    unread, cut = "shardc_unread_bytes", "shardc_cut_replies_total"
+    with (
+        serving(server_binary, *ONE_WORKER, "--max-unread-bytes", "100KB") as server,
+        connect(server.address) as channel,
+        http2.Connection(server.address) as silent,
+    ):
+        reply = start(channel, limits.large_reply()).result()
+        server.await_metric(unread, 0)
+        silent.send_request(calls.COMPILE, limits.large_reply())
+        server.await_metric(unread, len(reply))
+        assert server.metrics()[cut] == 0
+        assert start(channel, limits.large_reply()).result() == reply
+        assert server.metrics()[cut] == 1
+        server.await_metric(unread, 0)
 
 
 # Drain

@@ -17,6 +17,7 @@ auto* target = shardc::FuzzFile;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's signature.
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  shardc::LimitSecondsBetweenPolls(2);  // 200 ms, at the sanitizers' tenth of the speed.
   for (int i = 1; i < *argc; ++i) {
     if (std::string_view((*argv)[i]) == "--specs") target = shardc::FuzzSpecs;
     if (std::string_view((*argv)[i]) == "--hlo") target = shardc::FuzzHlo;

@@ -1,10 +1,15 @@
 #include "tests/fuzz/targets.h"
 
+#include <algorithm>
+#include <ctime>
 #include <initializer_list>
+#include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/api/api.h"
 #include "core/base/limits.h"
@@ -19,16 +24,35 @@ constexpr Limits kLimits = {.max_request_bytes = 1 << 20,
                             .max_verify_bytes = 4 << 20,
                             .max_verify_work = 200'000};
 
-// Stands in for a deadline, so that only work that never polls can time out.
+double most_seconds_between_polls = std::numeric_limits<double>::infinity();
+
+// A count of polls stands in for a deadline, so that an input always takes the same path.
 template <typename Response, typename Request>
 absl::Status Call(api::Method<Request, Response>* method, const Request& request,
                   Response& response) {
-  constexpr int kMostPolls = 12;
+  constexpr int kMostPolls = 16;
   int polls = 0;
-  Context context(kLimits, [&polls] {
+  std::clock_t last_poll = std::clock();
+  std::clock_t longest = 0;
+  const auto note_gap = [&] {
+    const std::clock_t now = std::clock();
+    longest = std::max(longest, now - std::exchange(last_poll, now));
+  };
+  Context context(kLimits, [&] {
+    // Once it is late, polling again does not excuse going on.
+    if (polls <= kMostPolls) note_gap();
     return ++polls > kMostPolls ? absl::DeadlineExceededError("out of polls") : absl::OkStatus();
   });
-  return method(request, context, response);
+  const absl::Status status = method(request, context, response);
+  note_gap();
+  if (const double seconds = static_cast<double>(longest) / CLOCKS_PER_SEC;
+      seconds > most_seconds_between_polls) {
+    return absl::InternalError(absl::StrCat("it went on for ", seconds, " s without a poll"));
+  }
+  if (polls > kMostPolls && !absl::IsDeadlineExceeded(status)) {
+    return absl::InternalError(absl::StrCat("past its deadline, it gave ", status.ToString()));
+  }
+  return status;
 }
 
 absl::Status Compile(v1::CompileRequest request, std::initializer_list<v1::Part> parts) {
@@ -79,6 +103,8 @@ absl::Status Verify(const v1::CompileRequest& compile) {
 }
 
 }  // namespace
+
+void LimitSecondsBetweenPolls(double seconds) { most_seconds_between_polls = seconds; }
 
 absl::Status FuzzFile(std::string_view bytes) {
   ASSIGN_OR_RETURN(v1::CompileRequest request, api::ReadRequestFile(std::string(bytes), kLimits));

@@ -7,7 +7,11 @@
 
 namespace shardc {
 
-// Each gives the API's own error, and an internal one for a wrong plan.
+// From now on, a call that takes more CPU time than this without a poll gives an internal error.
+void LimitSecondsBetweenPolls(double seconds);
+
+// Each gives the API's own error, and an internal one for a wrong plan or for an answer that came
+// after its deadline.
 
 // Takes a file as the command would: a program in any dialect, or a typed request in any encoding.
 // Compiles it, exports it, converts it, explains it, and verifies it if it is small.

@@ -17,7 +17,8 @@ from tests.tools.shardc import Shardc
 COMPILE = f"/{SERVICE}/Compile"
 CHECK = "/grpc.health.v1.Health/Check"
 WATCH = "/grpc.health.v1.Health/Watch"
-# The replies of those two.
+LIST = "/grpc.health.v1.Health/List"
+# The replies of Check and Watch.
 SERVING, NOT_SERVING, SERVICE_UNKNOWN = b"\x08\x01", b"\x08\x02", b"\x08\x03"
 
 
@@ -39,6 +40,16 @@ def decode(type_name: str, data: bytes) -> Any:
     return _message_types()[type_name].FromString(data)
 
 
+def request_type(method: str) -> str:
+    """Of a method of the compiler."""
+    file = _message_types()["shardc.v1.CompileRequest"].DESCRIPTOR.file
+    return str(file.pool.FindMethodByName(f"{SERVICE}.{method}").input_type.full_name)
+
+
+def plan_of_json(text: str | bytes) -> Any:
+    return json_format.Parse(text, _message_types()["shardc.v1.CompileResponse"]())
+
+
 def health_request(service: str) -> bytes:
     return encode("grpc.health.v1.HealthCheckRequest", service=service)
 
@@ -58,8 +69,7 @@ def reply_in_process(shardc: Shardc, request: bytes) -> bytes:
         path = Path(folder) / "request.binpb"
         path.write_bytes(request)
         text = shardc.output("compile", path, "--format", "json", "--server", "local")
-    reply = json_format.Parse(text, _message_types()["shardc.v1.CompileResponse"]())
-    return reply.SerializeToString()
+    return plan_of_json(text).SerializeToString()
 
 
 def connect(

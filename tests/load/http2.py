@@ -42,6 +42,9 @@ class Connection:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._reader.close()
         self._socket.close()
 
@@ -83,6 +86,11 @@ class Connection:
         }
         block = b"".join(b"\0" + _literal(name) + _literal(text) for name, text in headers.items())
         self.send(HEADERS, _END_HEADERS, block, _STREAM)
+
+    def send_request(self, method: str, message: bytes) -> None:
+        """Of a small one. The reply is left unread, so only its first 64 KiB can be sent."""
+        self.begin_call(method)
+        self.send(DATA, END_STREAM, struct.pack(">BI", 0, len(message)) + message, _STREAM)
 
     def call(self, method: str, message: bytes, encoding: str = "identity") -> bytes:
         """The payloads of the answer, in which gRPC's servers leave the status as plain text."""

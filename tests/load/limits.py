@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.load import calls, http2
-from tests.tools.server import Server, serving
+from tests.tools.server import WITH_METRICS, Server, serving
 
 MIB = 1 << 20
 
@@ -65,6 +65,13 @@ def empty_functions() -> bytes:
     return calls.encode("shardc.v1.Program", text=(one * 8 * MIB).decode())
 
 
+def large_reply(depth: int = 13) -> bytes:
+    """A request of 2 KiB whose reply has about 60 * 2**depth bytes."""
+    return calls.encode(
+        "shardc.v1.CompileRequest", program={"data": call_tree(depth)}, parts=["PART_VALUES"]
+    )
+
+
 def _program(text: Callable[[], bytes]) -> Callable[[], bytes]:
     return lambda: calls.compile_request(text())
 
@@ -104,8 +111,12 @@ _SLOW_TO_SEND = Refusal("257 MiB, unannounced", _SIZE, lambda: bytes(257 * MIB),
 def capped_server(binary: Path) -> Iterator[Server]:
     """An allocation past the cap would end it."""
     cap = ("prlimit", f"--data={1024 * MIB}")
-    with serving(binary, stderr=subprocess.DEVNULL, under=cap) as server:
+    with serving(binary, *WITH_METRICS, stderr=subprocess.DEVNULL, under=cap) as server:
         yield server
+
+
+def _metered(server: Server) -> float:
+    return server.metrics().get('shardc_request_memory_bytes_sum{method="Compile"}', 0)
 
 
 def run(binary: Path) -> list[dict[str, object]]:
@@ -121,7 +132,10 @@ def run(binary: Path) -> list[dict[str, object]]:
                     "limit": refusal.flag,
                     "ms": round(1e3 * (time.perf_counter() - start)),
                     "server CPU ms": round(1e3 * (server.cpu_seconds() - cpu_before)),
-                    "peak MiB": round(server.memory_mib("VmHWM")),
+                    "peak MiB": round(server.own_peak_mib()),
+                    "worker's MiB": round(
+                        max(server.largest_worker_bytes(), _metered(server)) / MIB
+                    ),
                     "ok": refusal.flag in answer and server.stop() == 0,
                 }
             )

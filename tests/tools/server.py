@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 import json
+import os
+import re
 import socket
 import subprocess
 import time
@@ -59,20 +61,60 @@ class Server:
     def await_metric(self, name: str, value: float) -> None:
         wait_until(lambda: self.metrics().get(name) == value)
 
-    def memory_mib(self, kind: str = "VmRSS") -> float:
-        """Resident now, or with "VmHWM" at its peak."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split(f"{kind}:")[1].split()[0]) / 1024
+    def fork_server(self) -> int:
+        """The pid of the process that starts the workers."""
+        (pid,) = _children(self.process.pid)
+        return pid
+
+    def workers(self) -> list[int]:
+        """The pids of those that have started."""
+        return _children(self.fork_server())
+
+    def memory_mib(self) -> float:
+        """Resident now, with what its workers do not share with it."""
+        theirs = sum(memory_bytes_of(pid, "RssAnon") for pid in self.workers())
+        return (memory_bytes_of(self.process.pid, "VmRSS") + theirs) / 2**20
+
+    def own_peak_mib(self) -> float:
+        """Without its workers."""
+        return memory_bytes_of(self.process.pid, "VmHWM") / 2**20
+
+    def largest_worker_bytes(self) -> int:
+        """The peak of those that run now."""
+        return max((memory_bytes_of(pid, "VmHWM") for pid in self.workers()), default=0)
 
     def cpu_seconds(self) -> float:
-        """Of all its threads so far."""
-        # Linux's name for the CPU clock of another process, as clock_getcpuclockid() makes it.
-        return time.clock_gettime(~self.process.pid << 3 | 2)
+        """So far, with that of its workers. Of those that have ended, to 10 ms."""
+        fields = Path(f"/proc/{self.fork_server()}/stat").read_text().rpartition(")")[2].split()
+        ended = sum(map(int, fields[13:15])) / os.sysconf("SC_CLK_TCK")
+        return ended + sum(map(cpu_seconds_of, [self.process.pid, *self.workers()]))
 
     def stop(self) -> int:
         """Drains it, and gives its exit code."""
         self.process.terminate()
         return self.process.wait(TIMEOUT_SECONDS)
+
+
+def _children(pid: int) -> list[int]:
+    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+
+def memory_bytes_of(pid: int, kind: str) -> int:
+    """0 if the process has ended."""
+    try:
+        found = re.search(rf"{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    except OSError:
+        return 0
+    return int(found[1]) * 1024 if found else 0
+
+
+def cpu_seconds_of(pid: int) -> float:
+    """0 if the process is gone."""
+    try:
+        # Linux's name for the CPU clock of another process, as clock_getcpuclockid() makes it.
+        return time.clock_gettime(~pid << 3 | 2)
+    except OSError:
+        return 0
 
 
 def wait_until(condition: Callable[[], object]) -> None:
