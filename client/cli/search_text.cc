@@ -30,7 +30,21 @@ std::string Cost(const v1::SearchResponse& found, double cost) {
 // If there are many, it shows the largest.
 std::string FormatRules(const v1::SearchResponse& found, bool all) {
   std::vector<const v1::ShardingRule*> rules;
-  for (const v1::ShardingRule& rule : found.rules()) rules.push_back(&rule);
+  std::set<std::pair<std::string, std::string>> weights;
+  for (const v1::ShardingRule& rule : found.rules()) {
+    if (rule.role() == v1::ARGUMENT_ROLE_WEIGHT)
+      weights.emplace(rule.type(), rule.sharding().spec());
+  }
+  int64_t like_weights = 0;
+  for (const v1::ShardingRule& rule : found.rules()) {
+    if (!all && rule.role() == v1::ARGUMENT_ROLE_OPTIMIZER_STATE &&
+        weights.contains({rule.type(), rule.sharding().spec()})) {
+      like_weights += rule.arguments_size();
+    } else {
+      rules.push_back(&rule);
+    }
+  }
+  const size_t count = rules.size();
   const size_t shown = all ? rules.size() : std::min(rules.size(), kMostRules);
   std::ranges::stable_sort(rules, {}, [](const v1::ShardingRule* rule) {
     return std::pair(rule->role() != v1::ARGUMENT_ROLE_INPUT,
@@ -46,10 +60,14 @@ std::string FormatRules(const v1::SearchResponse& found, bool all) {
                                    {{"_", " "}})});
   }
   if (!all) table.Shorten("name", kNameWidth + 16);
-  const int64_t left = found.rules_size() - std::ssize(rules);
+  const auto left = static_cast<int64_t>(count - shown);
+  const std::string state =
+      like_weights > 0 ? absl::StrCat("  and ", FormatCount(like_weights, "tensor"),
+                                      " of optimizer state, each like a weight of its type\n")
+                       : "";
   return rules.empty()
              ? ""
-             : absl::StrCat("\narguments\n", table.Format(),
+             : absl::StrCat("\narguments\n", table.Format(), state,
                             left > 0 ? absl::StrCat("  and ", FormatCount(left, "smaller rule"),
                                                     "; see --all\n")
                                      : "");
@@ -115,8 +133,8 @@ std::string FormatMeshes(const v1::SearchResponse& found, bool all) {
                : mesh.fits() ? ""
                              : "too large"});
   }
-  return absl::StrCat("\nthe best of ", found.meshes_size(), " meshes, at a glance\n",
-                      table.Format());
+  return absl::StrCat("\nthe best of ", found.meshes_size(),
+                      " meshes, at a glance (each further axis must save 1%)\n", table.Format());
 }
 
 }  // namespace

@@ -124,11 +124,12 @@ void WriteRules(const autoshard::Strategist& strategist, const Outcome& outcome,
     rule.set_role(
         static_cast<v1::ArgumentRole>(static_cast<int>(strategist.roles()[arguments[0]]) + 1));
   }
-  out.set_code(ValidUtf8(autoshard::JaxCode(program, outcome.mesh, shardings, families)));
+  out.set_code(ValidUtf8(
+      autoshard::JaxCode(program, outcome.mesh, shardings, families, strategist.roles())));
 }
 
-std::string HoldsOver(const Outcome& outcome) {
-  const autoshard::Proof& proof = outcome.best->proof;
+std::string HoldsOver(const Outcome& outcome, bool in_bytes) {
+  const autoshard::Proof& proof = *outcome.proof;
   const MeshSpan meshes = outcome.program.meshes();
   const bool all_axes = proof.breadth.axes == AllAxes(meshes, outcome.mesh);
   std::string text = absl::StrCat("layouts on this mesh that place ",
@@ -144,16 +145,23 @@ std::string HoldsOver(const Outcome& outcome) {
   if (std::isfinite(proof.most_flops))
     absl::StrAppend(&text, ", with flops at most ", std::lround(100 * kFlopAllowance),
                     "% over the fewest");
+  const auto bytes = static_cast<double>(outcome.best->totals().bytes.value);
+  if (proof.bytes_per_element > 0) {
+    absl::StrAppend(&text, "; with so few flops, ", std::lround(1 / proof.bytes_per_element),
+                    " elements computed count as a byte");
+  } else if (in_bytes && bytes < 0.99 * proof.lower_bound) {
+    text += "; the plan lies outside those, and moves less";
+  }
   return ValidUtf8(text);
 }
 
 void WriteBound(const Outcome& outcome, const PartitionOptions& options, v1::SearchBound& out) {
-  const autoshard::Proof& proof = outcome.best->proof;
+  const autoshard::Proof& proof = *outcome.proof;
   out.set_unit(options.hardware.has_value() && !options.minimize_bytes ? "seconds" : "bytes");
   out.set_cost(proof.cost);
   out.set_lower_bound(proof.lower_bound);
   out.set_gap(proof.cost > 0 ? 1 - proof.lower_bound / proof.cost : 0);
-  out.set_holds_over(HoldsOver(outcome));
+  out.set_holds_over(HoldsOver(outcome, out.unit() == "bytes"));
   out.set_ops(outcome.ops);
   out.set_classes(outcome.classes);
   out.set_candidates(proof.candidates);
@@ -211,8 +219,7 @@ absl::Status RunSearch(const v1::SearchRequest& request, Context& context,
     pair.set_argument(tie.argument);
     pair.set_result(tie.result);
   }
-  if (outcome.fits && outcome.best->solved.fits)
-    WriteBound(outcome, options.plan, *response.mutable_bound());
+  if (outcome.proof.has_value()) WriteBound(outcome, options.plan, *response.mutable_bound());
   for (const autoshard::FoundPtr& found : outcome.alternatives) {
     RETURN_IF_ERROR(context.Poll(found->plan.device.steps.size()));
     v1::Alternative& added = *response.add_alternatives();

@@ -42,9 +42,8 @@ Figures Compare(const std::string& text, const std::optional<hardware::Hardware>
             static_cast<double>(timeline.peak.bytes)};
   }
   TimePrices times(*plan.machine, program.tables(), choices, resharder);
-  return {
-      Costs(graph, choices, resharder, &times).Total() / hardware->fast_link.bytes_per_second,
-      timeline.durations.step()};
+  return {Costs(graph, choices, resharder, &times).Total() / hardware->fast_link.bytes_per_second,
+          timeline.durations.step()};
 }
 
 // $T is a matrix of 4 MiB.

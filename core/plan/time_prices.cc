@@ -37,16 +37,16 @@ double TimePrices::OfWork(const Choice& choice) const {
       KernelSeconds(machine_.hardware(), WorkAlone(op, choice.flops, choice.elements, tiles)));
 }
 
+// Other choices may be for other meshes, so only those that are asked for are priced.
 TimePrices::OfChoice TimePrices::Of(ChoiceId id) {
-  while (known_choices_.size() <= id.index()) {
-    const Choice& choice = choices_[ChoiceId(known_choices_.size())];
-    OfChoice price = {.work = OfWork(choice)};
-    for (const auto& [collective, operand] : choice.exchanges) {
-      price.exchanges += OfCollective(*collective, operand);
-    }
-    known_choices_.Add(price);
-  }
-  return known_choices_[id];
+  if (known_choices_.size() <= id.index())
+    known_choices_.resize(static_cast<int32_t>(choices_.size()));
+  std::optional<OfChoice>& price = known_choices_[id];
+  if (price.has_value()) return *price;
+  price = {.work = OfWork(choices_[id])};
+  for (const auto& [collective, operand] : choices_[id].exchanges)
+    price->exchanges += OfCollective(*collective, operand);
+  return *price;
 }
 
 }  // namespace shardc

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/cost/hardware/machine.h"
@@ -42,7 +43,7 @@ class TimePrices {
   const Choices& choices_;
   Resharder& resharder_;
   absl::flat_hash_map<std::array<int32_t, 4>, double> reshards_;
-  IdVector<ChoiceId, OfChoice> known_choices_;
+  IdVector<ChoiceId, std::optional<OfChoice>> known_choices_;
 };
 
 }  // namespace shardc

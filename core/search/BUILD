@@ -22,4 +22,8 @@ shardc_stage(
 
 stage_tests(
     name = "tests",
+    deps = [
+        "//tests/random:generator",
+        "//tests/random:trial",
+    ],
 )

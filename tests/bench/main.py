@@ -20,6 +20,7 @@ from tests.bench.h100 import measure as h100
 from tests.bench.jit import measure as jit
 from tests.bench.large_steps import measure as large
 from tests.bench.maxtext import measure as maxtext
+from tests.bench.search import measure as search
 from tests.idioms import measure as idioms
 
 # Growth is first, while this process is small: see measure.Usage.
@@ -41,6 +42,7 @@ _PARTS = {
     "accuracy": accuracy.run,
     "gpu": gpu.run,
     "large": large.run,
+    "search": search.run,
     "install": install.run,
 }
 _ONLY_WHEN_NAMED = (
@@ -54,6 +56,7 @@ _ONLY_WHEN_NAMED = (
     "accuracy",
     "gpu",
     "large",
+    "search",
     "install",
 )
 

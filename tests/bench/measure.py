@@ -23,12 +23,17 @@ class Usage(NamedTuple):
 
 def compile_once(path: Path, output: IO[bytes], *flags: str) -> Usage:
     """What the whole process takes to write the plan to `output` as JSON."""
-    command = [str(Shardc().path), "compile", str(path), "--format", "json", *flags]
+    return run_once("compile", path, output, *flags)
+
+
+def run_once(name: str, path: Path, output: IO[bytes], *flags: str) -> Usage:
+    """The same for any command. A check that fails is no error."""
+    command = [str(Shardc().path), name, str(path), "--format", "json", *flags]
     with tempfile.TemporaryFile("w+") as log:
         child = subprocess.Popen(command, stdout=output, stderr=log)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
+        if child.returncode not in (0, 1):
             log.seek(0)
             raise CommandError(f"{path.name}: exit code {child.returncode}: {log.read()}")
     return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)

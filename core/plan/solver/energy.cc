@@ -65,14 +65,14 @@ void Energy::SetPrices(const IdVector<LoadId, double>& prices, Meter& meter) {
       const Load& load = problem_.loads[load_id];
       std::vector<double>& surcharge = surcharges[load.end == edge.ends[0] ? 0 : 1];
       for (size_t label = 0; label < surcharge.size(); ++label)
-        surcharge[label] += prices[load_id] * problem_.amounts[load.amounts][label];
+        surcharge[label] += prices[load_id] * problem_.amounts[load.amounts][label] / edge.weight;
     }
     Table& table = priced_tables_[id] =
         priced_[id] != 0 ? Table(plain.size(0), plain.size(1)) : Table();
     for (int32_t row = 0; row < table.size(0); ++row) {
       for (int32_t column = 0; column < table.size(1); ++column) {
         if (const double cost = plain.at(row, column); cost > 0)
-          table.Set(row, column, edge.weight * cost + surcharges[0][row] + surcharges[1][column]);
+          table.Set(row, column, cost + surcharges[0][row] + surcharges[1][column]);
       }
     }
     meter.Charge(10 + int64_t{3} * table.size(0) * table.size(1));

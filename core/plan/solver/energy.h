@@ -51,10 +51,10 @@ class Energy {
   const Table& table(EdgeId edge) const {
     return priced_[edge] != 0 ? priced_tables_[edge] : problem_.tables[problem_.edges[edge].table];
   }
-  double weight(EdgeId edge) const { return priced_[edge] != 0 ? 1 : problem_.edges[edge].weight; }
+  double weight(EdgeId edge) const { return problem_.edges[edge].weight; }
   // Of the arc's edge, for a state of its own variable and one of the other.
   double Of(const Arc& arc, int32_t own, int32_t other) const {
-    const double* line = table(arc.edge).line(arc.side, labels(arc.edge, arc.side)[own]);
+    const float* line = table(arc.edge).line(arc.side, labels(arc.edge, arc.side)[own]);
     return weight(arc.edge) * line[labels(arc.edge, 1 - arc.side)[other]];
   }
   double Of(const Assignment& states) const;

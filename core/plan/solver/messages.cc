@@ -12,6 +12,13 @@
 namespace shardc::solver {
 namespace {
 
+// A message that was too high would spoil the bound. This covers the rounding of three floats.
+constexpr double kRoundedDown = 1 - 2.5e-7;
+
+void TakeLower(float own, const float* __restrict line, int32_t count, float* __restrict sums) {
+  for (int32_t i = 0; i < count; ++i) sums[i] = own + line[i] < sums[i] ? own + line[i] : sums[i];
+}
+
 // Grows a tree along the dearest edges. Each variable then has a decided neighbour to break its
 // ties, and small tensors adapt to large ones.
 std::vector<VariableId> DecodingOrder(const Energy& energy) {
@@ -53,6 +60,7 @@ Messages::Messages(const Energy& energy, Meter& meter)
     size += table.size(0) + table.size(1);
   }
   values_.resize(size);
+  previous_.resize(size);
   for (const VariableId variable : energy.variables()) {
     const std::vector<Arc>& arcs = energy.arcs(variable);
     const int64_t later = absl::c_count_if(arcs, [&](const Arc& a) { return a.other > variable; });
@@ -87,29 +95,24 @@ double Messages::Send(const Arc& arc, double share) {
   for (int32_t label = 0; label < own_count; ++label)
     by_label_[label] = share * by_label_[label] - received[label];
 
-  // No entry is negative, so a label that costs more than the whole message so far changes nothing.
-  double* __restrict message = Into(arc.edge, 1 - arc.side);
+  // In units of the weight, and above the least. No entry is negative, so a label that costs more
+  // than the whole message so far changes nothing.
   const auto best = static_cast<int32_t>(absl::c_min_element(by_label_) - by_label_.begin());
-  double highest = -kForbidden;
-  for (int32_t i = 0; i < count; ++i) {
-    message[i] = by_label_[best] + weight * table.line(arc.side, best)[i];
-    highest = std::max(highest, message[i]);
-  }
+  const double base = by_label_[best];
+  sums_.assign(table.line(arc.side, best), table.line(arc.side, best) + count);
+  const double highest = base + weight * *absl::c_max_element(sums_);
   int64_t lines = 0;
   for (int32_t label = 0; label < own_count; ++label) {
-    const double own = by_label_[label];
-    if (own >= highest || label == best) continue;
-    const double* __restrict line = table.line(arc.side, label);
-    for (int32_t i = 0; i < count; ++i) {
-      const double through = own + weight * line[i];
-      message[i] = through < message[i] ? through : message[i];
-    }
+    if (by_label_[label] >= highest || label == best) continue;
+    TakeLower(static_cast<float>((by_label_[label] - base) / weight), table.line(arc.side, label),
+              count, sums_.data());
     ++lines;
   }
-  const double least = *std::min_element(message, message + count);
-  for (int32_t i = 0; i < count; ++i) message[i] -= least;
-  meter_.Charge(30 + 2 * (std::ssize(belief_) + own_count + count) + lines * (count / 3 + 3));
-  return least;
+  const double least = *absl::c_min_element(sums_);
+  double* message = Into(arc.edge, 1 - arc.side);
+  for (int32_t i = 0; i < count; ++i) message[i] = kRoundedDown * weight * (sums_[i] - least);
+  meter_.Charge(30 + 3 * (std::ssize(belief_) + own_count + count) + lines * (count / 6 + 4));
+  return base + kRoundedDown * weight * least;
 }
 
 // All that a sweep takes off beliefs and messages is a constant of the energy. What is left of each
@@ -130,9 +133,25 @@ absl::StatusOr<double> Messages::Sweep(bool forward) {
   return bound;
 }
 
+// Passes drift in one direction for long, so each starts some way ahead of where the last ended, as
+// in Nesterov's method. That is given up for a while when the bound falls.
 absl::StatusOr<double> Messages::Pass() {
+  constexpr double kMostMomentum = 0.95;
+  const double momentum = std::min(rising_ / (rising_ + 1.0), kMostMomentum);
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const double value = values_[i];
+    values_[i] += momentum * (value - std::exchange(previous_[i], value));
+  }
+  meter_.Charge(std::ssize(values_));
   RETURN_IF_ERROR(Sweep(/*forward=*/true).status());
-  return Sweep(/*forward=*/false);
+  ASSIGN_OR_RETURN(const double bound, Sweep(/*forward=*/false));
+  rising_ = bound > std::exchange(bound_, bound) ? rising_ + 1 : 0;
+  return bound;
+}
+
+void Messages::Restart() {
+  rising_ = 0;
+  bound_ = kForbidden;
 }
 
 Assignment Messages::Decode() {
@@ -140,15 +159,17 @@ Assignment Messages::Decode() {
   for (const VariableId variable : decoding_order_) {
     belief_ = energy_.costs(variable);
     for (const Arc& arc : energy_.arcs(variable)) {
-      const bool decided = states[arc.other] >= 0;
-      const double* costs =
-          decided ? energy_.table(arc.edge).line(
-                        1 - arc.side, energy_.labels(arc.edge, 1 - arc.side)[states[arc.other]])
-                  : Into(arc.edge, arc.side);
-      const double weight = decided ? energy_.weight(arc.edge) : 1;
       const int32_t* labels = energy_.labels(arc.edge, arc.side).data();
-      for (size_t state = 0; state < belief_.size(); ++state)
-        belief_[state] += weight * costs[labels[state]];
+      const auto add = [&](const auto* costs, double weight) {
+        for (size_t state = 0; state < belief_.size(); ++state)
+          belief_[state] += weight * costs[labels[state]];
+      };
+      if (states[arc.other] < 0) {
+        add(Into(arc.edge, arc.side), 1);
+      } else {
+        const int32_t label = energy_.labels(arc.edge, 1 - arc.side)[states[arc.other]];
+        add(energy_.table(arc.edge).line(1 - arc.side, label), energy_.weight(arc.edge));
+      }
     }
     states[variable] = static_cast<int32_t>(absl::c_min_element(belief_) - belief_.begin());
     meter_.Charge((std::ssize(belief_) + 10) * (1 + std::ssize(energy_.arcs(variable))));

@@ -19,6 +19,8 @@ class Messages {
   Messages(const Energy& energy, Meter& meter);
 
   void Clear();
+  // Call it when the energy has changed.
+  void Restart();
   // One pass in each direction. Returns a lower bound on the energy.
   absl::StatusOr<double> Pass();
   // The cost of each state with all that the edges have moved into it. The least is the likeliest.
@@ -36,10 +38,14 @@ class Messages {
   Meter& meter_;
   IdVector<EdgeId, std::array<int64_t, 2>> offsets_;
   std::vector<double> values_;
+  std::vector<double> previous_;         // After the pass before the last.
+  double bound_ = kForbidden;            // Of the last pass.
+  int rising_ = 0;                       // For so many passes.
   IdVector<VariableId, double> shares_;  // Of its belief, for each edge in one direction.
   std::vector<VariableId> decoding_order_;
   std::vector<double> belief_;
   std::vector<double> by_label_;
+  std::vector<float> sums_;
 };
 
 }  // namespace shardc::solver

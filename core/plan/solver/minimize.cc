@@ -13,10 +13,12 @@
 namespace shardc::solver {
 namespace {
 
-constexpr int kMostRounds = 12;
-constexpr int kPassesPerRound = 2;
-// A round must close this share of the gap for another to follow.
-constexpr double kLeastProgress = 0.1;
+constexpr int kPassesPerRound = 3;
+// It gives up after so many rounds in a row that each close less than this share of the gap.
+constexpr int kMostIdleRounds = 2;
+constexpr double kLeastProgress = 0.03;
+// Of the gain over Precision::to_beat, so much may be in doubt.
+constexpr double kShareInDoubt = 0.15;
 constexpr size_t kLikelyStates = 3;
 
 IdVector<VariableId, Shortlist> Both(const Assignment& present, const Assignment& proposed) {
@@ -48,10 +50,16 @@ IdVector<VariableId, Shortlist> WithLikeliest(const Assignment& present, Message
 }  // namespace
 
 absl::StatusOr<Minimum> Minimize(const Energy& energy, Messages& messages,
-                                 std::optional<Assignment> start, double tolerance, Meter& meter) {
+                                 std::optional<Assignment> start, Precision precision,
+                                 Meter& meter) {
   Minimum best{.energy = start ? energy.Of(*start) : kForbidden, .bound = -kForbidden};
   if (start) best.states = *std::move(start);
-  for (int round = 0; round < kMostRounds; ++round) {
+  messages.Restart();
+  const auto is_precise = [&] {
+    return best.energy - best.bound <=
+           std::max(precision.tolerance, kShareInDoubt * (precision.to_beat - best.energy));
+  };
+  for (int round = 0, idle = 0; round < precision.most_rounds && idle < kMostIdleRounds; ++round) {
     const double gap = best.energy - best.bound;
     for (int pass = 0; pass < kPassesPerRound; ++pass) {
       ASSIGN_OR_RETURN(const double bound, messages.Pass());
@@ -63,11 +71,11 @@ absl::StatusOr<Minimum> Minimize(const Energy& energy, Messages& messages,
     }
     best.states = std::move(proposed);
     best.energy = energy.Of(best.states);
-    const double left = best.energy - best.bound;
-    if (left <= tolerance || left > (1 - kLeastProgress) * gap) break;
+    if (is_precise() || meter.steps() > precision.last_step) break;
+    idle = best.energy - best.bound > (1 - kLeastProgress) * gap ? idle + 1 : 0;
   }
-  const double gap = best.energy - best.bound;
-  if (gap > tolerance) {
+  if (!is_precise()) {
+    const double gap = best.energy - best.bound;
     ASSIGN_OR_RETURN(best.states,
                      BestOfShortlists(energy, WithLikeliest(best.states, messages, gap), meter));
     best.energy = energy.Of(best.states);

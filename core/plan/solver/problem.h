@@ -2,6 +2,7 @@
 // programs or meshes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -29,31 +30,34 @@ struct End {
   friend bool operator==(const End&, const End&) = default;
 };
 
-// Costs that are finite and not negative, by the labels of two ends.
+// Costs that are not negative, by the labels of two ends. They are rounded to floats, as most of
+// the solver's time goes into reading them.
 class Table {
  public:
   Table() = default;
   Table(int32_t rows, int32_t columns) : sizes_{rows, columns} {
-    for (std::vector<double>& entries : entries_) entries.resize(int64_t{rows} * columns);
+    for (std::vector<float>& entries : entries_) entries.resize(int64_t{rows} * columns);
   }
 
   int32_t size(int side) const { return sizes_[side]; }
   // The costs for one label of the end `side`, by the labels of the other end.
-  const double* line(int side, int32_t label) const {
+  const float* line(int side, int32_t label) const {
     return entries_[side].data() + int64_t{label} * sizes_[1 - side];
   }
   double at(int32_t row, int32_t column) const { return line(0, row)[column]; }
   double largest() const { return largest_; }
 
   void Set(int32_t row, int32_t column, double cost) {
-    entries_[0][int64_t{row} * sizes_[1] + column] = cost;
-    entries_[1][int64_t{column} * sizes_[0] + row] = cost;
-    largest_ = cost > largest_ ? cost : largest_;
+    constexpr double kHighest = 1e36;
+    const auto entry = static_cast<float>(std::min(cost, kHighest));
+    entries_[0][int64_t{row} * sizes_[1] + column] = entry;
+    entries_[1][int64_t{column} * sizes_[0] + row] = entry;
+    largest_ = std::max<double>(largest_, entry);
   }
 
  private:
   std::array<int32_t, 2> sizes_ = {0, 0};
-  std::array<std::vector<double>, 2> entries_;  // By row, and by column.
+  std::array<std::vector<float>, 2> entries_;  // By row, and by column.
   double largest_ = 0;
 };
 
@@ -61,7 +65,7 @@ class Table {
 struct Edge {
   std::array<End, 2> ends;
   TableId table;
-  double weight = 1;
+  double weight = 1;  // Positive.
 };
 
 // An amount of a resource that depends on one label. With an `edge`, of which `end` is an end, it

@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
 #include "core/base/status_macros.h"
+#include "core/plan/solver/branch.h"
 #include "core/plan/solver/crossover.h"
 #include "core/plan/solver/game.h"
 #include "core/plan/solver/minimize.h"
@@ -19,11 +21,16 @@
 namespace shardc::solver {
 namespace {
 
-// The *penalty* is what it costs to pass a capacity by all of it. It caps the prices. It starts at
-// a multiple of the problem's scale, and rises while no mix of assignments fits.
-constexpr double kFirstPenalty = 4;
+// The *penalty* is what it costs to pass a capacity by all of it. It caps the prices. It starts
+// near the least cost, and rises while no mix of assignments fits. These are multiples of the
+// scale.
+constexpr double kLeastPenalty = 1e-7;
+constexpr double kFirmPenalty = 4;
 constexpr double kPenaltyRise = 8;
 constexpr double kHighestPenalty = 16384;
+// The capacities may well rule out the best assignment without prices, so at first it is rough.
+constexpr int kFirstRounds = 2;
+constexpr double kRoughShare = 0.1;
 constexpr int kMostPricesAtRoot = 60;
 constexpr int kMostPricesInBranch = 12;
 // Of the newest assignments, so many take part in setting prices.
@@ -31,28 +38,18 @@ constexpr size_t kMostColumns = 96;
 // Where nothing fits, an assignment that passes the capacities by this much more is as good.
 constexpr double kSameExcess = 0.01;
 
-// The states that a variable may not take.
-struct Restriction {
-  VariableId variable;
-  std::vector<char> forbidden;
-};
-
 // A part of the space of assignments.
 struct Branch {
-  bool Holds(const Solution& solution) const {
-    return absl::c_none_of(restrictions, [&](const Restriction& r) {
-      return r.forbidden[solution.states[r.variable]] != 0;
-    });
-  }
-
   std::vector<Restriction> restrictions;
-  std::vector<double> prices;  // By watch, for one unit. Later watches have none.
   double bound = 0;
+  std::vector<double>
+      prices;  // That gave the bound, by watch and for one unit. Later watches have none.
 };
 
 // The cheapest mix of known assignments that keeps the watches, if passing them has the penalty.
 struct Mix {
   std::vector<const Solution*> solutions;  // The largest share first.
+  std::vector<double> prices;              // At which no other known assignment would be better.
   double cost = 0;
   bool fits = false;
 };
@@ -77,9 +74,10 @@ class Solver::Impl {
     last_step_ = meter_.steps() + effort.steps;
     best_ = nullptr;
     if (!least_cost_.has_value()) RETURN_IF_ERROR(SolveWithoutPrices());
-    penalty_ = kFirstPenalty * scale_;
+    penalty_ = std::max(unpriced_->cost, kLeastPenalty * scale_);
     for (const Solution& solution : pool_.solutions()) Consider(solution);
     pool_.WatchPeaks(*unpriced_, capacities_);
+    hopeless_ = HopelessStates(problem_, pool_.watches(), capacities_);
 
     ASSIGN_OR_RETURN(const double bound, BranchAndBound());
     const Solution& found = best_ != nullptr ? *best_ : LeastExcess();
@@ -98,6 +96,10 @@ class Solver::Impl {
     return best_ != nullptr && best_->cost - bound <= effort_.gap * best_->cost;
   }
 
+  bool Holds(const Branch& branch, const Solution& solution) const {
+    return Allows(branch.restrictions, solution.states) && Allows(hopeless_, solution.states);
+  }
+
   const Solution& Consider(const Solution& solution) {
     if (solution.Excess(capacities_) <= 0 && (best_ == nullptr || solution.cost < best_->cost))
       best_ = &solution;
@@ -105,9 +107,10 @@ class Solver::Impl {
   }
 
   absl::Status SolveWithoutPrices() {
-    ASSIGN_OR_RETURN(Minimum minimum, Minimize(energy_, messages_, std::nullopt, 0, meter_));
+    ASSIGN_OR_RETURN(Minimum minimum, Minimize(energy_, messages_, std::nullopt,
+                                               {.most_rounds = kFirstRounds}, meter_));
     least_cost_ = minimum.bound;
-    unpriced_ = &pool_.Add(std::move(minimum.states));
+    newest_ = unpriced_ = &pool_.Add(std::move(minimum.states));
     // That may cost nothing, as where everything is replicated. A typical entry stands in.
     double typical = 0;
     for (const Edge& edge : problem_.edges) {
@@ -127,10 +130,11 @@ class Solver::Impl {
       Branch branch = std::move(open.extract(open.begin()).mapped());
       ASSIGN_OR_RETURN(const Mix mix,
                        Relax(branch, root ? kMostPricesAtRoot : kMostPricesInBranch));
-      RETURN_IF_ERROR(Recombine(mix, branch));
+      RETURN_IF_ERROR(Recombine(mix));
       const bool hopeless = !mix.fits && penalty_ >= kHighestPenalty * scale_;
       std::optional<Restriction> split =
-          Settles(branch.bound) || hopeless ? std::nullopt : ChooseSplit(mix, branch);
+          Settles(branch.bound) || hopeless || branch.bound == kForbidden ? std::nullopt
+                                                                          : ChooseSplit(mix);
       if (!split.has_value()) {
         closed = std::min(closed, branch.bound);
         continue;
@@ -143,31 +147,47 @@ class Solver::Impl {
     return open.empty() ? closed : std::min(closed, open.begin()->first);
   }
 
-  // Seeks the prices that give the branch its highest bound.
+  // Seeks the prices that give the branch its highest bound. It begins with those of its parent.
   absl::StatusOr<Mix> Relax(Branch& branch, int most_prices) {
+    double last_excess = kForbidden;
     for (int round = 0;; ++round) {
-      const Mix mix = SetPrices(branch);
-      const bool can_rise = !mix.fits && penalty_ < kHighestPenalty * scale_;
+      penalty_ = std::max(penalty_, branch.restrictions.empty() && best_ == nullptr
+                                        ? std::min(branch.bound, scale_)
+                                        : 0);
+      const Mix mix = BestMix(branch);
       // It goes on past its steps only for a first assignment that fits.
       const bool stops = round >= most_prices || (OutOfSteps() && best_ != nullptr);
-      if (!mix.solutions.empty() && (stops || Settles(branch.bound))) return mix;
-      const double tolerance = effort_.gap / 4 * std::max(std::abs(mix.cost), 0.0);
-      ASSIGN_OR_RETURN(const double value, Price(branch, tolerance));
+      if (stops || Settles(branch.bound) || branch.bound == kForbidden) return mix;
+      const bool inherits = mix.solutions.empty() || (round == 0 && !branch.restrictions.empty());
+      // It is no use to know one minimum far better than the prices are known.
+      const double upper = best_ != nullptr ? best_->cost : mix.cost;
+      const double tolerance = effort_.gap / 4 * std::abs(upper);
+      const double before = branch.bound;
+      const double rough = inherits ? 0 : kRoughShare * (mix.cost - branch.bound);
+      ASSIGN_OR_RETURN(const double value, Price(branch, inherits ? branch.prices : mix.prices,
+                                                 {.tolerance = std::max(tolerance, rough),
+                                                  .to_beat = inherits ? -kForbidden : mix.cost}));
       const bool watches_more = pool_.WatchPeaks(*newest_, capacities_);
-      if (watches_more || mix.solutions.empty() || value < mix.cost - tolerance) continue;
-      if (!can_rise) return mix;
-      penalty_ *= kPenaltyRise;
+      if (watches_more) hopeless_ = HopelessStates(problem_, pool_.watches(), capacities_);
+      if (watches_more || inherits || value < mix.cost - tolerance) continue;
+      if (rough > tolerance && branch.bound > before) continue;
+      if (mix.fits || penalty_ >= kHighestPenalty * scale_) return mix;
+      // Past its steps, it gives up as soon as a higher penalty has hardly helped.
+      const double excess = LeastExcess().Excess(capacities_);
+      const bool firm = penalty_ >= kFirmPenalty * scale_;
+      if (OutOfSteps() && firm && excess > 0.9 * std::exchange(last_excess, excess)) return mix;
+      penalty_ = std::max(penalty_ * kPenaltyRise, OutOfSteps() ? kFirmPenalty * scale_ : 0);
     }
   }
 
   // Prices and mixes are the two sides of a game. One player picks an assignment, and pays its
   // cost. The other picks a watch, or none, and gets the penalty for the excess there.
-  Mix SetPrices(Branch& branch) {
+  Mix BestMix(const Branch& branch) {
     std::vector<const Solution*> columns;
-    if (best_ != nullptr && branch.Holds(*best_)) columns.push_back(best_);
+    if (best_ != nullptr && Holds(branch, *best_)) columns.push_back(best_);
     const std::deque<Solution>& all = pool_.solutions();
     for (auto known = all.rbegin(); known != all.rend() && columns.size() < kMostColumns; ++known) {
-      if (&*known != best_ && branch.Holds(*known)) columns.push_back(&*known);
+      if (&*known != best_ && Holds(branch, *known)) columns.push_back(&*known);
     }
     if (columns.empty()) return {};
     const std::vector<Watch>& watches = pool_.watches();
@@ -181,67 +201,80 @@ class Solver::Impl {
     }
     const Equilibrium game = SolveGame(payoffs);
     meter_.Charge(10 * std::ssize(columns) * std::ssize(payoffs) * std::ssize(payoffs) +
-                  std::ssize(all) * std::ssize(branch.restrictions));
-    branch.prices.resize(watches.size());
-    for (size_t i = 0; i < watches.size(); ++i)
-      branch.prices[i] = game.rows[i] * penalty_ / capacities_[watches[i].resource];
+                  std::ssize(all) * (std::ssize(branch.restrictions) + std::ssize(hopeless_)));
 
     std::vector<size_t> order(columns.size());
     absl::c_iota(order, 0);
     std::ranges::stable_sort(order, {}, [&](size_t i) { return -game.columns[i]; });
-    Mix mix{.cost = game.value, .fits = game.rows.back() > 1e-9};
+    const auto mixed = [&](const std::vector<double>& row) {
+      return std::inner_product(row.begin(), row.end(), game.columns.begin(), 0.0);
+    };
+    Mix mix{.cost = game.value, .fits = game.value - mixed(payoffs.back()) <= 1e-9 * penalty_};
+    for (size_t i = 0; i < watches.size(); ++i)
+      mix.prices.push_back(game.rows[i] * penalty_ / capacities_[watches[i].resource]);
     for (const size_t i : order) {
       if (game.columns[i] > 1e-9) mix.solutions.push_back(columns[i]);
     }
     return mix;
   }
 
-  IdVector<LoadId, double> PricesOfLoads(const Branch& branch) const {
+  IdVector<LoadId, double> PricesOfLoads(absl::Span<const double> by_watch) const {
     IdVector<LoadId, double> prices(problem_.loads.size());
-    for (size_t i = 0; i < branch.prices.size(); ++i) {
-      if (branch.prices[i] == 0) continue;
+    for (size_t i = 0; i < by_watch.size(); ++i) {
+      if (by_watch[i] == 0) continue;
       for (const LoadId load : prices.ids())
-        prices[load] += branch.prices[i] * pool_.watches()[i].counts[load];
+        prices[load] += by_watch[i] * pool_.watches()[i].counts[load];
     }
     return prices;
   }
 
-  // Minimises cost and rent at the branch's prices, and raises its bound. Returns the least that it
-  // found of the two, less the rent of the capacities.
-  absl::StatusOr<double> Price(Branch& branch, double tolerance) {
-    energy_.SetPrices(PricesOfLoads(branch), meter_);
-    for (const auto& [variable, forbidden] : branch.restrictions) {
+  // Returns whether each of their variables has a state left.
+  bool Apply(absl::Span<const Restriction> restrictions) {
+    for (const auto& [variable, forbidden] : restrictions) {
       for (int32_t state = 0; state < std::ssize(forbidden); ++state) {
         if (forbidden[state] != 0) energy_.Forbid(variable, state);
       }
+      if (*absl::c_min_element(energy_.costs(variable)) == kForbidden) return false;
     }
+    return true;
+  }
+
+  // Minimises cost and rent, and raises the branch's bound. Returns the least that it found of the
+  // two, less the rent of the capacities. `precision` is of that figure.
+  absl::StatusOr<double> Price(Branch& branch, std::vector<double> prices, Precision precision) {
+    energy_.SetPrices(PricesOfLoads(prices), meter_);
+    if (!Apply(hopeless_) || !Apply(branch.restrictions)) return branch.bound = kForbidden;
     double allowed = 0;
-    for (size_t i = 0; i < branch.prices.size(); ++i) {
-      if (branch.prices[i] > 0)
-        allowed += branch.prices[i] * capacities_[pool_.watches()[i].resource];
-    }
+    for (size_t i = 0; i < prices.size(); ++i)
+      allowed += prices[i] > 0 ? prices[i] * capacities_[pool_.watches()[i].resource] : 0;
     // Messages from far higher prices take long to fade.
     if (std::exchange(last_allowed_, allowed) > 4 * allowed) messages_.Clear();
 
     std::optional<Assignment> start;
     double lowest = kForbidden;
     for (const Solution& known : pool_.solutions()) {
-      double value = known.cost;
-      for (size_t i = 0; i < branch.prices.size(); ++i) value += branch.prices[i] * known.held[i];
-      if (value >= lowest || !branch.Holds(known)) continue;
+      const double value =
+          std::inner_product(prices.begin(), prices.end(), known.held.begin(), known.cost);
+      if (value >= lowest || !Holds(branch, known)) continue;
       lowest = value;
       start = known.states;
     }
+    precision.to_beat += allowed;
+    // No one set of prices gets most of them.
+    precision.last_step = meter_.steps() + effort_.steps / 4;
     ASSIGN_OR_RETURN(Minimum minimum,
-                     Minimize(energy_, messages_, std::move(start), tolerance, meter_));
+                     Minimize(energy_, messages_, std::move(start), precision, meter_));
     // The margin covers rounding, where the rent is far larger than the cost.
-    branch.bound = std::max(branch.bound, minimum.bound - allowed * (1 + 1e-11));
+    if (const double bound = minimum.bound - allowed * (1 + 1e-11); bound > branch.bound) {
+      branch.bound = bound;
+      branch.prices = std::move(prices);
+    }
     newest_ = &Consider(pool_.Add(std::move(minimum.states)));
     return minimum.energy - allowed;
   }
 
   // Crosses the assignments of the mix with those that fit.
-  absl::Status Recombine(const Mix& mix, const Branch& branch) {
+  absl::Status Recombine(const Mix& mix) {
     constexpr size_t kMostParents = 4;
     constexpr int kMostTries = 3;
     if (best_ == nullptr) return absl::OkStatus();
@@ -253,7 +286,7 @@ class Solver::Impl {
         if (base == other || base->Excess(capacities_) > 0) continue;
         for (int tries = 0; tries < kMostTries; ++tries) {
           Assignment child =
-              Crossover(energy_, pool_, *base, *other, capacities_, branch.prices, meter_);
+              Crossover(energy_, pool_, *base, *other, capacities_, mix.prices, meter_);
           RETURN_IF_ERROR(meter_.Poll());
           if (problem_.Cost(child) >= best_->cost) break;
           if (!pool_.WatchPeaks(Consider(pool_.Add(std::move(child))), capacities_)) break;
@@ -263,37 +296,13 @@ class Solver::Impl {
     return absl::OkStatus();
   }
 
-  // Parts the two largest shares of the mix, at the variable whose rent differs most between them.
-  std::optional<Restriction> ChooseSplit(const Mix& mix, const Branch& branch) const {
-    if (mix.solutions.size() < 2) return std::nullopt;
-    const Assignment& first = mix.solutions[0]->states;
-    const Assignment& second = mix.solutions[1]->states;
-    const IdVector<LoadId, double> prices = PricesOfLoads(branch);
-    const IdVector<LoadId, double> first_loads = problem_.Loads(first);
-    const IdVector<LoadId, double> second_loads = problem_.Loads(second);
-    IdVector<VariableId, double> stakes(first.size());
-    for (const LoadId id : prices.ids())
-      stakes[problem_.loads[id].end.variable] += prices[id] * (first_loads[id] - second_loads[id]);
-    VariableId chosen;
-    for (const VariableId id : first.ids()) {
-      if (first[id] == second[id]) continue;
-      if (!chosen.valid() || std::abs(stakes[id]) > std::abs(stakes[chosen])) chosen = id;
-    }
-
-    // States of like rent go together, as they are often mirror images of one another.
-    std::vector<double> rents(problem_.costs[chosen].size());
-    for (const LoadId id : prices.ids()) {
-      const Load& load = problem_.loads[id];
-      if (load.end.variable != chosen) continue;
-      for (size_t state = 0; state < rents.size(); ++state)
-        rents[state] +=
-            prices[id] * problem_.amounts[load.amounts][problem_.labels[load.end.labels][state]];
-    }
-    const auto [low, high] = std::minmax(rents[first[chosen]], rents[second[chosen]]);
-    Restriction split{.variable = chosen};
-    for (int32_t state = 0; state < std::ssize(rents); ++state)
-      split.forbidden.push_back((low < high ? rents[state] > low : state == first[chosen]) ? 1 : 0);
-    return split;
+  // A mix of several has a gap that comes from the capacities. One by itself has a gap that the
+  // messages could not close.
+  std::optional<Restriction> ChooseSplit(const Mix& mix) const {
+    if (mix.solutions.empty()) return std::nullopt;
+    if (mix.solutions.size() == 1) return SplitAtDearestEdge(energy_, mix.solutions[0]->states);
+    return SplitBetween(problem_, mix.solutions[0]->states, mix.solutions[1]->states,
+                        PricesOfLoads(mix.prices));
   }
 
   const Solution& LeastExcess() const {
@@ -321,6 +330,7 @@ class Solver::Impl {
 
   // Of the present call.
   std::vector<double> capacities_;
+  std::vector<Restriction> hopeless_;
   Effort effort_;
   int64_t last_step_ = 0;
   double penalty_ = 0;

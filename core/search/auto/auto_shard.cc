@@ -114,6 +114,7 @@ absl::StatusOr<std::unique_ptr<PlanFinder>> SearchFinalists(const Program& progr
     const bool near =
         ranked[i].fits && ranked[i].cost <= kNearTheBest * ranked[0].cost && ranked[i].cost > 0;
     if (best != nullptr && !near && (best->Fits(*best->best()) || !ranked[i].fits)) break;
+    context.ReportProgress(5 + static_cast<int64_t>(i), 10);
     SetAxes(subject, ranked[i].sizes);
     ASSIGN_OR_RETURN(std::unique_ptr<PlanFinder> finder,
                      Search(program, subject, options, context));
@@ -165,6 +166,7 @@ absl::StatusOr<Outcome> AutoShard(Program program, const Options& options, Conte
                    MakeSubject(program, given, ties, /*open=*/true, options.plan, context));
   const int64_t limit = LimitOf(options.plan);
 
+  if (!chooses_mesh) context.ReportProgress(1, 10);
   std::vector<RankedMesh> ranked;
   std::unique_ptr<PlanFinder> finder;
   if (chooses_mesh) {
@@ -173,6 +175,7 @@ absl::StatusOr<Outcome> AutoShard(Program program, const Options& options, Conte
   } else {
     ASSIGN_OR_RETURN(finder, Search(program, subject, options.plan, context));
   }
+  context.ReportProgress(8, 10);
   if (options.alternatives) RETURN_IF_ERROR(finder->FindAlternatives());
 
   const FoundPtr best = finder->best();
@@ -180,6 +183,7 @@ absl::StatusOr<Outcome> AutoShard(Program program, const Options& options, Conte
       .program = WithBoundary(program, BoundaryOf(best->plan.device), subject.mesh),
       .mesh = subject.mesh,
       .best = best,
+      .proof = finder->proof(),
       .fits = finder->Fits(*best),
       .limit_bytes = limit,
       .alternatives = options.alternatives ? finder->alternatives() : std::vector<FoundPtr>(),

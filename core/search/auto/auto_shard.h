@@ -30,6 +30,7 @@ struct Outcome {
   Propagation propagation;
   int mesh = 0;
   FoundPtr best;
+  std::optional<Proof> proof;
   bool fits = true;
   int64_t limit_bytes = 0;  // 0 for none.
   std::vector<FoundPtr> alternatives;

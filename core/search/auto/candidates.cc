@@ -116,7 +116,11 @@ class Lister {
     std::vector<size_t> odd_seen;  // By tensor.
   };
 
-  absl::Status Poll() { return context_.Poll(std::exchange(work_, 0)); }
+  // An interruption is remembered, as it may be met deep inside a list.
+  const absl::Status& Poll() {
+    status_.Update(context_.Poll(std::exchange(work_, 0)));
+    return status_;
+  }
 
   Candidates::ListId ListOf(ClassId id) {
     const Class& own = folded_.classes[id];
@@ -235,8 +239,8 @@ class Lister {
     const LayoutSpace& space = choices_.space(list.space);
     OpLayout legal = layout;
     space.Legalize(legal);
-    ++work_;
-    if (legal != layout) return;
+    work_ += space.tensor_count();
+    if (legal != layout || !Poll().ok()) return;
     Add(list, choices_.Make(list.space, layout));
     if (!space.SplitsWindows(layout)) return;
     for (const OperandSet whole : {OperandSet{1}, OperandSet{2}, kAllOperands}) {
@@ -333,6 +337,7 @@ class Lister {
   const Breadth& breadth_;
   Context& context_;
   Candidates found_;
+  absl::Status status_;
   absl::flat_hash_map<std::tuple<int32_t, int32_t, int32_t, int32_t, bool, AxisList>,
                       Candidates::ListId>
       known_;

@@ -14,6 +14,7 @@
 #include "core/fold/repeats.h"
 #include "core/ops/local/local_form.h"
 #include "core/plan/baseline.h"
+#include "core/search/auto/roles.h"
 
 namespace shardc::autoshard {
 namespace {
@@ -41,15 +42,13 @@ class Classifier {
       AddMembers(id);
       RETURN_IF_ERROR(context.Poll());
     }
-    ASSIGN_OR_RETURN(Repeats repeats, FindRepeats(FlowGraph(), context));
+    const std::vector<FlowNode> flow = FlowGraph();
+    ASSIGN_OR_RETURN(Repeats repeats, FindRepeats(flow, context));
     folded_.layers = repeats.layers;
     leaders_ = std::move(repeats.first);
+    FoldScalarOps(flow);
     const size_t first_result = members_.size() - program_.main().results.size();
-    for (const Tie tie : ties) {
-      const int32_t a = Leader(tie.argument);
-      const int32_t b = Leader(static_cast<int32_t>(first_result) + tie.result);
-      leaders_[std::max(a, b)] = std::min(a, b);
-    }
+    for (const Tie tie : ties) Join(tie.argument, static_cast<int32_t>(first_result) + tie.result);
     MakeClasses();
     for (size_t i = 0; i < program_.main().arguments.size(); ++i)
       folded_.arguments.push_back(ClassOf(static_cast<int32_t>(i)));
@@ -176,7 +175,8 @@ class Classifier {
         }
         if (occurrence.defines) continue;
         FlowNode::Input& input = node.inputs.emplace_back();
-        if (occurrence.free) continue;
+        // Scalars join layers in other orders than that of the model, as the sum of a norm does.
+        if (occurrence.free || IsScalar(occurrence.value)) continue;
         const OccurrenceId definition = graph_.definitions[occurrence.value];
         input = {owners_[definition], SlotIndex(definition)};
       }
@@ -184,6 +184,28 @@ class Classifier {
       node.landmark = own.choice.valid() && choices_[own.choice].flops > 0;
     }
     return flow;
+  }
+
+  // A random key counts as one.
+  bool IsScalar(ValueId value) const { return program_.type(value).ElementCount() <= 2; }
+
+  // Ops on scalars have next to nothing to choose, so all of one kind are one class.
+  void FoldScalarOps(absl::Span<const FlowNode> flow) {
+    absl::flat_hash_map<int32_t, int32_t> firsts;
+    for (int32_t member = 0; member < std::ssize(members_); ++member) {
+      const auto& [occurrences, own] = members_[member];
+      const auto is_scalar = [&](OccurrenceId id) {
+        return IsScalar(graph_.occurrences[id].value);
+      };
+      if (own.at_boundary || own.may_carry || !std::ranges::all_of(occurrences, is_scalar))
+        continue;
+      Join(member, firsts.try_emplace(flow[member].label, member).first->second);
+    }
+  }
+
+  void Join(int32_t member, int32_t other) {
+    const auto [first, second] = std::minmax({Leader(member), Leader(other)});
+    leaders_[second] = first;
   }
 
   int32_t SlotIndex(OccurrenceId id) const {
@@ -248,10 +270,10 @@ class Classifier {
 // Adds the links of each value, and says when its tiles are held.
 class Linker {
  public:
-  explicit Linker(Folded& folded)
+  Linker(Folded& folded, const QuickPeak& rules)
       : folded_(folded),
         graph_(folded.graph),
-        rules_(*graph_.program),
+        rules_(rules),
         lives_(rules_, graph_.end_time),
         operand_uses_(graph_.occurrences.size(), -1) {
     folded.memory.times = graph_.end_time + 2;
@@ -264,11 +286,12 @@ class Linker {
   // Values must come from the last to the first. A value has the layout of its op at first, and
   // then that of its one user or the one that it is kept in. If it may be a partial sum the change
   // comes at once, as a collective that frees memory runs as soon as it can.
-  void Add(ValueId value, bool may_be_partial) {
+  void Add(ValueId value, bool may_be_partial, bool has_slack) {
     const Occurrence& definition = graph_.occurrences[graph_.definitions[value]];
     const Slot own = folded_.slots[graph_.definitions[value]];
     const absl::Span<const OccurrenceId> uses = graph_.uses(value);
     value_ = value;
+    has_slack_ = has_slack;
     Span needed{uses.empty() ? definition.time : graph_.end_time, definition.time};
     double runs = 0;
     for (const OccurrenceId id : uses) {
@@ -312,6 +335,14 @@ class Linker {
     }
   }
 
+  // A result that follows from constants has no links, but takes memory.
+  void AddRecomputedResults() {
+    for (const OccurrenceId id : graph_.result_occurrences[graph_.program->interface().main]) {
+      value_ = graph_.occurrences[id].value;
+      if (graph_.occurrences[id].free) Hold(folded_.slots[id], Span{0, graph_.end_time});
+    }
+  }
+
  private:
   int32_t LastRead(OccurrenceId id) const {
     const int32_t time = graph_.occurrences[id].time;
@@ -328,8 +359,8 @@ class Linker {
   LinkId AddLink(Slot from, Slot to, RegionId site, double runs) {
     const TypeId type = graph_.program->value(value_).type;
     const bool on_host = rules_.OnHost(value_);
-    LinkId& id = links_[std::tuple(from, to, type, on_host)];
-    if (!id.valid()) id = folded_.links.Add({from, to, type, site, on_host});
+    LinkId& id = links_[std::tuple(from, to, type, on_host, has_slack_)];
+    if (!id.valid()) id = folded_.links.Add({from, to, type, site, on_host, has_slack_});
     folded_.links[id].runs += runs;
     return id;
   }
@@ -344,11 +375,12 @@ class Linker {
 
   Folded& folded_;
   const LayoutGraph& graph_;
-  const QuickPeak rules_;
+  const QuickPeak& rules_;
   QuickPeak::Sum lives_;
   IdVector<OccurrenceId, int32_t> operand_uses_;  // As in OpView::use(). -1 for other occurrences.
   ValueId value_;
-  absl::flat_hash_map<std::tuple<Slot, Slot, TypeId, bool>, LinkId> links_;
+  bool has_slack_ = false;
+  absl::flat_hash_map<std::tuple<Slot, Slot, TypeId, bool, bool>, LinkId> links_;
   absl::flat_hash_map<std::tuple<Slot, TypeId, LinkId>, solver::LoadId> tiles_;
 };
 
@@ -361,12 +393,31 @@ absl::StatusOr<Folded> Fold(const Simplified& simplified, Choices& choices,
   Folded folded{.graph = BuildLayoutGraph(simplified, choices, baseline, /*share_gathers=*/true)};
   Classifier classifier(simplified, choices, open, folded);
   RETURN_IF_ERROR(classifier.Run(ties, context));
-  Linker linker(folded);
+  const QuickPeak rules(*simplified.program);
+  for (const ValueId value : folded.graph.definitions.ids()) {
+    const OccurrenceId definition = folded.graph.definitions[value];
+    if (definition.valid() && rules.IsFused(value))
+      folded.classes[folded.slots[definition].owner].fused = true;
+  }
+  const Roles found = FindRoles(*simplified.program, ties);
+  const std::vector<Role>& roles = found.arguments;
+  const bool is_model = absl::c_linear_search(roles, Role::kWeight);
+  for (size_t i = 0; is_model && i < roles.size(); ++i)
+    folded.classes[folded.arguments[i]].inputs += roles[i] == Role::kInput ? 1 : 0;
+  const bool trains =
+      absl::c_any_of(ties, [&](Tie tie) { return roles[tie.argument] == Role::kWeight; });
+  Linker linker(folded, rules);
   for (int32_t index = folded.graph.definitions.size(); index-- > 0;) {
     const ValueId value(index);
-    if (folded.graph.definitions[value].valid()) linker.Add(value, classifier.MayBePartial(value));
+    if (folded.graph.definitions[value].valid()) {
+      const int32_t origin = found.origins[value];
+      const bool is_weight = origin >= 0 && roles[origin] == Role::kWeight;
+      linker.Add(value, classifier.MayBePartial(value),
+                 is_weight || (trains && found.feeds_product[value] == 0));
+    }
     RETURN_IF_ERROR(context.Poll());
   }
+  linker.AddRecomputedResults();
   return folded;
 }
 

@@ -39,9 +39,11 @@ struct Class {
   ShardingList initial;    // By slot, as propagated.
   ChoiceId choice;         // Of an op, as propagated.
   bool may_carry = false;  // Whether an op's operands can arrive as partial sums.
+  bool fused = false;      // Whether an op's result is computed inside its users.
   TypeId type;             // Of a tensor.
   AnnotationId annotation;
   bool at_boundary = false;
+  double inputs = 0;  // How many of its members are data that the host brings for each step.
 };
 
 struct Slot {
@@ -62,6 +64,8 @@ struct Link {
   TypeId type;
   RegionId site;  // Of the first of them, for its manual axes.
   bool on_host = false;
+  // Whether no product waits for it: it is a weight, which can be fetched ahead, or a gradient.
+  bool has_slack = false;
   double runs = 0;  // Of all of them together.
 };
 

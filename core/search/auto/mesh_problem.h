@@ -51,14 +51,20 @@ class MeshProblem {
   // `memory_bytes` may be infinite. `share` scales the steps that it may take.
   absl::StatusOr<Solved> Solve(double memory_bytes, double share = 1);
 
+  // The same, but the reshards that could be hidden behind products cost only half. The answer has
+  // its cost at the full prices, and no bound.
+  absl::StatusOr<Solved> SolveForOverlap(double memory_bytes, const Chosen& start);
+
   // These describe the problem that was last solved.
   const Model& model() const { return *model_; }
   const Breadth& breadth() const { return breadth_; }
   int64_t steps() const { return earlier_steps_ + solver_->steps(); }
 
  private:
-  absl::Status Pose(AxisSpan axes, const Chosen* around);
+  // Returns false, and poses nothing, if its links would have over `most_pairs` pairs of layouts.
+  absl::StatusOr<bool> Pose(const Breadth& breadth, double most_pairs);
   absl::Status PoseInTurns(double memory_bytes);
+  Solved Describe(const solver::Answer& answer, double memory_bytes) const;
 
   Subject& subject_;
   const hardware::Machine* const machine_;

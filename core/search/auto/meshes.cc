@@ -90,7 +90,8 @@ class Ranker {
       return std::tuple(!mesh.fits, mesh.fits && own > 1.05 * least_flops_ ? own : 0,
                         markup * (mesh.fits ? mesh.cost : mesh.peak_bytes), mesh.sizes.size());
     });
-    context_.ReportProgress(std::ssize(ranked_), 2 + kMostPairs + kMostTriples);
+    // The search on the best of them takes about as long again.
+    context_.ReportProgress(std::ssize(ranked_), 2 * (1 + kMostPairs + kMostTriples));
     return absl::OkStatus();
   }
 
@@ -127,7 +128,8 @@ absl::StatusOr<std::optional<int64_t>> FewestDevices(Subject& subject, const Fou
   mesh.device_ids.clear();
   mesh.axes.push_back({});
   const auto real = static_cast<double>(least.peak_bytes());
-  const double capacity = static_cast<double>(limit_bytes) * least.solved.peak_bytes / real;
+  const double capacity =
+      std::max(static_cast<double>(limit_bytes) * least.solved.peak_bytes / real, 1.0);
   // No fewer could do, even if they shared out everything.
   int64_t times = 2;
   while (times < context.limits().max_devices &&

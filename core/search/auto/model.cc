@@ -26,6 +26,19 @@ using solver::VariableId;
 // flops than elements has little of that, so each element that a device computes costs this much.
 constexpr double kBytesPerElement = 1.0 / 16;
 
+// A fused op makes no trip to memory of its own, but its kernel reads and writes more as it grows.
+constexpr double kShareIfFused = 0.2;
+
+// A host loads whole examples of each input, and for so many chips in turn. No figure has that
+// time, but without its price each chip would as soon take the whole batch.
+constexpr double kChipsOfHost = 8;
+
+// Of a tile's bytes. It only settles ties.
+constexpr double kShareOfFault = 1e-5;
+
+// Even what never runs should lie sensibly.
+constexpr double kLeastRuns = 1e-3;
+
 class ModelBuilder {
  public:
   ModelBuilder(const Folded& folded, Choices& choices, int mesh, bool wide,
@@ -78,21 +91,43 @@ class ModelBuilder {
     return flops < elements ? kBytesPerElement : 0;
   }
 
+  double TimeOf(const Class& own, const Candidate& candidate) {
+    if (own.inputs > 0 && own.kind == Class::Kind::kTensor) {
+      const Sharding& layout = tables_[candidate.at(0)];
+      const auto parts = static_cast<double>(layout.rank() == 0 ? 1 : GroupSize(layout.dim(0)));
+      return own.inputs * kChipsOfHost *
+             times_->OfHostCopy(static_cast<double>(tables_[own.type].Bytes()) / parts);
+    }
+    if (!candidate.choice.valid()) return 0;
+    const TimePrices::OfChoice price = times_->Of(candidate.choice);
+    return own.runs * (price.exchanges + (own.fused ? kShareIfFused : 1) * price.work);
+  }
+
+  double BytesOf(const Class& own, const Candidate& candidate) const {
+    if (!candidate.choice.valid()) return 0;
+    const Choice& choice = choices_[candidate.choice];
+    return own.runs * (choice.bytes + model_.bytes_per_element * choice.elements);
+  }
+
+  // Of shardings that cost the same, people would write the one with its axes in the mesh's order,
+  // and on early dimensions.
+  double Untidiness(const Class& own, const Candidate& candidate) const {
+    if (own.kind != Class::Kind::kTensor) return 0;
+    const Sharding& layout = tables_[candidate.at(0)];
+    double faults = absl::c_is_sorted(layout.SplitAxes()) ? 0 : 1;
+    for (int d = 0; d < layout.rank(); ++d) faults += layout.dim(d).empty() ? 0 : d / 4.0;
+    return kShareOfFault * faults * own.runs *
+           static_cast<double>(tables_[own.type].Tile(layout).Bytes());
+  }
+
   absl::Status AddVariables() {
-    const double per_element = PriceOfElement();
+    if (!times_.has_value()) model_.bytes_per_element = PriceOfElement();
     for (const ClassId id : folded_.classes.ids()) {
+      const Class& own = folded_.classes[id];
       std::vector<double> costs;
-      for (const Candidate& candidate : model_.candidates.of(id)) {
-        double once = 0;
-        if (candidate.choice.valid() && times_.has_value()) {
-          const TimePrices::OfChoice price = times_->Of(candidate.choice);
-          once = price.exchanges + price.work;
-        } else if (candidate.choice.valid()) {
-          once =
-              choices_[candidate.choice].bytes + per_element * choices_[candidate.choice].elements;
-        }
-        costs.push_back(folded_.classes[id].runs * once);
-      }
+      for (const Candidate& candidate : model_.candidates.of(id))
+        costs.push_back(Untidiness(own, candidate) +
+                        (times_.has_value() ? TimeOf(own, candidate) : BytesOf(own, candidate)));
       RETURN_IF_ERROR(context_.Poll(1 + std::ssize(costs) / 16));
       problem_.costs.Add(std::move(costs));
     }
@@ -135,7 +170,8 @@ class ModelBuilder {
       edges_.Add(problem_.edges.Add({{solver::End{VariableOf(link.from.owner), from.labels},
                                       solver::End{VariableOf(link.to.owner), to.labels}},
                                      table,
-                                     link.runs}));
+                                     std::max(link.runs, kLeastRuns)}));
+      if (link.has_slack) model_.edges_with_slack.push_back(*(edges_.end() - 1));
       return context_.Poll();
     }
     // An op feeds itself in the next layer.
@@ -224,11 +260,11 @@ solver::Assignment Model::Write(const Chosen& chosen) const {
 }
 
 absl::StatusOr<std::unique_ptr<Model>> BuildModel(const Folded& folded, Choices& choices, int mesh,
-                                                  const Breadth& breadth,
+                                                  Candidates candidates, const Breadth& breadth,
                                                   const hardware::Machine* machine,
                                                   Context& context) {
   auto model = std::make_unique<Model>();
-  ASSIGN_OR_RETURN(model->candidates, ListCandidates(folded, choices, breadth, context));
+  model->candidates = std::move(candidates);
   RETURN_IF_ERROR(
       ModelBuilder(folded, choices, mesh, breadth.wide, machine, *model, context).Run());
   return model;

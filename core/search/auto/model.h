@@ -29,14 +29,16 @@ struct Model {
 
   Candidates candidates;
   solver::Problem problem;
+  std::vector<solver::EdgeId> edges_with_slack;  // See Link::has_slack.
   // Where bytes count, the allowance over the fewest flops that the candidates can do. Time has a
   // price for flops, and no bound on them.
   double most_flops = 0;
+  double bytes_per_element = 0;  // What computing one costs, where bytes count.
 };
 
 // With a `machine`, costs are times. `mesh` is the one that has the axes of `breadth`.
 absl::StatusOr<std::unique_ptr<Model>> BuildModel(const Folded& folded, Choices& choices, int mesh,
-                                                  const Breadth& breadth,
+                                                  Candidates candidates, const Breadth& breadth,
                                                   const hardware::Machine* machine,
                                                   Context& context);
 

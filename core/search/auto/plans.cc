@@ -24,6 +24,9 @@ constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 constexpr int32_t kSmallProgram = 2500;
 constexpr int kTries = 3;
 constexpr int kTriesIfSmall = 8;
+// Seeds are tried until the ops of all their plans come to so many.
+constexpr size_t kNodesForSeeds = 1200;
+constexpr size_t kMostSeeds = 12;
 // A plan that has this share of the limit leaves too little room to be worth another try.
 constexpr double kNearlyFull = 0.97;
 // Past this many times the limit, the solver's word that nothing fits is taken.
@@ -32,8 +35,10 @@ constexpr double kHopeless = 1.15;
 constexpr double kLessMemory = 0.7;
 constexpr double kClearlyLess = 0.93;
 constexpr int kLeanAlternatives = 2;
+// With this limit, nothing is fetched ahead into memory that a plan does not need anyway.
+constexpr int64_t kNoPrefetch = 1;
 // Of the solver's steps, for each call after the first.
-constexpr double kLaterShare = 0.25;
+constexpr double kLaterShare = 0.15;
 
 }  // namespace
 
@@ -128,19 +133,19 @@ absl::StatusOr<FoundPtr> PlanFinder::Lowered(const Solved& solved, bool polish,
   WarnOfFallbacks(*simplified, plan, choices, own);
   if (machine_)
     WarnOfUnknownHostTime(device.program, estimate.timeline.host, machine_->hardware(), own);
-  const Model& model = problem_->model();
-  Proof proof{solved.cost, solved.lower_bound, solved.capacity, model.most_flops,
-              problem_->breadth()};
-  for (const std::vector<double>& costs : model.problem.costs)
-    proof.candidates += std::ssize(costs);
   return std::make_shared<Found>(
       CostedPlan{simplified, std::move(device), machine_, std::move(estimate)}, own.warnings(),
-      solved, std::move(proof));
+      solved);
+}
+
+bool PlanFinder::KeepsFlops(const CostedPlan& plan, const Found& origin) const {
+  const int64_t flops = plan.estimate.schedule.totals.flops.value;
+  return flops <= origin.totals().flops.value ||
+         static_cast<double>(flops) <= problem_->model().most_flops;
 }
 
 // Partition() has rewrites, forms and sub-axes that the solver has not.
-absl::Status PlanFinder::PlanByMoves(const Found& origin) {
-  Boundary boundary = BoundaryOf(origin.plan.device);
+absl::Status PlanFinder::PlanByMoves(Boundary boundary, const Found& origin) {
   if (absl::c_linear_search(moved_, boundary)) return absl::OkStatus();
   const Program annotated =
       WithBoundary(program_, moved_.emplace_back(std::move(boundary)), subject_.mesh);
@@ -150,10 +155,54 @@ absl::Status PlanFinder::PlanByMoves(const Found& origin) {
   RETURN_IF_ERROR(context_.Poll());
   if (!plan.ok())
     return ToDiagnostic(plan.status()).code == "MEMORY_LIMIT" ? absl::OkStatus() : plan.status();
-  if (static_cast<double>(plan->estimate.schedule.totals.flops.value) <=
-      std::max(origin.proof.most_flops, static_cast<double>(origin.totals().flops.value))) {
-    Add(std::make_shared<Found>(*std::move(plan), own.warnings(), origin.solved, origin.proof,
-                                true));
+  if (KeepsFlops(*plan, origin))
+    Add(std::make_shared<Found>(*std::move(plan), own.warnings(), origin.solved, true));
+  return absl::OkStatus();
+}
+
+// The solver never splits what only a rewrite makes cheap, such as the grid of a stencil. So in a
+// tiny program the largest argument is also split in each way that uses all axes, and propagated.
+absl::Status PlanFinder::TrySeeds() {
+  const Folded& folded = subject_.folded;
+  const FoundPtr origin = best();
+  Tables& tables = program_.tables();
+  const auto bytes = [&](ClassId id) {
+    const Class& own = folded.classes[id];
+    return own.kind == Class::Kind::kTensor ? tables[own.type].Bytes() : 0;
+  };
+  const auto largest = std::ranges::max_element(folded.arguments, {}, bytes);
+  if (largest == folded.arguments.end() || bytes(*largest) == 0) return absl::OkStatus();
+  std::vector<ShardingId> seeds;
+  for (const Candidate& candidate : problem_->model().candidates.of(*largest))
+    seeds.push_back(candidate.at(0));
+  const auto order = [&](ShardingId id) {
+    const auto in_order = [](const AxisList& axes) { return absl::c_is_sorted(axes); };
+    return std::pair(-GroupSize(tables[id].SplitAxes()),
+                     !absl::c_all_of(tables[id].dims(), in_order));
+  };
+  std::ranges::stable_sort(seeds, {}, order);
+  seeds.resize(
+      std::min<size_t>({seeds.size(), kMostSeeds, kNodesForSeeds / folded.graph.nodes.size()}));
+  for (const ShardingId seed : seeds) {
+    if (order(seed).first > order(seeds[0]).first) break;
+    Program seeded = program_;
+    const ValueId argument = program_.main().arguments[largest - folded.arguments.begin()];
+    seeded.value(argument).annotation =
+        tables.Intern(Annotation::Closed(tables[seed], subject_.mesh));
+    Context own = TrialContext(context_);
+    ASSIGN_OR_RETURN(const Propagation propagation, Propagate(seeded, own));
+    // The first member of each class speaks for it, which keeps the ties.
+    IdVector<ClassId, ShardingId> by_class(folded.classes.size());
+    const auto shared = [&](ClassId id, ShardingId own) {
+      return by_class[id].valid() ? by_class[id] : by_class[id] = own;
+    };
+    Boundary boundary;
+    for (size_t i = 0; i < folded.arguments.size(); ++i)
+      boundary.arguments.push_back(
+          shared(folded.arguments[i], propagation.values[program_.main().arguments[i]]));
+    for (size_t i = 0; i < folded.results.size(); ++i)
+      boundary.results.push_back(shared(folded.results[i], propagation.results[i]));
+    RETURN_IF_ERROR(PlanByMoves(std::move(boundary), *origin));
   }
   return absl::OkStatus();
 }
@@ -163,13 +212,12 @@ absl::StatusOr<FoundPtr> PlanFinder::Try(const Solved& solved, int64_t limit_byt
   tried_.emplace_back(solved.cost, solved.peak_bytes);
   ASSIGN_OR_RETURN(const FoundPtr found, Lowered(solved, /*polish=*/false, limit_bytes));
   Add(found);
+  if (solved.fits && Fits(*found) && (!cheapest_ || solved.cost < cheapest_->cost))
+    cheapest_ = solved;
   if (!IsSmall() || limit_bytes != limit_bytes_) return found;
   ASSIGN_OR_RETURN(FoundPtr polished, Lowered(solved, /*polish=*/true, limit_bytes));
-  if (polished->totals().flops.value <= found->totals().flops.value ||
-      static_cast<double>(polished->totals().flops.value) <= found->proof.most_flops) {
-    Add(std::move(polished));
-  }
-  RETURN_IF_ERROR(PlanByMoves(*found));
+  if (KeepsFlops(polished->plan, *found)) Add(std::move(polished));
+  RETURN_IF_ERROR(PlanByMoves(BoundaryOf(found->plan.device), *found));
   return found;
 }
 
@@ -185,8 +233,10 @@ absl::Status PlanFinder::FindBest() {
        tries < (IsSmall() ? kTriesIfSmall : kTries) || (!Fits(*best()) && tries < kTriesIfSmall);
        ++tries) {
     ASSIGN_OR_RETURN(const Solved solved, problem_->Solve(capacity, tries == 0 ? 1 : kLaterShare));
+    if (solved.fits && capacity >= limit)
+      bound_at_limit_ = std::max(bound_at_limit_, solved.lower_bound);
     ASSIGN_OR_RETURN(const FoundPtr found, Try(solved, limit_bytes_));
-    context_.ReportProgress(tries + 1, kTriesIfSmall + kLeanAlternatives + 1);
+
     if (limit == kUnlimited || solved.peak_bytes == 0) break;
     if (found != nullptr) ratio = static_cast<double>(found->peak_bytes()) / solved.peak_bytes;
     const double peak = ratio * solved.peak_bytes;
@@ -206,24 +256,54 @@ absl::Status PlanFinder::FindBest() {
       capacity = (enough + too_much) / 2;
     if (too_much <= enough * 1.005) break;
   }
-  return absl::OkStatus();
+  RETURN_IF_ERROR(TryForOverlap());
+  return TrySeeds();
+}
+
+absl::Status PlanFinder::TryForOverlap() {
+  const timeline::Durations& durations = best()->plan.estimate.timeline.durations;
+  if (!for_time_ || !cheapest_ || durations.exposed < (1 - kNearlyFull) * durations.step())
+    return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Solved solved,
+                   problem_->SolveForOverlap(cheapest_->capacity, cheapest_->chosen));
+  return Try(solved, limit_bytes_).status();
 }
 
 absl::Status PlanFinder::FindAlternatives() {
   if (!Fits(*best())) return absl::OkStatus();
   double capacity = best()->solved.peak_bytes;
-  ASSIGN_OR_RETURN(const Solved unlimited, problem_->Solve(kUnlimited, 0));
-  if (unlimited.cost < kNearlyFull * best()->solved.cost)
-    RETURN_IF_ERROR(Try(unlimited, 0).status());
+  if (limit_bytes_ > 0) {
+    ASSIGN_OR_RETURN(const Solved roomy,
+                     problem_->Solve(best()->solved.capacity / kLessMemory, kLaterShare));
+    if (roomy.cost < kNearlyFull * best()->solved.cost)
+      RETURN_IF_ERROR(Try(roomy, kNoPrefetch).status());
+  }
   for (int i = 0; i < kLeanAlternatives && capacity > 0; ++i) {
     ASSIGN_OR_RETURN(const Solved lean, problem_->Solve(kLessMemory * capacity, kLaterShare));
-    context_.ReportProgress(kTriesIfSmall + i + 1, kTriesIfSmall + kLeanAlternatives + 1);
+
     if (lean.peak_bytes > kClearlyLess * capacity) break;
-    // With a limit of one byte, nothing is fetched ahead into memory that the plan does not need.
-    RETURN_IF_ERROR(Try(lean, /*limit_bytes=*/1).status());
+    RETURN_IF_ERROR(Try(lean, kNoPrefetch).status());
     capacity = lean.fits ? lean.peak_bytes : 0;
   }
   return absl::OkStatus();
+}
+
+// An answer for less memory than the limit is held to the bound for all of it.
+std::optional<Proof> PlanFinder::proof() const {
+  if (!cheapest_.has_value()) return std::nullopt;
+  const Model& model = problem_->model();
+  const auto limit = limit_bytes_ == 0 ? kUnlimited : static_cast<double>(limit_bytes_);
+  const bool within = cheapest_->peak_bytes <= limit;
+  Proof proof{
+      .cost = cheapest_->cost,
+      .lower_bound = std::min(within ? bound_at_limit_ : cheapest_->lower_bound, cheapest_->cost),
+      .capacity = within ? limit : cheapest_->capacity,
+      .most_flops = model.most_flops,
+      .bytes_per_element = model.bytes_per_element,
+      .breadth = problem_->breadth()};
+  for (const std::vector<double>& costs : model.problem.costs)
+    proof.candidates += std::ssize(costs);
+  return proof;
 }
 
 std::vector<FoundPtr> PlanFinder::alternatives() const {

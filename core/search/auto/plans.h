@@ -17,8 +17,9 @@ namespace shardc::autoshard {
 struct Proof {
   double cost = 0;
   double lower_bound = 0;
-  double capacity = 0;  // Of memory, by its own model. It may be infinite.
-  double most_flops = 0;
+  double capacity = 0;    // Of memory, by its own model. It may be infinite.
+  double most_flops = 0;  // These two are as in Model.
+  double bytes_per_element = 0;
   Breadth breadth;
   int64_t candidates = 0;
 };
@@ -30,9 +31,7 @@ struct Found {
 
   CostedPlan plan;
   std::vector<Diagnostic> warnings;
-  // The answer that it was made from, or that it has its boundary from.
-  Solved solved;
-  Proof proof;
+  Solved solved;  // The answer that it was made from, or that it has its boundary from.
   bool planned_by_moves = false;  // Whether it is the plan that Partition() makes of that boundary.
 };
 using FoundPtr = std::shared_ptr<Found>;
@@ -59,12 +58,15 @@ class PlanFinder {
 
   // The best within the limit, or else the one that needs least.
   absl::Status FindBest();
-  // Also looks with less memory than that plan takes, and with no limit.
+  // Also looks with less memory than that plan takes, and with more than the limit.
   absl::Status FindAlternatives();
 
   const FoundPtr& best() const { return found_.front(); }
   // Each needs clearly less memory than the one before, and costs more. The best is not among them.
   std::vector<FoundPtr> alternatives() const;
+  // Of the cheapest answer whose plan fits, than which the best plan is no worse. Absent if there
+  // is no such answer.
+  std::optional<Proof> proof() const;
   bool Fits(const Found& found) const {
     return limit_bytes_ == 0 || found.peak_bytes() <= limit_bytes_;
   }
@@ -81,7 +83,10 @@ class PlanFinder {
   // Returns the plan as the solver chose it, or null if it has been made before.
   absl::StatusOr<FoundPtr> Try(const Solved& solved, int64_t limit_bytes);
   absl::StatusOr<FoundPtr> Lowered(const Solved& solved, bool polish, int64_t limit_bytes);
-  absl::Status PlanByMoves(const Found& origin);
+  absl::Status PlanByMoves(Boundary boundary, const Found& origin);
+  absl::Status TrySeeds();
+  absl::Status TryForOverlap();
+  bool KeepsFlops(const CostedPlan& plan, const Found& origin) const;
   void Add(FoundPtr found);
 
   const Program& program_;
@@ -93,6 +98,8 @@ class PlanFinder {
   bool for_time_ = false;
   Resharder resharder_;
   std::optional<MeshProblem> problem_;
+  std::optional<Solved> cheapest_;  // Of the answers whose plans fit.
+  double bound_at_limit_ = 0;
   std::vector<FoundPtr> found_;  // The best first. None has both more memory and more cost.
   std::vector<std::pair<double, double>> tried_;  // The cost and the peak of each answer so far.
   std::vector<Boundary> moved_;                   // Those that have been planned by moves.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -112,17 +113,25 @@ double ReshardPrices::OfRoute(const Layout& from, const Layout& to, double bytes
     const Dim& before = from.dims[d];
     const Dim& after = to.dims[d];
     moved |= before.atoms & to.split & ~after.atoms;
-    if (before.atoms == 0 || after.atoms == 0) continue;
+    if (after.atoms == 0) continue;
     Atoms common = 0;
-    const size_t shorter = std::min(before.order.size(), after.order.size());
-    for (size_t i = 0; i < shorter && before.order[i] == after.order[i]; ++i)
+    size_t i = 0;
+    for (;
+         i < std::min(before.order.size(), after.order.size()) && before.order[i] == after.order[i];
+         ++i)
       common |= Atoms{1} << before.order[i];
-    // Axes leave and join a dimension only at its minor end, and those that are gathered leave
-    // last.
-    const Atoms in_the_way = before.atoms & ~common & (after.atoms | ~to.split);
-    if (in_the_way != 0 && after.atoms != common)
-      reordered |= (before.atoms | after.atoms) & ~common;
+    if (after.atoms == common) continue;
+    // Axes leave and join a dimension only at its minor end. Those that are sliced or scattered
+    // join first, then those that move, and those that are gathered leave last.
+    const Atoms early = after.atoms & ~from.split;
+    const Atoms leaving = before.atoms & ~common;
+    bool in_order = (leaving & (after.atoms | ~to.split)) == 0 && (early == 0 || leaving == 0);
+    for (Atoms left = early; left != 0 && in_order; left &= ~(Atoms{1} << after.order[i++]))
+      in_order = (left >> after.order[i] & 1) != 0;
+    if (!in_order) reordered |= (before.atoms | after.atoms) & ~common;
   }
+  // Where bytes count, a block exchange does both at once.
+  if (machine_ == nullptr && reordered != 0) reordered |= std::exchange(moved, 0);
   if (sliced != 0) bytes /= GroupOf(sliced).size;
   double price = OfStep(kReduceScatter, scattered, bytes);
   if (scattered != 0) bytes /= GroupOf(scattered).size;

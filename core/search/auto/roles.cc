@@ -38,7 +38,7 @@ class RoleFinder {
       } else if (updated_[i] != 0 && feeds && type.rank() > 2) {
         roles.push_back(Role::kCache);
       } else if (tied[i] != 0) {
-        roles.push_back(feeds ? Role::kWeight : Role::kOptimizerState);
+        roles.push_back(feeds && IsFloat(type) ? Role::kWeight : Role::kOptimizerState);
       } else if (type.rank() == 0 || type.dims[0] == batch || !IsFloat(type)) {
         roles.push_back(Role::kInput);
       } else {
@@ -46,7 +46,7 @@ class RoleFinder {
                                                                      : Role::kOptimizerState);
       }
     }
-    return {std::move(roles), std::move(origins_)};
+    return {std::move(roles), std::move(origins_), std::move(feeds_product_)};
   }
 
  private:

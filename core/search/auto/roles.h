@@ -1,4 +1,4 @@
-// What each argument is to a model. Only words rest on it, and no plan.
+// What each argument is to a model. It is a guess, so only words and small prices rest on it.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,7 @@ struct Roles {
   std::vector<Role> arguments;
   // The one argument that a value is a cast, a slice or the like of. Else -1.
   IdVector<ValueId, int32_t> origins;
+  IdVector<ValueId, char> feeds_product;
 };
 
 // State is what is tied: a cache if it is updated in place, and else weights if a product depends

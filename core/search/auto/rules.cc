@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <set>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/select.h"
@@ -22,10 +24,12 @@ namespace {
 constexpr std::string_view kDigits = "0123456789";
 // Of a name's numbers, one of the first so many may count its layers.
 constexpr int kMostNumbers = 6;
+constexpr size_t kLongestName = 500;
 
 bool HasNames(const Program& program) {
   const std::vector<Port>& ports = program.interface().arguments;
-  return absl::c_none_of(ports, [](const Port& port) { return port.name.empty(); });
+  return absl::c_none_of(
+      ports, [](const Port& port) { return port.name.empty() || port.name.size() > kLongestName; });
 }
 
 // With * for its number at that position, or for all of them if that is -1.
@@ -85,6 +89,68 @@ class Grouper {
   const absl::Span<const ShardingId> shardings_;
 };
 
+// The keys of the code's SPECS, which are ends of paths. So one key serves a weight and its state.
+class PathEnds {
+ public:
+  PathEnds(const Program& program, absl::Span<const ShardingId> shardings,
+           absl::Span<const Family> families, absl::Span<const Role> roles) {
+    const auto is_weight = [&](const Family& family) {
+      return roles[family.arguments[0]] == Role::kWeight;
+    };
+    std::optional<std::string_view> root;  // What the paths of all weights begin with.
+    for (const Family& family : families) {
+      if (!is_weight(family)) continue;
+      const std::string_view common =
+          absl::FindLongestCommonPrefix(root.value_or(family.name), family.name);
+      root = family.name.size() == common.size() ||
+                     !absl::StrContains("[.", family.name[common.size()])
+                 ? common.substr(
+                       0, common.find_last_of("[.") == common.npos ? 0 : common.find_last_of("[."))
+                 : common;
+    }
+    for (const Family& family : families) {
+      if (is_weight(family)) Set(family.name.substr(root->size()), shardings[family.arguments[0]]);
+    }
+    // A whole path always wins, so each argument needs at most one key of its own.
+    for (bool by_family = true, added = true; added; by_family = false) {
+      added = by_family;
+      for (const Family& family : families) {
+        for (const int i : family.arguments) {
+          const std::string_view name = program.interface().arguments[i].name;
+          if (Find(name) != shardings[i])
+            added |= Set(by_family ? family.name : std::string(name), shardings[i]);
+        }
+      }
+    }
+  }
+
+  const std::vector<std::pair<std::string, ShardingId>>& keys() const { return keys_; }
+
+ private:
+  bool Set(const std::string& key, ShardingId sharding) {
+    if (!known_.try_emplace(key, sharding).second) return false;
+    keys_.emplace_back(key, sharding);
+    return true;
+  }
+
+  // As the code does it.
+  ShardingId Find(std::string_view name) const {
+    std::vector<std::string> paths = {std::string(name)};
+    for (int position = 0; paths.size() == 1 || paths.back() != name; ++position)
+      paths.push_back(Starred(name, position));
+    for (size_t start = 0; start < name.size(); ++start) {
+      for (const std::string_view path : paths) {
+        const auto found = known_.find(path.substr(std::min(start, path.size())));
+        if (found != known_.end()) return found->second;
+      }
+    }
+    return {};
+  }
+
+  absl::flat_hash_map<std::string, ShardingId> known_;
+  std::vector<std::pair<std::string, ShardingId>> keys_;
+};
+
 std::string Literal(std::string_view text) {
   std::string escaped = absl::Utf8SafeCEscape(text);
   std::string literal = "\"";
@@ -124,8 +190,10 @@ def shardings(name, tree):
 
     def of_leaf(path, _):
         leaf = name + jax.tree_util.keystr(path)
-        keys = [leaf] + [f"{leaf[: n.start()]}*{leaf[n.end() :]}" for n in re.finditer("[0-9]+", leaf)]
-        return NamedSharding(mesh, next((SPECS[key] for key in keys if key in SPECS), P()))
+        numbers = re.finditer("[0-9]+", leaf)
+        paths = [leaf] + [f"{leaf[: n.start()]}*{leaf[n.end() :]}" for n in numbers]
+        ends = (path[start:] for start in range(len(leaf)) for path in paths)
+        return NamedSharding(mesh, next((SPECS[end] for end in ends if end in SPECS), P()))
 
     return jax.tree_util.tree_map_with_path(of_leaf, tree)
 )";
@@ -175,7 +243,7 @@ std::vector<Family> FindFamilies(const Program& program, absl::Span<const Shardi
 }
 
 std::string JaxCode(const Program& program, int mesh, absl::Span<const ShardingId> shardings,
-                    absl::Span<const Family> families) {
+                    absl::Span<const Family> families, absl::Span<const Role> roles) {
   std::vector<std::string> sizes;
   std::vector<std::string> names;
   for (const MeshAxis& axis : program.meshes()[mesh].axes) {
@@ -187,15 +255,20 @@ std::string JaxCode(const Program& program, int mesh, absl::Span<const ShardingI
       named ? "import re\n\n" : "",
       "import jax\nfrom jax.sharding import AxisType, NamedSharding, PartitionSpec as P\n\n",
       "mesh = jax.make_mesh(", Tuple(sizes), ", ", Tuple(names), ", axis_types=(AxisType.Auto,) * ",
-      sizes.size(), ")\n\n", named ? "# A * stands for a number.\nSPECS = {\n" : "SPECS = [\n");
-  for (const Family& family : families) {
-    const std::string spec =
-        SpecCode(program.meshes(), program.tables()[shardings[family.arguments[0]]]);
-    absl::StrAppend(
-        &code, named ? absl::StrCat("    ", Literal(family.name), ": ", spec, ",\n")
-                     : absl::StrCat("    (", PositionsCode(family.arguments), ", ", spec, "),\n"));
+      sizes.size(), ")\n\n",
+      named ? "# By the end of a path. The longest wins, and a * stands for a number.\nSPECS = {\n"
+            : "SPECS = [\n");
+  const auto spec = [&](ShardingId id) { return SpecCode(program.meshes(), program.tables()[id]); };
+  if (named) {
+    const PathEnds ends(program, shardings, families, roles);
+    for (const auto& [key, sharding] : ends.keys())
+      absl::StrAppend(&code, "    ", Literal(key), ": ", spec(sharding), ",\n");
+    return absl::StrCat(code, kByName);
   }
-  return absl::StrCat(code, named ? kByName : kByPosition);
+  for (const auto& [name, arguments] : families)
+    absl::StrAppend(&code, "    (", PositionsCode(arguments), ", ", spec(shardings[arguments[0]]),
+                    "),\n");
+  return absl::StrCat(code, kByPosition);
 }
 
 }  // namespace shardc::autoshard

@@ -23,6 +23,6 @@ std::vector<Family> FindFamilies(const Program& program, absl::Span<const Shardi
 
 // Python that defines `mesh` and `shardings`.
 std::string JaxCode(const Program& program, int mesh, absl::Span<const ShardingId> shardings,
-                    absl::Span<const Family> families);
+                    absl::Span<const Family> families, absl::Span<const Role> roles);
 
 }  // namespace shardc::autoshard
