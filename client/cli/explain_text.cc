@@ -18,6 +18,7 @@
 #include "client/cli/text_diagnostics.h"
 #include "client/cli/text_summary.h"
 #include "client/cli/wording.h"
+#include "core/base/arithmetic.h"
 
 namespace shardc::client {
 namespace {
@@ -185,7 +186,9 @@ std::string FormatSuggestions(const v1::ExplainResponse& response) {
                      "No change to one annotation was found that makes this plan much cheaper "
                      "without repeating work or taking much more memory.");
   }
-  if (!suggestions.empty() && !response.summary().exact()) {
+  const v1::Summary& summary = response.summary();
+  const bool overflows = summary.flops_per_device() == kSaturated && !summary.bytes_unknown();
+  if (!suggestions.empty() && !summary.exact() && !overflows) {
     out += Paragraph(2,
                      "These savings take unknown sizes and trip counts as 1, and may not hold for "
                      "the real ones. --size binds a dynamic dimension.");

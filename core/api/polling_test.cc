@@ -178,6 +178,8 @@ INSTANTIATE_TEST_SUITE_P(Each, AnyPoll, testing::Values(
          %r, %m, %v = "stablehlo.batch_norm_training"(%a, %s, %s) <{epsilon = 1.0e-03 : f32,
          feature_index = 1 : i64}> : ($A, tensor<2xf32>, tensor<2xf32>)
          -> ($R, tensor<2xf32>, tensor<2xf32>))")},
+    Case{"Concatenate", Module("3xf32", "120xf32", absl::StrCat("%r = stablehlo.concatenate ",
+         Repeated("%a", 40), ", dim = 0 : (", Repeated("$A", 40), ") -> $R"), kRows, 4)},
     Case{"Constant", Constant(2000)}),
     testing::PrintToStringParamName());
 // clang-format on

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "core/base/pace.h"
 #include "core/base/status_macros.h"
 #include "core/cost/trip_count.h"
 #include "core/lower/block_exchange.h"
@@ -29,6 +30,7 @@ class Lowerer {
         choices_(choices),
         resharder_(resharder),
         context_(context),
+        pace_(context),
         device_{.source = simplified.program, .program = Program(source_.shared_tables())},
         b_(device_.program, IndexTypeFor(source_)),
         recorder_(device_),
@@ -221,7 +223,8 @@ class Lowerer {
               absl::FunctionRef<ValueId(ValueId)> captured) {
     if (choice.valid()) {
       return EmitLocal(b_, op, choices_.space(choices_[choice].space).rule(),
-                       choices_[choice].layout, operands, choices_[choice].result_tiles, captured);
+                       choices_[choice].layout, operands, choices_[choice].result_tiles, captured,
+                       pace_);
     }
     if (!IsPartitionedByCallback(op)) {
       return EmitWhole(b_, op, operands, plan_.manual(region_), captured);
@@ -274,6 +277,7 @@ class Lowerer {
     for (const OpId op : region.ops) {
       RETURN_IF_ERROR(context_.Poll());
       RETURN_IF_ERROR(LowerOp(source_.op(op)));
+      RETURN_IF_ERROR(pace_.status());
     }
     for (size_t i = 0; i < region.results.size(); ++i) {
       if (!parent.valid()) boundary_location_ = source_.interface().results[i].location;
@@ -360,6 +364,7 @@ class Lowerer {
   Choices& choices_;
   Resharder& resharder_;
   Context& context_;
+  Pace pace_;
   DeviceProgram device_;
   Builder b_;
   ReasonRecorder recorder_;

@@ -76,10 +76,11 @@ class Choices::Collector {
   ChoiceList list_;
 };
 
-Choices::Choices(const Program& program, RuleSet::Purpose purpose)
+Choices::Choices(const Program& program, RuleSet::Purpose purpose, Pace pace)
     : program_(program),
       rules_(program, purpose),
       index_type_(IndexTypeFor(program)),
+      pace_(std::move(pace)),
       op_spaces_(rules_.signature_count()) {}
 
 SpaceId Choices::SpaceOf(OpId id) {
@@ -161,8 +162,9 @@ void Choices::Measure(const Space& space, Choice& choice) const {
     operands.push_back(again ? operands[first]
                              : trial.AddArgument(main, tables.Intern(operand_tile(i))));
   }
-  EmitLocal(b, op, space.layouts.rule(), choice.layout, operands, choice.result_tiles,
-            [&](ValueId value) { return trial.AddArgument(main, program_.value(value).type); });
+  EmitLocal(
+      b, op, space.layouts.rule(), choice.layout, operands, choice.result_tiles,
+      [&](ValueId value) { return trial.AddArgument(main, program_.value(value).type); }, pace_);
   for (const OpId id : trial.region(main).ops) {
     const OpView local = trial.op(id);
     choice.flops += static_cast<double>(Flops(local).value);

@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "core/base/pace.h"
 #include "core/ir/program.h"
 #include "core/ops/local/op_layout.h"
 #include "core/ops/rule_set.h"
@@ -36,8 +37,9 @@ using ChoiceList = absl::InlinedVector<ChoiceId, 4>;
 
 class Choices {
  public:
+  // Once `pace` stops, the bytes and flops of new choices may be wrong.
   explicit Choices(const Program& program,
-                   RuleSet::Purpose purpose = RuleSet::Purpose::kPartitioning);
+                   RuleSet::Purpose purpose = RuleSet::Purpose::kPartitioning, Pace pace = {});
 
   // Invalid if the op has no rule.
   SpaceId SpaceOf(OpId op);
@@ -82,6 +84,7 @@ class Choices {
   const Program& program_;
   const RuleSet rules_;
   const ElementType index_type_;
+  mutable Pace pace_;
   std::deque<FactorRule> lane_rules_;
   std::deque<Space> spaces_;
   std::vector<std::unique_ptr<Choice>> choices_;

@@ -16,6 +16,10 @@ constexpr double kNegligible = 1.0 / 512;
 // While spreading, repeated work counts this many times over: a neighbour can still make up for
 // a reshard, but not for that.
 constexpr double kExtraWorkWeight = 8;
+// Each change to a use of a value prices all its copies again. Where there are very many, as when
+// thousands of branches read it, that counts as work, and the move stays short.
+constexpr int64_t kManyCopies = 1024;
+constexpr int32_t kReachAmongManyCopies = 8;
 
 }  // namespace
 
@@ -69,6 +73,11 @@ void Mover::Take(NodeId id, ChoiceId choice) {
   steps_ += node.occurrences.size();
   for (const OccurrenceId occurrence_id : changed) {
     const Occurrence& occurrence = graph_.occurrences[occurrence_id];
+    const int64_t copies = std::ssize(costs_.wanted_layouts(occurrence.value));
+    if (copies > kManyCopies) {
+      steps_ += copies;
+      reach_ = std::min(reach_, kReachAmongManyCopies);
+    }
     const double rise = costs_.OfValue(occurrence.value) - cost_before_[occurrence.value];
     if (rise > least_rise_) frontier_.push({rise, occurrence.value, occurrence.sharding});
   }

@@ -73,9 +73,9 @@ bool WithinAllowances(const Totals& other, const Totals& as_written, double even
 
 // One way to write the program, with the layouts of its ops.
 struct Form {
-  Form(Simplified program, const PartitionOptions& options)
+  Form(Simplified program, const PartitionOptions& options, Context& context)
       : simplified(std::make_shared<const Simplified>(std::move(program))),
-        choices(*simplified->program, PurposeOf(options)) {}
+        choices(*simplified->program, PurposeOf(options), Pace(context)) {}
 
   std::shared_ptr<const Simplified> simplified;
   Choices choices;
@@ -86,7 +86,7 @@ class Partitioner {
   // `machine` may be null.
   Partitioner(Simplified simplified, const PartitionOptions& options,
               const hardware::Machine* machine, Context& context)
-      : as_written_(std::make_shared<Form>(std::move(simplified), options)),
+      : as_written_(std::make_shared<Form>(std::move(simplified), options, context)),
         options_(options),
         machine_(machine),
         context_(context),
@@ -201,8 +201,9 @@ class Partitioner {
     if (as_written.bytes.value == 0) return absl::OkStatus();
     const double even_share = best.plan.least_flops();
     const auto attempt = [&](Simplified other) -> absl::Status {
-      ASSIGN_OR_RETURN(Candidate candidate, Make(std::make_shared<Form>(std::move(other), options_),
-                                                 best.options, options_.memory_limit_bytes));
+      ASSIGN_OR_RETURN(Candidate candidate,
+                       Make(std::make_shared<Form>(std::move(other), options_, context_),
+                            best.options, options_.memory_limit_bytes));
       if (WithinAllowances(candidate.totals(), as_written, even_share) && IsBetter(candidate, best))
         best = std::move(candidate);
       return absl::OkStatus();

@@ -54,4 +54,4 @@ def test_flops_that_overflow_say_so_and_leave_the_bytes_exact(shardc):
     for command in ("compile", "explain"):
         text = " ".join(shardc.output(command, path).split())
         assert "in its flops alone" in text
-        assert "count as 1" not in text
+        assert "unknown sizes" not in text

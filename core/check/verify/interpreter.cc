@@ -11,6 +11,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
@@ -176,9 +177,10 @@ class Interpreter {
 
   absl::StatusOr<Values> RunOnEachDevice(const OpView& op, const DeviceSet& active) {
     ASSIGN_OR_RETURN(Values results, Blank(op.result_count()));
-    absl::flat_hash_map<std::vector<const Tensor*>, int> first_with;
+    using Inputs = absl::InlinedVector<const Tensor*, 3>;
+    absl::flat_hash_map<Inputs, int> first_with;
     first_with.reserve(active.size());
-    std::vector<const Tensor*> inputs;
+    Inputs inputs;
     for (const int device : active) {
       inputs.clear();
       for (const ValueId value : op.operands()) inputs.push_back(values_[value][device].get());

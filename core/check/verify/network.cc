@@ -19,8 +19,8 @@ namespace {
 
 enum Recipe : uint8_t { kCut, kJoin, kFold };
 
-std::vector<int64_t> KeyOf(Recipe recipe, absl::Span<const Tensor* const> tensors) {
-  std::vector<int64_t> key = {recipe};
+RecipeKey KeyOf(Recipe recipe, absl::Span<const Tensor* const> tensors) {
+  RecipeKey key = {recipe};
   for (const Tensor* tensor : tensors) key.push_back(reinterpret_cast<intptr_t>(tensor));
   return key;
 }
@@ -90,6 +90,7 @@ absl::StatusOr<Lanes> Network::Run(const Collective& collective, const Lanes& op
 
 absl::StatusOr<Lanes> Network::Slice(const Lanes& wholes, Splits splits) {
   Lanes tiles(devices_.count());
+  made_.reserve(active_.size());
   for (const int device : active_) {
     RETURN_IF_ERROR(budget_.Turn());
     const Tensor& whole = *wholes[device];
@@ -220,7 +221,7 @@ absl::StatusOr<Lanes> Network::PermuteOverAxes(const Collective& permute, const 
 }
 
 absl::StatusOr<TensorPtr> Network::Cut(const Tensor& whole, const Placement& placement) {
-  Key key = KeyOf(kCut, {&whole});
+  RecipeKey key = KeyOf(kCut, {&whole});
   key.insert(key.end(), placement.origin.begin(), placement.origin.end());
   return Make(std::move(key), whole.type.WithDims(placement.tile), [&](Tensor& tile) {
     CopyBlock(placement.data, whole, View::Of(whole.dims(), placement.origin), tile,
@@ -270,7 +271,7 @@ absl::StatusOr<TensorPtr> Network::Fold(const Members& parts, ElementType result
   });
 }
 
-absl::StatusOr<TensorPtr> Network::Make(Key key, const Type& type,
+absl::StatusOr<TensorPtr> Network::Make(RecipeKey key, const Type& type,
                                         absl::FunctionRef<void(Tensor&)> fill) {
   TensorPtr& made = made_[std::move(key)];
   if (made != nullptr) return made;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/check/verify/budget.h"
@@ -20,6 +21,9 @@ absl::Status CheckDivides(const Tensor& whole, int64_t dim, int64_t count);
 
 // By device, the source of the pair of `op` whose target it is, or -1.
 std::vector<int> SendersOf(const OpView& op, int devices);
+
+// What a tensor is made of. There may be one for each device, so a short one takes no allocation.
+using RecipeKey = absl::InlinedVector<int64_t, 5>;
 
 // Serves one op, which the `active` devices run together. It is an error (a deadlock) if one of
 // them needs a device that does not. Devices that get the same data share one tensor.
@@ -47,7 +51,6 @@ class Network {
  private:
   using Group = std::vector<int>;
   using Members = std::vector<const Tensor*>;
-  using Key = std::vector<int64_t>;
 
   // Calls `exchange` once for each group of active devices, with the members' tensors.
   absl::Status ForEachGroup(const Lanes& operand, absl::FunctionRef<Group(int)> group_of,
@@ -66,13 +69,14 @@ class Network {
   absl::StatusOr<TensorPtr> Join(const Members& tiles, DimSpan counts);
   absl::StatusOr<TensorPtr> JoinAlong(const Members& tiles, int64_t dim);
   absl::StatusOr<TensorPtr> Fold(const Members& parts, ElementType result, Combine combine);
-  absl::StatusOr<TensorPtr> Make(Key key, const Type& type, absl::FunctionRef<void(Tensor&)> fill);
+  absl::StatusOr<TensorPtr> Make(RecipeKey key, const Type& type,
+                                 absl::FunctionRef<void(Tensor&)> fill);
 
   const Devices& devices_;
   const DeviceSet& active_;
   std::vector<char> is_active_;
   Budget& budget_;
-  absl::flat_hash_map<Key, TensorPtr> made_;
+  absl::flat_hash_map<RecipeKey, TensorPtr> made_;
 };
 
 }  // namespace shardc

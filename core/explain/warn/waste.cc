@@ -208,6 +208,8 @@ void WholeGathers(const DeviceProgram& device, const Schedule& schedule, Context
                          static_cast<double>(transfer.count.value);
     traffic += bytes;
     if (!GathersWhole(source.tables(), transfer)) continue;
+    constexpr int64_t kUnitsPerGather = 32;
+    if (!context.Poll(kUnitsPerGather).ok()) return;  // The request's last poll gives the error.
     if (!fsdp.has_value()) fsdp.emplace(device, WastedAxes(device, schedule));
     if (fsdp->Includes(transfer.op)) continue;
     uint64_t scoped = key(i);

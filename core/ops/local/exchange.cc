@@ -103,14 +103,15 @@ struct Delivery {
 
 class Fetcher {
  public:
-  Fetcher(Builder& b, const SplitDim& split, const Windows& windows)
-      : b_(b), split_(split), windows_(windows) {}
+  Fetcher(Builder& b, const SplitDim& split, const Windows& windows, Pace& pace)
+      : b_(b), split_(split), windows_(windows), pace_(pace) {}
 
   // Takes the segments of each row.
   void AddRows(absl::Span<const absl::Span<const Segment>> rows) {
     const int64_t most_rounds = std::min(kMaxRounds * std::ssize(rows), kMaxSharedRounds);
     std::vector<SplitRow> split_rows;
     for (const absl::Span<const Segment> segments : rows) {
+      if (!Go()) return;
       const Row& row = segments.front().row;
       if (!row.split) {
         AddWhole(row.local, segments);
@@ -122,6 +123,7 @@ class Fetcher {
     }
     const std::optional<Delivery> shared = SharedDelivery(split_rows, most_rounds);
     for (const auto& [segments, own, delivery] : split_rows) {
+      if (!Go()) return;
       if (!shared && !delivery.rounds) {
         AddWhole(GatherAlong(b_, split_, delivery.tiles[0]), segments);
         continue;
@@ -134,8 +136,12 @@ class Fetcher {
 
   ValueId Assemble(const Type& like) {
     std::erase_if(buffers_, [](const Buffer& buffer) { return buffer.pieces.empty(); });
-    const std::optional<ValueId> joined = Concatenated(like);
-    return joined ? *joined : Overlaid();
+    const std::optional<ValueId> joined = Go() ? Concatenated(like) : std::nullopt;
+    const ValueId window = joined ? *joined : Overlaid();
+    if (Go()) return window;
+    Dims shape = like.dims;
+    shape[split_.dim] = windows_.width;
+    return b_.Broadcast(b_.Zero(like.element), shape);
   }
 
  private:
@@ -145,11 +151,18 @@ class Fetcher {
     Delivery delivery;        // Of the rest, if the row is fetched alone.
   };
 
+  // Counts the work on one segment or buffer: some ops, and a look at each device.
+  bool Go() const {
+    constexpr int64_t kStepsOfOps = 256;
+    return pace_.Go(kStepsOfOps + split_.count());
+  }
+
   int64_t Length(ValueId tile) const { return b_.type(tile).dims[split_.dim]; }
   int64_t GatheredLength(ValueId tile) const { return Length(tile) * (split_.count() - 1); }
 
   void AddWhole(ValueId whole, absl::Span<const Segment> segments) {
     for (const Segment& segment : segments) {
+      if (!Go()) return;
       Pieces& pieces = buffers_.emplace_back(Buffer{whole, {}}).pieces;
       ForEachOverlap(segment, windows_, [&](int32_t i, int64_t from, int64_t at, int64_t length) {
         pieces.push_back({i, i, from, at, length});
@@ -164,6 +177,7 @@ class Fetcher {
     SplitRow row{.segments = segments, .delivery = {.tiles = {tile}}};
     Delivery& delivery = row.delivery;
     for (const Segment& segment : segments) {
+      if (!Go()) break;
       if (std::min(segment.length, windows_.width) / tile_size > most_rounds) return std::nullopt;
       Pieces& kept = row.own.emplace_back(Buffer{tile, {}}).pieces;
       ForEachOverlap(segment, windows_, [&](int32_t i, int64_t from, int64_t at, int64_t length) {
@@ -286,6 +300,7 @@ class Fetcher {
   ValueId Overlaid() {
     ValueId window;
     for (const auto& [local, pieces] : buffers_) {
+      if (!Go()) break;
       std::vector<int64_t> shifts(split_.count(), kAny);
       std::vector<int64_t> lows(split_.count());
       std::vector<int64_t> highs(split_.count());
@@ -309,6 +324,7 @@ class Fetcher {
   Builder& b_;
   const SplitDim& split_;
   const Windows& windows_;
+  Pace& pace_;
   std::vector<Buffer> buffers_;
 };
 
@@ -348,6 +364,12 @@ Windows Windows::ForTiles(const SplitDim& split, int64_t size, int64_t first, in
 
 ValueId Fetch(Builder& b, const SplitDim& split, absl::Span<const Segment> segments,
               const Windows& windows) {
+  Pace pace;
+  return Fetch(b, split, segments, windows, pace);
+}
+
+ValueId Fetch(Builder& b, const SplitDim& split, absl::Span<const Segment> segments,
+              const Windows& windows, Pace& pace) {
   std::vector<Segment> sorted(segments.begin(), segments.end());
   absl::c_sort(sorted, [](const Segment& x, const Segment& y) {
     return std::tuple(x.row.local, x.row.split, x.at) < std::tuple(y.row.local, y.row.split, y.at);
@@ -363,7 +385,7 @@ ValueId Fetch(Builder& b, const SplitDim& split, absl::Span<const Segment> segme
     rows.push_back(rest.first(count));
     rest.remove_prefix(count);
   }
-  Fetcher fetcher(b, split, windows);
+  Fetcher fetcher(b, split, windows, pace);
   fetcher.AddRows(rows);
   return fetcher.Assemble(b.type(segments.front().row.local));
 }

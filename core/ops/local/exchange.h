@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "core/base/pace.h"
 #include "core/ops/builder.h"
 
 namespace shardc {
@@ -73,6 +74,9 @@ int64_t ReceivedLength(absl::Span<const Round> rounds);
 // lacks is sent, in permutes that the rows share, unless a gather is cheaper.
 ValueId Fetch(Builder& b, const SplitDim& split, absl::Span<const Segment> segments,
               const Windows& windows);
+// The same for any number of segments. If `pace` stops, the window may hold anything.
+ValueId Fetch(Builder& b, const SplitDim& split, absl::Span<const Segment> segments,
+              const Windows& windows, Pace& pace);
 
 // The same from one row, whose elements stand `dilation` apart from position 0 on, with the scalar
 // `fill` between and around them.

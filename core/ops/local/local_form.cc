@@ -130,13 +130,14 @@ const LocalForm& LocalFormOf(const OpView& op) {
 
 Values EmitLocal(Builder& b, const OpView& op, const FactorRule& rule, const OpLayout& layout,
                  ValueSpan operands, absl::Span<const TypeId> result_types,
-                 absl::FunctionRef<ValueId(ValueId)> captured) {
+                 absl::FunctionRef<ValueId(ValueId)> captured, Pace& pace) {
   LocalOp local{.op = op,
                 .rule = rule,
                 .layout = layout,
                 .operands = Values(operands.begin(), operands.end()),
                 .result_types = result_types,
-                .captured = captured};
+                .captured = captured,
+                .pace = pace};
   MaskReducedPadding(b, local);
   FindWindows(local);
   return LocalFormOf(op).emit(b, local);

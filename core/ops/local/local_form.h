@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/base/pace.h"
 #include "core/ops/builder.h"
 #include "core/ops/local/exchange.h"
 #include "core/ops/local/op_layout.h"
@@ -33,6 +34,7 @@ struct LocalOp {
   absl::Span<const TypeId> result_types;         // Of tiles.
   std::vector<SplitDim> windows;                 // The first operand's split windowed dimensions.
   absl::FunctionRef<ValueId(ValueId)> captured;  // For the op's regions.
+  Pace& pace;
 };
 
 // What devices pass to each other within a local form.
@@ -78,10 +80,11 @@ extern const LocalForm kReduceForm, kTopKForm, kApproxTopKForm;
 const LocalForm& LocalFormOf(const OpView& op);
 
 // Emits the op in a legal layout. `operands` are its tiles in that layout, and
-// `result_types` the types of its results' tiles.
+// `result_types` the types of its results' tiles. If `pace` stops, the results are of those
+// types but wrong.
 Values EmitLocal(Builder& b, const OpView& op, const FactorRule& rule, const OpLayout& layout,
                  ValueSpan operands, absl::Span<const TypeId> result_types,
-                 absl::FunctionRef<ValueId(ValueId)> captured);
+                 absl::FunctionRef<ValueId(ValueId)> captured, Pace& pace);
 
 // Emits an op that a callback partitions, as one of `parts` equal parts of it.
 Values EmitOnTiles(Builder& b, const OpView& op, ValueSpan operands,

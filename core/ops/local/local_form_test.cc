@@ -108,8 +108,9 @@ DeviceProgram Emit(const std::shared_ptr<const Program>& source, const LayoutSpa
   for (int i = 0; i < op.result_count(); ++i) types.push_back(tile_type(op.result(i), count + i));
   Builder b(device.program, IndexTypeFor(*source));
   b.set_region(main);
-  const Values results =
-      EmitLocal(b, op, space.rule(), layout, operands, types, [](ValueId value) { return value; });
+  Pace pace;
+  const Values results = EmitLocal(
+      b, op, space.rule(), layout, operands, types, [](ValueId value) { return value; }, pace);
   for (int i = 0; i < op.result_count(); ++i) {
     device.program.region(main).results.push_back(results[i]);
     device.results.push_back(device.tiles.Add({results[i], op.result(i), sharding(count + i)}));

@@ -88,7 +88,7 @@ Values EmitConcatenate(Builder& b, const LocalOp& local) {
   }
   if (!local.windows.empty()) {
     const SplitDim& split = local.windows[0];
-    return {Fetch(b, split, segments, Windows::ForTiles(split, size, 0))};
+    return {Fetch(b, split, segments, Windows::ForTiles(split, size, 0), local.pace)};
   }
   const auto zero = [&] { return b.Zero(local.result_type().element); };
   Values parts;

@@ -151,7 +151,7 @@ absl::StatusOr<Subject> MakeSubject(const Program& program, const Propagation& p
   RETURN_IF_ERROR(CheckWrittenRules(program));
   Subject subject{.mesh = MainMesh(program.meshes())};
   ASSIGN_OR_RETURN(subject.simplified, Simplify(program, propagation, context));
-  subject.choices = std::make_unique<Choices>(subject.program(), PurposeOf(options));
+  subject.choices = std::make_unique<Choices>(subject.program(), PurposeOf(options), Pace(context));
   ASSIGN_OR_RETURN(subject.folded, Fold(subject.simplified, *subject.choices, ties, open, context));
   return subject;
 }

@@ -277,6 +277,7 @@ class Lister {
   }
 
   void NoteOddLayouts(const Choice& choice) {
+    if (!noted_.insert(&choice).second) return;
     for (int tensor = 0; tensor < std::ssize(choice.shardings); ++tensor)
       NoteIfOdd(choices_.type(choice.space, tensor), choice.shardings[tensor]);
   }
@@ -342,6 +343,7 @@ class Lister {
                       Candidates::ListId>
       known_;
   std::vector<OpList> op_lists_;
+  absl::flat_hash_set<const Choice*> noted_;     // Those whose odd layouts are below.
   std::map<Dims, std::vector<ShardingId>> odd_;  // By shape.
   int64_t work_ = 0;                             // Since the last poll.
 };
