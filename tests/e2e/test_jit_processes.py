@@ -58,6 +58,14 @@ def test_two_processes_train_to_the_losses_of_one(job):
     alone = process.losses(jax.jit)
     assert alone[-1] < 0.75 * alone[0]
     assert job[0]["losses"] == job[1]["losses"] == pytest.approx(alone, rel=1e-5)
+    assert job[0]["searched"] == job[1]["searched"] == pytest.approx(alone, rel=1e-5)
+
+
+def test_processes_agree_on_a_search_before_they_move_an_array(job):
+    assert [said["from the host"] for said in job] == ["ran"] * 2
+    assert [said["other shardings"].partition(":")[0] for said in job] == ["PLANS_DIFFER"] * 2
+    assert job[1]["one finds none"].startswith("MEMORY_LIMIT")
+    assert "process 1 failed to plan cosh" in job[0]["one finds none"]
 
 
 def test_processes_need_not_lower_alike_or_keep_the_same_caches(job):

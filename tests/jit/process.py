@@ -83,6 +83,7 @@ def _outcome(call: Callable[[], Any]) -> str:
 def main(port: int, processes: int, index: int) -> None:
     join(port, processes, index)
     found: dict[str, Any] = {"losses": losses(lambda f, **o: shardc.jit(f, strict=True, **o))}
+    found["searched"] = losses(lambda f, **o: shardc.jit(f, auto=True, strict=True, **o))
     x = _array(0, (16, 16), P("data", "model"))
     # No plan keeps within one byte.
     only_second = 1 if index == 1 else None
@@ -103,6 +104,13 @@ def main(port: int, processes: int, index: int) -> None:
         lambda: shardc.jit(jnp.cos, memory_limit=only_second, strict=True)(x)
     )
     found["none has one"] = _outcome(lambda: shardc.jit(jnp.tan, memory_limit=1)(x))
+    on_host: Any = np.ones((16, 16), np.float32)
+    found["from the host"] = _outcome(lambda: shardc.jit(square, auto=True)(on_host))
+    pins = {"in_specs": P(*[None] * index, "data"), "mesh": {"data": DEVICES}}
+    found["other shardings"] = _outcome(lambda: shardc.jit(jnp.sinh, auto=pins)(on_host))
+    found["one finds none"] = _outcome(
+        lambda: shardc.jit(jnp.cosh, auto=True, memory_limit=only_second)(on_host)
+    )
     if index == 0:
         jax.config.update("jax_share_binary_between_hosts_timeout_ms", 100)
         found["calling alone"] = _outcome(lambda: shardc.jit(jnp.exp)(x))

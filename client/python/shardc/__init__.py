@@ -4,6 +4,7 @@ plan = shardc.compile(jitted.lower(*args))
 plan.out_specs    # PartitionSpecs, in the shape of the function's result
 plan.explain()    # what makes the traffic, and what would save some
 
+found = shardc.search(step, state, batch, devices=64)    # for a model with no shardings
 step = shardc.jit(step)    # in place of jax.jit: the devices run the plan
 shardc.audit(jitted.lower(*args).compile())    # the plan that jax.jit runs
 """
@@ -32,11 +33,16 @@ from shardc._explanation import Cause, Explanation, Suggestion, Value
 from shardc._jit import jit
 from shardc._parts import Collective, HostUse, Summary, Tensor
 from shardc._plan import Plan
+from shardc._search import search
+from shardc._search_parts import Bound, Rule, Strategy, TriedMesh
+from shardc._search_result import Alternative, NoFitError, SearchResult
 from shardc._shortfall import Activation, Remedy, Shortfall
 from shardc._version import __version__
 
 __all__ = [
     "Activation",
+    "Alternative",
+    "Bound",
     "Breakdown",
     "Calibration",
     "Cause",
@@ -56,18 +62,23 @@ __all__ = [
     "InternalError",
     "InvalidProgramError",
     "LimitError",
+    "NoFitError",
     "NoPlanWarning",
     "Place",
     "Plan",
     "Remedy",
     "Rows",
+    "Rule",
     "Scope",
+    "SearchResult",
     "Shortfall",
+    "Strategy",
     "Suggestion",
     "Summary",
     "Tensor",
     "TensorChange",
     "Tls",
+    "TriedMesh",
     "UnavailableError",
     "UnsupportedError",
     "Value",
@@ -78,4 +89,5 @@ __all__ = [
     "compile",
     "diff",
     "jit",
+    "search",
 ]

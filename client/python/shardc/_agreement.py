@@ -61,7 +61,7 @@ def agree(
         version = plan.message.compiler_version
         text = f"has plan {plan.digest[:8]} for {name}, from shardc {version}"
         stance = _Stance(f"{plan.digest} {version}", text)
-    subject = group.digest, _digest(unplanned.compiler_ir()), planner.key
+    subject = group.digest, digest_of(unplanned.compiler_ir()), planner.key
     if subject not in _agreed:
         group.exchange(name, stance)
         _agreed[subject] = stance
@@ -69,14 +69,16 @@ def agree(
         raise _differ(f"this process {stance.text}, but each of the others {_agreed[subject].text}")
 
 
-def withdraw(name: str, unplanned: jax.stages.Lowered, error: Error) -> None:
+def withdraw(
+    name: str, unplanned: jax.stages.Lowered, error: Error, devices: Sequence[Any] | None = None
+) -> None:
     """Tells the other processes that this one will run nothing, so that they do not wait."""
     with contextlib.suppress(Error):
-        if group := _Group.of(unplanned, None):
+        if group := _Group.of(unplanned, devices):
             group.exchange(name, _Stance("nothing", f"failed to plan {name} ({error})"))
 
 
-def _digest(content: object) -> str:
+def digest_of(content: object) -> str:
     """A module prints without its locations, which may differ between hosts."""
     return hashlib.sha256(_ADDRESS.sub("", str(content)).encode()).hexdigest()
 
@@ -92,7 +94,7 @@ class _Group:
     def __init__(self, store: Any, devices: Sequence[Any]) -> None:
         self._store = store
         self._processes = sorted({device.process_index for device in devices})
-        self.digest = _digest(sorted((device.platform, device.id) for device in devices))
+        self.digest = digest_of(sorted((device.platform, device.id) for device in devices))
 
     @staticmethod
     def of(unplanned: jax.stages.Lowered, devices: Sequence[Any] | None) -> "_Group | None":

@@ -96,6 +96,9 @@ class Client:
     def audit(self, request: service_pb2.CompileRequest) -> service_pb2.CompileResponse:
         return self._call("Audit", request, service_pb2.CompileResponse)
 
+    def search(self, request: service_pb2.SearchRequest) -> service_pb2.SearchResponse:
+        return self._call("Search", request, service_pb2.SearchResponse)
+
     def explain(self, request: service_pb2.ExplainRequest) -> service_pb2.ExplainResponse:
         return self._call("Explain", request, service_pb2.ExplainResponse)
 

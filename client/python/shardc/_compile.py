@@ -28,6 +28,7 @@ Source: TypeAlias = Stage | str | bytes | os.PathLike[str] | program_pb2.Program
 Spec: TypeAlias = Union[str, "PartitionSpec", "NamedSharding"]
 Specs: TypeAlias = Mapping[str, Spec] | Mapping[int, Spec] | Mapping[str | int, Spec]
 MeshLike: TypeAlias = Union[str, Mapping[str, int], "Mesh", "AbstractMesh"]
+Sizes: TypeAlias = Mapping[Any, Mapping[int, int]]
 HardwareLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | hardware_pb2.Hardware
 
 _PARTS = (
@@ -50,10 +51,13 @@ def compile(
     kernel_rules: Mapping[str, str] | None = None,
     kernel_flops: Mapping[str, str | float] | None = None,
     trip_counts: Mapping[str, int] | Mapping[int, int] | Mapping[str | int, int] | None = None,
+    sizes: Sizes | None = None,
     overrides: program_pb2.Overrides | None = None,
     hardware: HardwareLike | None = None,
     memory_limit: float | None = None,
     search: bool = True,
+    solve: bool = False,
+    minimize_bytes: bool = False,
     keep_special_values: bool = False,
     checks: ChecksLike | None = None,
     stacks: bool = False,
@@ -74,11 +78,14 @@ def compile(
         kernel_rules: How custom calls can be split, by name or glob: `"([i, j])->([i, j])"`.
         kernel_flops: Their work, as a number or a product of dimensions: `"2*a0*a1*b1"`.
         trip_counts: How often loops run, by number or by a glob over their name scopes.
+        sizes: Sizes for dynamic dimensions of arguments, by dimension: `{"x": {0: 64}}`.
         overrides: Further changes, such as a suggestion's. They win over all of the above.
         hardware: The name of a profile, its fields, or a JSON file of them. The plan then has
             estimated times, and minimises them.
         memory_limit: The most bytes that the plan may need on one device.
         search: If false, the propagated layouts are partitioned as they are.
+        solve: If true, the solver of `shardc.search` chooses the layouts. It takes longer.
+        minimize_bytes: If true, `hardware` only times the plan that moves the fewest bytes.
         keep_special_values: If true, infinities, NaNs and signs of zero are the program's own.
         checks: A Checks, or its fields. Those that the plan fails are its `violations`.
         stacks: If true, each `Place` has its call stack.
@@ -88,8 +95,63 @@ def compile(
     Raises:
         Error: One of its subclasses, with the place, the cause and the fix.
     """
+    request, signature = build_request(
+        program,
+        entry=entry,
+        mesh=mesh,
+        in_specs=in_specs,
+        out_specs=out_specs,
+        arguments=arguments,
+        results=results,
+        kernel_rules=kernel_rules,
+        kernel_flops=kernel_flops,
+        trip_counts=trip_counts,
+        sizes=sizes,
+        overrides=overrides,
+        hardware=hardware,
+        memory_limit=memory_limit,
+        search=search,
+        solve=solve,
+        minimize_bytes=minimize_bytes,
+        keep_special_values=keep_special_values,
+    )
+    request.parts.extend(_PARTS)
+    if stablehlo:
+        request.parts.append(service_pb2.PART_STABLEHLO)
+    if checks is not None:
+        request.checks.CopyFrom(read_checks(checks))
+    if stacks:
+        request.parts.append(service_pb2.PART_CALL_STACKS)
+    client = server if isinstance(server, Client) else Client(server)
+    # It takes the server longer, and whoever runs the export has the better plan already.
+    reply = client.compile(request) if stablehlo else _compile_with_unsearched(client, request)
+    return Plan(reply, request, client, signature)
+
+
+def build_request(
+    program: Source,
+    *,
+    entry: str | None = None,
+    mesh: MeshLike | None = None,
+    in_specs: Any = None,
+    out_specs: Any = None,
+    arguments: Specs | None = None,
+    results: Specs | None = None,
+    kernel_rules: Mapping[str, str] | None = None,
+    kernel_flops: Mapping[str, str | float] | None = None,
+    trip_counts: Mapping[str, int] | Mapping[int, int] | Mapping[str | int, int] | None = None,
+    sizes: Sizes | None = None,
+    overrides: program_pb2.Overrides | None = None,
+    hardware: HardwareLike | None = None,
+    memory_limit: float | None = None,
+    search: bool = True,
+    solve: bool = False,
+    minimize_bytes: bool = False,
+    keep_special_values: bool = False,
+) -> "tuple[service_pb2.CompileRequest, Signature | None]":
+    """The program with those options of `compile` that change its plan."""
     message, signature = _read_program(program)
-    request = service_pb2.CompileRequest(program=message, parts=_PARTS)
+    request = service_pb2.CompileRequest(program=message)
     if entry is not None:
         request.program.entry = entry
     if mesh is not None:
@@ -105,6 +167,9 @@ def compile(
         request.overrides.MergeFrom(
             _read_kernels_and_loops(kernel_rules, kernel_flops, trip_counts)
         )
+    for select, dims in (sizes or {}).items():
+        for dim, size in dims.items():
+            request.overrides.sizes.add(select=str(select), dim=dim, size=size)
     if overrides is not None:
         if overrides.HasField("mesh"):
             request.overrides.ClearField("mesh")
@@ -115,18 +180,13 @@ def compile(
         request.options.memory_limit_bytes = _read_memory_limit(memory_limit)
     if not search:
         request.options.no_search = True
+    if solve:
+        request.options.solve = True
+    if minimize_bytes:
+        request.options.minimize_bytes = True
     if keep_special_values:
         request.options.keep_special_values = True
-    if stablehlo:
-        request.parts.append(service_pb2.PART_STABLEHLO)
-    if checks is not None:
-        request.checks.CopyFrom(read_checks(checks))
-    if stacks:
-        request.parts.append(service_pb2.PART_CALL_STACKS)
-    client = server if isinstance(server, Client) else Client(server)
-    # It takes the server longer, and whoever runs the export has the better plan already.
-    reply = client.compile(request) if stablehlo else _compile_with_unsearched(client, request)
-    return Plan(reply, request, client, signature)
+    return request, signature
 
 
 def _compile_with_unsearched(

@@ -28,6 +28,8 @@ _jax: Any = _untyped
 # What the C++ dispatcher takes from a call in Python: the results, what it needs to make the next
 # such call by itself (None if it cannot), and whether to forget the call.
 Outcome: TypeAlias = tuple[Any, Any, bool]
+# Positional and keyword.
+Arguments: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 @contextlib.contextmanager
@@ -152,17 +154,26 @@ class Dispatcher:
         self.call._fun = plain._fun
         is_transformed()  # Fails here, and not in the middle of a call, if JAX lacks it.
 
-    def dynamic(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def dynamic(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
         """Without the static arguments."""
         if self._static_numbers:
-            static = {i + len(args) if i < 0 else i for i in self._static_numbers}
+            static = self._static_positions(args)
             args = tuple(arg for i, arg in enumerate(args) if i not in static)
         return args, {name: arg for name, arg in kwargs.items() if name not in self._static_names}
 
+    def with_dynamic(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], dynamic: Arguments
+    ) -> Arguments:
+        """The static ones of `args` and `kwargs`, with other dynamic arguments."""
+        static, others = self._static_positions(args), iter(dynamic[0])
+        args = tuple(arg if i in static else next(others) for i, arg in enumerate(args))
+        return args, {**kwargs, **dynamic[1]}
+
     def clear(self) -> None:
         self.call._clear_cache()
+
+    def _static_positions(self, args: tuple[Any, ...]) -> set[int]:
+        return {i + len(args) if i < 0 else i for i in self._static_numbers}
 
 
 class Runner:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias, TypeVar, overload
 
 from shardc._client import Client
 from shardc._compile import (
@@ -13,12 +13,23 @@ from shardc._compile import (
 )
 
 if TYPE_CHECKING:
+    from shardc._jit_auto import AutoJitted
     from shardc._jitted import Jitted
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_Auto: TypeAlias = Literal[True] | Mapping[str, Any]
+
 _AS_DECORATOR: Any = object()
+
+
+@overload
+def jit(fun: Callable[P, R], /, *, auto: _Auto, **options: Any) -> "AutoJitted[P, R]": ...
+
+
+@overload
+def jit(*, auto: _Auto, **options: Any) -> "Callable[[Callable[P, R]], AutoJitted[P, R]]": ...
 
 
 @overload
@@ -33,9 +44,11 @@ def jit(
     fun: Callable[..., Any] = _AS_DECORATOR,
     /,
     *,
+    auto: bool | Mapping[str, Any] = False,
     hardware: HardwareLike | None = None,
     memory_limit: float | None = None,
     search: bool = True,
+    solve: bool = False,
     keep_special_values: bool = False,
     kernel_rules: Mapping[str, str] | None = None,
     kernel_flops: Mapping[str, str | float] | None = None,
@@ -48,10 +61,14 @@ def jit(
 
     Args:
         fun: The function. Without it, the result is a decorator.
+        auto: If true, a search chooses the shardings and the mesh, and arguments are moved to where
+            it wants them. A dict gives it options, as for `search`: `mesh` or `devices`, `free`,
+            `tie`, and `in_specs`, `out_specs`, `arguments` or `results` to pin some values.
         hardware: The name of a profile, its fields, or a JSON file of them. The plan then minimises
             time, and not bytes.
         memory_limit: The most bytes that the plan may need on one device.
         search: If false, the propagated layouts are partitioned as they are.
+        solve: If true, the solver of `search` chooses the layouts, as for `compile`.
         keep_special_values: If true, infinities, NaNs and signs of zero are the function's own.
         kernel_rules: How custom calls can be split, as for `compile`.
         kernel_flops: Their work, as for `compile`.
@@ -61,6 +78,7 @@ def jit(
             function, after a `NoPlanWarning`.
         **jax_options: All those of `jax.jit`, such as `out_shardings` and `donate_argnums`.
     """
+    from shardc._jit_auto import Auto, AutoJitted
     from shardc._jitted import Jitted
     from shardc._planner import Planner
 
@@ -69,9 +87,11 @@ def jit(
         "hardware": None if hardware is None else _read_hardware(hardware),
         "memory_limit": None if memory_limit is None else _read_memory_limit(memory_limit),
         "search": search,
+        "solve": solve,
         "keep_special_values": keep_special_values,
         "overrides": _read_kernels_and_loops(kernel_rules, kernel_flops, trip_counts),
     }
     client = server if server is None or isinstance(server, Client) else Client(server)
-    wrap = functools.partial(Jitted, planner=Planner(options, client, strict), options=jax_options)
+    kind = Jitted if auto is False else functools.partial(AutoJitted, auto=Auto.read(auto, search))
+    wrap = functools.partial(kind, planner=Planner(options, client, strict), options=jax_options)
     return wrap if fun is _AS_DECORATOR else wrap(fun)

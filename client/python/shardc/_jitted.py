@@ -33,7 +33,7 @@ class Jitted(Generic[P, R]):
         self._plain: Any = jax.jit(fun, **options)
         # As under jax.jit, the function's attributes are kept, unless they would hide a method.
         attributes = getattr(fun, "__dict__", {}).items()
-        vars(self).update(item for item in attributes if not hasattr(Jitted, item[0]))
+        vars(self).update(item for item in attributes if not hasattr(type(self), item[0]))
         functools.update_wrapper(self, self._plain, updated=())
         self.__wrapped__ = fun
         self._name = getattr(self._plain, "__name__", repr(fun))
@@ -48,7 +48,7 @@ class Jitted(Generic[P, R]):
                 self._dispatcher = Dispatcher(self._plain, self._on_miss)
             self._call = self._dispatcher.call
         except Error as error:
-            self._call = functools.partial(self._call_without_dispatcher, error.diagnostic)
+            self._do_without_dispatcher(error)
 
     if TYPE_CHECKING:
 
@@ -91,18 +91,24 @@ class Jitted(Generic[P, R]):
     def __repr__(self) -> str:
         return f"<shardc.jit of {self.__wrapped__!r}>"
 
+    def _do_without_dispatcher(self, error: Error) -> None:
+        self._call = functools.partial(self._call_without_dispatcher, error.diagnostic)
+
     def _call_without_dispatcher(self, why: Diagnostic, /, *args: Any, **kwargs: Any) -> R:
         self._planner.give_up(self._name, UnsupportedError(why))
         return self._plain(*args, **kwargs)
 
     def _on_miss(self, /, *args: Any, **kwargs: Any) -> Outcome:
-        assert self._dispatcher is not None
         if _jax_internals.is_transformed():
             warn(
                 f"{self._name} is called under jit, grad, vmap or the like, so this call has no "
                 "plan of its own; put shardc.jit outermost, as in shardc.jit(jax.grad(f))"
             )
             return self._plain(*args, **kwargs), None, False
+        return self._run(args, kwargs)
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Outcome:
+        assert self._dispatcher is not None
         runner = self._runner_for(args, kwargs)
         if runner is None:
             return self._dispatcher.run_plain(*args, **kwargs)

@@ -45,13 +45,15 @@ def with_results_as_under_jax_jit(lowered: jax.stages.Lowered) -> jax.stages.Low
     return _jax_internals.with_module(lowered, pinned)
 
 
-def read_export(text: str, original: Any) -> Any:
+def read_export(text: str, original: Any, of_another_lowering: bool = False) -> Any:
     """The export as a module. Raises an Error unless it is called exactly as `original` is."""
     with original.context:
         try:
             module = ir.Module.parse(text)
         except ir.MLIRError as error:
             raise refusal(f"JAX cannot read it: {error}") from error
+        if of_another_lowering:
+            _take_over_placement(_main(module), _main(original))
         _check_calling_convention(_main(module), _main(original))
         attributes: Any = module.operation.attributes
         for name, value in _as_dict(original.operation.attributes).items():
@@ -65,6 +67,19 @@ def read_export(text: str, original: Any) -> Any:
 def refusal(why: str) -> Error:
     cause = f"the plan cannot stand in for the program: {why[:500]}"
     return InternalError(Diagnostic("PLAN_REFUSED", cause, "please report it"))
+
+
+def _take_over_placement(ours: Any, theirs: Any) -> None:
+    """Which donations JAX can use, and which memory kinds it writes, depends on the shardings."""
+    placement = *_DONATIONS, "mhlo.memory_kind"
+    for side in ("arg_attrs", "res_attrs"):
+        merged = [
+            {name: value for name, value in mine.items() if name not in placement}
+            | {name: value for name, value in other.items() if name in placement}
+            for mine, other in zip(_tensor_attributes(ours, side), _tensor_attributes(theirs, side))
+        ]
+        if merged:
+            ours.attributes[side] = ir.ArrayAttr.get([*map(ir.DictAttr.get, merged)])
 
 
 def _check_calling_convention(ours: Any, theirs: Any) -> None:

@@ -1,7 +1,10 @@
 """From JAX's module to the plan's: asks a server, and checks that the answer can stand in."""
 
 import dataclasses
+import itertools
 import re
+import sys
+import traceback
 import warnings
 import weakref
 from pathlib import Path
@@ -33,7 +36,9 @@ _planned: weakref.WeakKeyDictionary[Any, dict[str, Planned]] = weakref.WeakKeyDi
 
 def warn(message: str, kind: type[Warning] = NoPlanWarning) -> None:
     """At the user's line."""
-    warnings.warn(message, kind, stacklevel=2, skip_file_prefixes=_LIBRARIES)
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    ours = itertools.takewhile(lambda file: file.startswith(_LIBRARIES), files)
+    warnings.warn(message, kind, stacklevel=len([*ours]) + 1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,9 +50,13 @@ class Planner:
     # None for the default, which is read when a plan is needed.
     server: Client | None
     strict: bool
+    # A search's plan with its export, or why it has no export. Then no server is asked.
+    found: Plan | Error | None = None
 
     @property
     def key(self) -> str:
+        if isinstance(self.found, Plan):
+            return self.found.digest
         return repr((self.options, self._client()._addresses))
 
     def prepare(self) -> None:
@@ -56,16 +65,20 @@ class Planner:
 
     def plan(self, lowered: jax.stages.Lowered) -> Planned:
         """Raises an Error unless the plan is safe to run in place of `lowered`."""
+        if isinstance(self.found, Error):
+            raise type(self.found)(self.found.diagnostic)
         key, client = self.key, self._client()._without_lasting_threads()
         with _jax_internals.checked():
-            _check_setup()
+            check_setup()
             module: Any = lowered.compiler_ir()
             known = _planned.setdefault(module, {})
             if key not in known:
-                program = _modules.with_results_as_under_jax_jit(lowered)
-                plan = _compile.compile(program, stablehlo=True, server=client, **self.options)
+                plan = self.found
+                if plan is None:
+                    program = _modules.with_results_as_under_jax_jit(lowered)
+                    plan = _compile.compile(program, stablehlo=True, server=client, **self.options)
                 _check_version(plan.message.compiler_version)
-                export = _modules.read_export(plan.message.stablehlo, module)
+                export = _modules.read_export(plan.message.stablehlo, module, plan is self.found)
                 if _jax_internals.platforms_of(lowered) == ("cpu",):
                     _cpu.use_leading_dimensions(export)
                 known[key] = Planned(plan, export)
@@ -82,7 +95,7 @@ class Planner:
         return self.server or Client()
 
 
-def _check_setup() -> None:
+def check_setup() -> None:
     if not jax.config.values.get("jax_use_shardy_partitioner", True):
         cause = "a plan is a program for Shardy, which is turned off"
         fix = "set jax_use_shardy_partitioner"

@@ -3,7 +3,7 @@
 JAX flattens both, drops the arguments that are not used, and adds values of its own: a platform
 index, tokens for ordered effects and constants before them, and the state of Refs after them.
 
-This is the only module that imports jax, and it is itself imported only when it is needed.
+This module imports jax, so it is itself imported only when it is needed.
 """
 
 import dataclasses
@@ -28,6 +28,8 @@ class Leaf:
     # The newest jax writes a partial sum as a stack of its parts. These axes split the dimensions
     # that it puts before the leaf's own.
     stacked: tuple[str, ...] = ()
+    # Such as "float32[8, 16]".
+    type: str = ""
 
     def read(self, tensors: Sequence[plan_pb2.Tensor]) -> PartitionSpec | None:
         """Its spec, from the module's arguments or results. None if that is not known."""
@@ -97,15 +99,15 @@ def read_stage(stage: object) -> tuple[str, Signature] | None:
     # A stage of shardc.jit stands for its program, and not for the plan that it holds.
     stage = getattr(stage, "_unplanned", stage)
     if isinstance(stage, jax.stages.Traced):
-        stage = _lower(stage)
+        stage = lower_traced(stage)
     if isinstance(stage, jax.stages.Lowered):
-        return stage.as_text(debug_info=True), _of_lowered(stage)
+        return stage.as_text(debug_info=True), signature_of(stage)
     if isinstance(stage, jax.export.Exported):
         return stage.mlir_module(), _of_exported(stage)
     return None
 
 
-def _lower(traced: jax.stages.Traced) -> jax.stages.Lowered:
+def lower_traced(traced: jax.stages.Traced) -> jax.stages.Lowered:
     try:
         return traced.lower()
     except ValueError as error:
@@ -115,7 +117,7 @@ def _lower(traced: jax.stages.Traced) -> jax.stages.Lowered:
     return traced.lower(lowering_platforms=(jax.default_backend(),))
 
 
-def _of_lowered(lowered: Any) -> Signature:
+def signature_of(lowered: Any) -> Signature:
     # JAX has no public record of which arguments it kept. Its own counts constants too.
     facts = lowered._lowering.compile_args
     constants = len(lowered._lowering.const_args)
@@ -153,8 +155,12 @@ def _side(
     positions = {
         index: i for i, index in enumerate(indices if kept is None else sorted(kept), first)
     }
-    leaves = (Leaf(positions.get(i), _declared(avals[i]), _stacked(avals[i])) for i in indices)
-    return Side(tree, tuple(leaves))
+    return Side(tree, tuple(_leaf(positions.get(i), avals[i]) for i in indices))
+
+
+def _leaf(position: int | None, aval: Any) -> Leaf:
+    kind = f"{getattr(aval, 'dtype', 'token')}{list(getattr(aval, 'shape', ()))}"
+    return Leaf(position, _declared(aval), _stacked(aval), kind)
 
 
 def _stacked(aval: Any) -> tuple[str, ...]:
