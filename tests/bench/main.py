@@ -19,6 +19,7 @@ from tests.bench.gpu import measure as gpu
 from tests.bench.h100 import measure as h100
 from tests.bench.jit import measure as jit
 from tests.bench.large_steps import measure as large
+from tests.bench.libraries import measure as libraries
 from tests.bench.maxtext import measure as maxtext
 from tests.bench.search import measure as search
 from tests.idioms import measure as idioms
@@ -37,6 +38,7 @@ _PARTS = {
     "idioms": idioms.run,
     "newest": newest.run,
     "jit": jit.run,
+    "libraries": libraries.run,
     "maxtext": maxtext.run,
     "h100": h100.run,
     "accuracy": accuracy.run,
@@ -51,6 +53,7 @@ _ONLY_WHEN_NAMED = (
     "idioms",
     "newest",
     "jit",
+    "libraries",
     "maxtext",
     "h100",
     "accuracy",

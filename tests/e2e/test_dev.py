@@ -129,7 +129,10 @@ def test_the_newest_jax_has_an_environment_of_its_own(machine):
         done = machine.dev("python-in", "newest", "a b")
         assert (done.returncode, done.stdout) == (3, "[a b]")
         assert machine.installs().count("-m pip") == installs
-    assert "choose newest, flax, maxtext or cuda" in machine.dev("python-in", "oldest").stderr
+    assert (
+        "choose newest, flax, transformers, maxtext or cuda"
+        in machine.dev("python-in", "oldest").stderr
+    )
 
 
 def test_an_existing_environment_stands_in_for_that_of_cuda(machine):

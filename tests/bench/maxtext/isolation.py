@@ -74,9 +74,15 @@ def _refuse_sockets(event: str, arguments: tuple[object, ...]) -> None:
         raise RuntimeError(f"{event} is refused: lowering needs no connection")
 
 
-def isolate() -> None:
-    """Call it before importing jax or MaxText. It lasts as long as the process."""
+def go_offline() -> None:
+    """Refuses Python's sockets for as long as the process lasts. Call it before importing jax."""
     sys.addaudithook(_refuse_sockets)
     # With only the CPU to start, JAX does not look for a cloud machine's TPU.
-    os.environ.update(DECOUPLE_GCLOUD="TRUE", JAX_PLATFORMS="cpu")
+    os.environ["JAX_PLATFORMS"] = "cpu"
+
+
+def isolate() -> None:
+    """Call it before importing jax or MaxText. It lasts as long as the process."""
+    go_offline()
+    os.environ["DECOUPLE_GCLOUD"] = "TRUE"
     sys.meta_path.insert(0, _LeftOut())
