@@ -30,6 +30,7 @@ struct Settings {
   bool all = false;
   bool values = false;
   bool breakdown = false;
+  bool device_program = false;
   bool stacks = false;
   std::string entry;
   v1::Overrides overrides;

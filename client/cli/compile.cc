@@ -45,11 +45,17 @@ Flag BreakdownFlag(Settings& settings) {
                     settings.breakdown);
 }
 
+Flag DeviceProgramFlag(Settings& settings) {
+  return SwitchFlag("--device-program", "add the per-device program to the JSON, as data",
+                    settings.device_program);
+}
+
 std::vector<Flag> CompileFlags(Settings& settings, CompileSettings& own) {
   std::vector<Flag> flags = PlanFlags(settings);
   flags.push_back(SwitchFlag("--all", "list everything in order, with whole names", settings.all));
   flags.push_back(ValuesFlag(settings));
   flags.push_back(BreakdownFlag(settings));
+  flags.push_back(DeviceProgramFlag(settings));
   flags.push_back(StacksFlag(settings));
   flags.push_back({"--tiles", "N", "draw the tiles of argument N, or of result:N",
                    [&own](std::string_view selector) {
@@ -66,7 +72,7 @@ std::vector<Flag> CompileFlags(Settings& settings, CompileSettings& own) {
 std::vector<Flag> AuditFlags(Settings& settings, CompileSettings& own) {
   static constexpr auto kOfPlanning = std::to_array<std::string_view>(
       {"--entry", "--size", "--kernel-rule", "--no-search", "--memory-limit", "--minimize-bytes",
-       "--keep-special-values", "--values", "--solve"});
+       "--keep-special-values", "--device-program", "--values", "--solve"});
   std::vector<Flag> flags = CompileFlags(settings, own);
   std::erase_if(flags,
                 [](const Flag& flag) { return std::ranges::count(kOfPlanning, flag.name) > 0; });
@@ -80,6 +86,9 @@ std::vector<Flag> AuditFlags(Settings& settings, CompileSettings& own) {
 }
 
 absl::Status CheckUsage(const Settings& settings, const CompileSettings& own, const Words& files) {
+  if (settings.device_program && settings.format != "json") {
+    return UsageError("--device-program adds only to JSON", "give --format json");
+  }
   if (!own.tiles.empty() && settings.format != "text") {
     return UsageError("--tiles draws only in text", "leave out --format");
   }
@@ -106,6 +115,7 @@ void ChooseParts(const Settings& settings, v1::CompileRequest& request) {
     request.add_parts(v1::PART_UNSEARCHED);
   }
   if (settings.values) request.add_parts(v1::PART_VALUES);
+  if (settings.device_program) request.add_parts(v1::PART_DEVICE_PROGRAM);
   if (settings.breakdown || (format == "text" && request.options().has_hardware())) {
     request.add_parts(v1::PART_BREAKDOWN);
   }
@@ -154,6 +164,9 @@ absl::StatusOr<Output> Compile(Job& job, const CompileSettings& own) {
   const std::string& format = job.settings.format;
   if (job.settings.breakdown && (format == "text" || format == "json") && !plan.has_breakdown()) {
     return absl::UnavailableError("the server is too old for --breakdown; use a newer one");
+  }
+  if (job.settings.device_program && !plan.has_device_program()) {
+    return absl::UnavailableError("the server is too old for --device-program; use a newer one");
   }
   Output output = WarningsOf(plan);
   ASSIGN_OR_RETURN(output.text, Format(job, own, plan));
@@ -222,6 +235,7 @@ Command DigestCommand() {
                 std::vector<Flag> flags = PlanFlags(settings);
                 flags.push_back(ValuesFlag(settings));
                 flags.push_back(BreakdownFlag(settings));
+                flags.push_back(DeviceProgramFlag(settings));
                 flags.push_back(StacksFlag(settings));
                 for (const Flag& flag : CheckFlags(*checks)) flags.push_back(flag);
                 return flags;

@@ -66,10 +66,12 @@ absl::StatusOr<std::vector<Scalar>> ReadFloats(const v1::Attribute& message, con
   return elements;
 }
 
-void WriteElements(absl::Span<const Scalar> elements, ElementType element, v1::Attribute& out) {
+void WriteElements(absl::Span<const Scalar> elements, ElementType element, Pace& pace,
+                   v1::Attribute& out) {
   const bool inexact = IsInexact(element);
   const bool complex = PartType(element) != element;
-  for (const Scalar value : elements) {
+  for (const int64_t i : pace.Upto(std::ssize(elements))) {
+    const Scalar value = elements[i];
     if (!inexact) out.add_ints(value.integer());
     if (inexact) out.add_reals(value.real());
     if (complex) out.add_reals(value.imag());
@@ -78,7 +80,7 @@ void WriteElements(absl::Span<const Scalar> elements, ElementType element, v1::A
 
 // Takes `3 : i32`, `true`, `1.5`, `array<f32: 1.0, 2.0>` and the nothing of a unit attribute.
 // Returns false for any other.
-bool WriteNumbers(std::string_view raw, v1::Attribute& out) {
+bool WriteNumbers(std::string_view raw, Pace& pace, v1::Attribute& out) {
   Type type;
   std::string literal;
   std::string_view element;
@@ -100,12 +102,19 @@ bool WriteNumbers(std::string_view raw, v1::Attribute& out) {
   const std::optional<ElementType> named = ElementNamed(absl::StripAsciiWhitespace(element));
   if (!named.has_value()) return false;
   type.element = *named;
-  const absl::StatusOr<std::vector<Scalar>> elements = DecodeLiteral(literal, type);
-  if (elements.ok()) WriteElements(*elements, type.element, out);
+  const absl::StatusOr<std::vector<Scalar>> elements = DecodeLiteral(literal, type, pace);
+  if (elements.ok()) WriteElements(*elements, type.element, pace, out);
   return elements.ok();
 }
 
 }  // namespace
+
+absl::Status CheckNumberCount(int64_t count) {
+  constexpr int64_t kMost = 1 << 16;
+  if (count <= kMost) return absl::OkStatus();
+  return BadRequest(absl::StrCat("there are over ", kMost, " numbers"),
+                    "give so many as `literal` or `raw`, or pass them as an argument");
+}
 
 Attribute ReadAttribute(const v1::Attribute& message, Tables& tables) {
   const auto with = [&](AttributeKind kind, std::string_view text) {
@@ -131,6 +140,7 @@ Attribute ReadAttribute(const v1::Attribute& message, Tables& tables) {
 
 absl::StatusOr<Attribute> ReadElements(const v1::Attribute& message, const Type& type,
                                        Tables& tables) {
+  RETURN_IF_ERROR(CheckNumberCount(message.ints_size()));
   if (type.IsToken() || !type.IsStatic()) {
     return BadElements(type, "no constant has that type", "give a tensor of a static shape");
   }
@@ -173,27 +183,27 @@ void WriteAttribute(const Attribute& attribute, v1::Attribute& out) {
   }
 }
 
-absl::Status WriteDecodedAttribute(const OpView& op, const Attribute& attribute,
+absl::Status WriteDecodedAttribute(const OpView& op, const Attribute& attribute, Pace& pace,
                                    v1::Attribute& out) {
   out.set_name(ValidUtf8(attribute.name));
   if (op.kind() == OpKind::kConstant && attribute.kind == AttributeKind::kLiteral &&
       attribute.name == attr::kValue) {
     ASSIGN_OR_RETURN(const std::vector<Scalar> elements,
-                     DecodeLiteral(attribute.text, op.result_type()));
-    WriteElements(elements, op.result_type().element, out);
-    return absl::OkStatus();
+                     DecodeLiteral(attribute.text, op.result_type(), pace));
+    WriteElements(elements, op.result_type().element, pace, out);
+    return pace.status();
   }
   Attribute decoded = attribute;
   if (attribute.kind == AttributeKind::kRaw) {
     const std::string_view raw = absl::StripAsciiWhitespace(attribute.text);
-    if (WriteNumbers(raw, out)) return absl::OkStatus();
+    if (WriteNumbers(raw, pace, out)) return pace.status();
     if (raw.starts_with('"') && Unquoted(raw).size() + 2 == raw.size()) {
       decoded.kind = AttributeKind::kString;
       decoded.text = Unescape(Unquoted(raw), op.program().tables());
     }
   }
   WriteAttribute(decoded, out);
-  return absl::OkStatus();
+  return pace.status();
 }
 
 }  // namespace shardc::api

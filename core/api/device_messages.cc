@@ -16,6 +16,7 @@
 #include "core/api/diagnostics.h"
 #include "core/api/reply.h"
 #include "core/base/diagnostic.h"
+#include "core/base/pace.h"
 #include "core/base/status_macros.h"
 #include "core/formats/attribute_names.h"
 #include "core/formats/export/collectives.h"
@@ -93,6 +94,7 @@ class DeviceWriter {
   DeviceWriter(const Program& program, const Schedule& schedule, Context& context,
                v1::CompileResponse& response)
       : context_(context),
+        pace_(context),
         response_(response),
         out_(*response.mutable_device_program()),
         local_{program, IdVector<ValueId, int32_t>(program.value_ids().size())},
@@ -208,7 +210,7 @@ class DeviceWriter {
       RETURN_IF_ERROR(
           context_.Poll((std::ssize(attribute.text) + std::ssize(attribute.ints)) / kItemsPerUnit));
       if (!IsForDevices(op, attribute)) continue;
-      RETURN_IF_ERROR(WriteDecodedAttribute(op, attribute, *out.add_attributes()));
+      RETURN_IF_ERROR(WriteDecodedAttribute(op, attribute, pace_, *out.add_attributes()));
     }
     if (HasPeers(op)) {
       ASSIGN_OR_RETURN(const int32_t peers, PeersOf(op));
@@ -249,6 +251,7 @@ class DeviceWriter {
   }
 
   Context& context_;
+  Pace pace_;
   v1::CompileResponse& response_;
   v1::DeviceProgram& out_;
   Source local_;

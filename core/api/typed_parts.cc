@@ -198,8 +198,11 @@ absl::StatusOr<Attributes> ReadAttributes(const List<v1::Attribute>& messages, T
                                             "keep those that the op needs"));
   }
   Attributes attributes;
+  int64_t reals = 0;
   for (int i = 0; i < messages.size(); ++i) {
     const v1::Attribute& message = messages[i];
+    reals += message.reals_size();
+    RETURN_IF_ERROR(InField("attributes", CheckNumberCount(reals)));
     const bool two_values = !message.ints().empty() + !message.reals().empty() +
                                 (message.value_case() != v1::Attribute::VALUE_NOT_SET) >
                             1;

@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from google.protobuf import json_format
 
 from tests.backend import devices, tiles
 from tests.tools import programs, python_package
@@ -253,6 +254,15 @@ def test_a_combiner_from_the_command(shardc):
     assert "combiner" not in shardc.output(
         "compile", "-", "--kernel-rule", rule, "--format", "stablehlo", stdin=request
     )
+
+
+def test_the_command_and_python_give_the_same(client, shardc):
+    path = TESTS / "golden/shift_halo.mlir"
+    asked = python_package.load().compile(path, server=client).device_program()
+    printed = json_format.ParseDict(shardc.compile(path, "--device-program"), type(asked)())
+    assert asked.device_program.peers
+    assert printed.device_program == asked.device_program
+    assert shardc.run("compile", path, "--device-program").returncode == 2
 
 
 def test_dynamic_shapes_need_their_sizes(client):

@@ -192,6 +192,8 @@ TARGET = [{"name": "call_target_name", "text": "mine"}]
         (constant("i8", ints=[300]), "use a wider type"),
         (constant("3xf32", reals=[1, 2]), "give all of them, or one for all"),
         (constant("complex<f32>", reals=[1]), "give two numbers for each"),
+        (constant("65537xi8", ints=[1] * 65537), "as `literal`"),
+        (constant("65537xf32", reals=[1] * 65537), "as `literal`"),
         (constant("f32", ints=[1], reals=[1]), "one value"),
         (op("transpose", ["a"], attributes=[{"name": "permutation", "reals": [1, 0]}]), "`ints`"),
         (op("negate", ["a"], peers=0), "remove it"),
