@@ -49,7 +49,7 @@ lint_biome() {
   local names=(correctness/noUndeclaredVariables correctness/noUnusedVariables suspicious/noRedeclare)
   over '*.js' -- "${biome[@]}" "${names[@]/#/--skip=}" || status=1
   whole=$(mktemp --suffix=.js) || return
-  cat client/report/*.js >"$whole"
+  cat core/report/*.js >"$whole"
   "${biome[@]}" "${names[@]/#/--only=}" "$whole" || status=1
   rm "$whole"
   return "$status"

@@ -59,7 +59,6 @@ shardc_binary(
     deps = [
         ":client",
         ":json",
-        "//client/report:page",
         "//client/worker",
     ],
 )

@@ -1,5 +1,6 @@
 #include "client/client.h"
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -53,14 +54,21 @@ class InProcessClient final : public Client {
   absl::Status Diff(const v1::DiffRequest& request, v1::DiffResponse& response) const override {
     return Call(api::Diff, request, response);
   }
+  absl::Status Sweep(const v1::SweepRequest& request, v1::SweepResponse& response) const override {
+    const api::SweepRunner runner = {.for_each = options_.for_each};
+    return Call(std::bind_front(api::SweepWith, runner), request, response);
+  }
+  absl::Status Report(const v1::ReportRequest& request,
+                      v1::ReportResponse& response) const override {
+    return Call(api::Report, request, response);
+  }
   absl::Status GetCapabilities(v1::GetCapabilitiesResponse& response) const override {
     return Call(api::GetCapabilities, v1::GetCapabilitiesRequest(), response);
   }
 
  private:
-  template <typename Request, typename Response>
-  absl::Status Call(api::Method<Request, Response>& method, const Request& request,
-                    Response& response) const {
+  template <typename Method, typename Request, typename Response>
+  absl::Status Call(const Method& method, const Request& request, Response& response) const {
     const auto interrupt = [this, end = absl::Now() + options_.timeout] {
       return absl::Now() < end ? absl::OkStatus() : TimedOut(options_.timeout);
     };
@@ -111,6 +119,13 @@ class RemoteClient final : public Client {
   }
   absl::Status Diff(const v1::DiffRequest& request, v1::DiffResponse& response) const override {
     return Call(&Stub::Diff, request, response);
+  }
+  absl::Status Sweep(const v1::SweepRequest& request, v1::SweepResponse& response) const override {
+    return Call(&Stub::Sweep, request, response);
+  }
+  absl::Status Report(const v1::ReportRequest& request,
+                      v1::ReportResponse& response) const override {
+    return Call(&Stub::Report, request, response);
   }
   absl::Status GetCapabilities(v1::GetCapabilitiesResponse& response) const override {
     return Call(&Stub::GetCapabilities, v1::GetCapabilitiesRequest(), response);

@@ -14,6 +14,7 @@
 #include "absl/time/time.h"
 #include "client/remote/options.h"
 #include "core/api/api.h"
+#include "core/api/sweep.h"
 #include "core/base/context.h"
 #include "core/base/limits.h"
 
@@ -24,7 +25,8 @@ struct ClientOptions {
   // These two apply only in process.
   Limits limits;
   Context::Progress progress;
-  RemoteOptions remote;  // Applies only to servers.
+  RemoteOptions remote;   // Applies only to servers.
+  api::ForEach for_each;  // In process, it may spread the meshes of a sweep over threads.
 };
 
 // Both kinds give the same responses and the same errors, which api::DiagnosticOf() takes apart.
@@ -71,6 +73,14 @@ class Client {
   virtual absl::Status Diff(const v1::DiffRequest& /*request*/,
                             v1::DiffResponse& /*response*/) const {
     return absl::UnimplementedError("this client cannot compare plans");
+  }
+  virtual absl::Status Sweep(const v1::SweepRequest& /*request*/,
+                             v1::SweepResponse& /*response*/) const {
+    return absl::UnimplementedError("this client cannot sweep");
+  }
+  virtual absl::Status Report(const v1::ReportRequest& /*request*/,
+                              v1::ReportResponse& /*response*/) const {
+    return absl::UnimplementedError("this client cannot draw a report");
   }
 };
 

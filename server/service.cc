@@ -299,6 +299,8 @@ std::vector<Method> CompilerService::Methods() const {
       {"Audit", OnBytes(std::function(api::Audit))},
       {"Diff", OnBytes(std::function(api::Diff))},
       {"Search", OnBytes(std::function(api::Search))},
+      {"Sweep", OnBytes(std::function(api::Sweep))},
+      {"Report", OnBytes(std::function(api::Report))},
       {"Convert", OnBytes(std::function(api::Convert))},
       {"Calibrate", OnBytes(std::function(api::Calibrate))},
       {"GetCapabilities", OnBytes(std::function(capabilities)), /*instant=*/true},

@@ -15,12 +15,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "client/cli/diff_output.h"
+#include "client/cli/either_plan.h"
 #include "client/cli/files.h"
 #include "client/cli/json.h"
-#include "client/cli/text_diagnostics.h"
-#include "core/api/checks.h"
 #include "core/api/saved_plan.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
@@ -51,6 +50,19 @@ Flag TimeBudgetFlag(v1::Checks& budgets) {
             budgets.set_max_step_seconds(seconds);
             if (std::isinf(seconds)) budgets.clear_max_step_seconds();
             return seconds >= 0;
+          }};
+}
+
+// A bare number could be a share or a percentage, so the sign is required.
+Flag ToleranceFlag(v1::Checks& budgets) {
+  return {"--tolerance", "N%", "as --only-worse, and let each total grow by this much",
+          [&budgets](std::string_view text) {
+            double percent = 0;
+            const bool has_sign = absl::ConsumeSuffix(&text, "%");
+            if (!absl::SimpleAtod(text, &percent) || (!has_sign && percent != 0)) return false;
+            budgets.set_only_worse(true);
+            budgets.set_tolerance(percent / 100);
+            return std::isfinite(percent) && percent >= 0;
           }};
 }
 
@@ -102,17 +114,6 @@ absl::Status ReadBaseline(const std::string& path, Job& job) {
   return absl::OkStatus();
 }
 
-std::string Objection(const v1::Violation& violation, const Job& job) {
-  v1::Diagnostic error;
-  error.set_severity(v1::SEVERITY_ERROR);
-  error.set_code(violation.code());
-  error.set_cause(violation.cause());
-  error.set_fix(violation.fix());
-  return absl::StrCat(
-      FormatDiagnostic(job.file, error),
-      violation.has_diff() ? "\n" + DiffText(violation.diff(), job.settings.all) : "");
-}
-
 }  // namespace
 
 std::vector<Flag> CheckFlags(CheckSettings& own) {
@@ -134,6 +135,12 @@ std::vector<Flag> CheckFlags(CheckSettings& own) {
        }},
       TextFlag("--baseline", "FILE|DIR", "fail if the plan differs from this saved one",
                own.baseline),
+      {"--only-worse", "", "fail a baseline only if bytes, flops, memory or time went up",
+       [&budgets](std::string_view) {
+         budgets.set_only_worse(true);
+         return true;
+       }},
+      ToleranceFlag(budgets),
       SwitchFlag("--update-baseline", "save the plan as the baseline instead", own.update_baseline),
   };
 }
@@ -156,6 +163,7 @@ absl::Status PrepareChecks(const CheckSettings& own, const Words& files) {
 absl::Status AddChecks(const CheckSettings& own, Job& job) {
   v1::CompileRequest& request = job.request;
   v1::Checks& checks = *request.mutable_checks();
+  if (own.budgets.only_worse()) checks.clear_tolerance();  // A merge would not carry a 0.
   checks.MergeFrom(own.budgets);
   checks.MergeFrom(job.settings.strictness);
   // A request file may bring its own profile, so this cannot be told from the flags alone.
@@ -170,6 +178,12 @@ absl::Status AddChecks(const CheckSettings& own, Job& job) {
     checks.clear_baseline();
     if (!own.update_baseline) RETURN_IF_ERROR(ReadBaseline(BaselinePath(own, job), job));
   }
+  if (own.update_baseline) {
+    checks.clear_only_worse();
+    checks.clear_tolerance();
+  } else if (own.budgets.only_worse() && !checks.has_baseline()) {
+    return UsageError("--only-worse and --tolerance have no baseline", "add --baseline FILE");
+  }
   // An older server would refuse even an empty message.
   if (checks.ByteSizeLong() == 0) request.clear_checks();
   return absl::OkStatus();
@@ -178,21 +192,26 @@ absl::Status AddChecks(const CheckSettings& own, Job& job) {
 absl::Status ReportChecks(const CheckSettings& own, const v1::CompileResponse& plan, const Job& job,
                           Output& output) {
   output.warnings_checked = true;
-  for (v1::Violation violation : plan.violations()) {
-    if (violation.has_diff() && !own.baseline.empty()) {
-      absl::StrAppend(violation.mutable_cause(), " ", BaselinePath(own, job));
-      violation.set_fix("if the change is meant, add --update-baseline");
-    }
-    output.objections += Objection(violation, job);
+  output.violations = {plan.violations().begin(), plan.violations().end()};
+  for (v1::Violation& violation : output.violations) {
+    if (!violation.has_diff() || own.baseline.empty()) continue;
+    absl::StrReplaceAll({{"the baseline", "the baseline " + BaselinePath(own, job)}},
+                        violation.mutable_cause());
+    absl::StrReplaceAll({{"save this plan as the baseline", "add --update-baseline"}},
+                        violation.mutable_fix());
   }
   if (!own.update_baseline) return absl::OkStatus();
   return UpdateBaseline(BaselinePath(own, job), plan, job.limits, output);
 }
 
-std::string ObjectToWarnings(const Job& job, const std::vector<v1::Diagnostic>& warnings) {
-  const std::optional<v1::Violation> violation =
-      api::CheckWarnings(job.settings.strictness, warnings);
-  return violation.has_value() ? Objection(*violation, job) : "";
+absl::StatusOr<std::optional<v1::DiffResponse>> ChangeSinceBaseline(
+    const Job& job, const v1::CompileResponse& plan) {
+  if (!job.request.checks().has_baseline()) return std::nullopt;
+  v1::DiffRequest request;
+  *request.mutable_old() = job.request.checks().baseline();
+  *request.mutable_new_() = plan;
+  request.mutable_old()->clear_plan_digest();  // A baseline is not held to it.
+  return CompareHere(request, job.limits);
 }
 
 }  // namespace shardc::client

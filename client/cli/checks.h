@@ -1,10 +1,12 @@
-// The flags for budgets and baselines: from them to Checks, and from violations to objections.
+// The flags for budgets and baselines: from them to Checks, and back from violations.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "client/cli/commands.h"
 #include "core/base/flags.h"
 
@@ -25,11 +27,12 @@ absl::Status PrepareChecks(const CheckSettings& own, const Words& files);
 // what a request file says. Call it once the request has its parts.
 absl::Status AddChecks(const CheckSettings& own, Job& job);
 
-// Adds to `output` an objection for each violation, and the baseline's file if it is to be updated.
+// Adds to `output` the plan's violations, and the baseline's file if it is to be updated.
 absl::Status ReportChecks(const CheckSettings& own, const v1::CompileResponse& plan, const Job& job,
                           Output& output);
 
-// The objection of --strict to the warnings of a reply that is no plan. May be empty.
-std::string ObjectToWarnings(const Job& job, const std::vector<v1::Diagnostic>& warnings);
+// What changed since the baseline, if there is one. The plan may have passed it.
+absl::StatusOr<std::optional<v1::DiffResponse>> ChangeSinceBaseline(
+    const Job& job, const v1::CompileResponse& plan);
 
 }  // namespace shardc::client

@@ -203,6 +203,7 @@ absl::StatusOr<Output> Verify(Job& job) {
   *request.mutable_options() = job.request.options();
   v1::VerifyResponse outcome;
   RETURN_IF_ERROR(job.client.Verify(request, outcome));
+  outcome.set_planner(v1::PLANNER_SHARDC);  // An older server does not say.
   Output output = WarningsOf(outcome);
   output.check_failed = outcome.verdict() != v1::VERDICT_PASSED;
   output.text = job.settings.format == "json" ? Json(outcome)
@@ -230,7 +231,6 @@ absl::StatusOr<Output> Convert(Job& job) {
   } else {
     google::protobuf::TextFormat::Printer printer;
     printer.SetUseShortRepeatedPrimitives(true);
-    printer.SetUseUtf8StringEscaping(true);
     printer.PrintToString(converted, &output.text);
   }
   return output;

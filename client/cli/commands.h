@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "client/cli/connection.h"
 #include "client/cli/console.h"
 #include "client/cli/files.h"
 #include "client/client.h"
@@ -51,10 +51,9 @@ struct Job {
   absl::StatusOr<std::string> Read(std::string_view path);
   // The request that a file's bytes stand for, with the settings applied.
   absl::StatusOr<v1::CompileRequest> Parse(std::string bytes);
-  // Calls `work` for each index below `count`, on --jobs threads and with a progress line.
-  void ForEach(int64_t count, absl::FunctionRef<void(int64_t)> work) const;
 
   const Settings& settings;
+  const Connection& connection;
   const Client& client;
   const Limits& limits;
   Console& console;                        // For progress alone.
@@ -73,13 +72,12 @@ struct FileToWrite {
 struct Output {
   std::string text;
   std::vector<v1::Diagnostic> warnings;
-  // Whether `objections` has those of --strict already.
+  // Whether `violations` has that of --strict already.
   bool warnings_checked = false;
   // The exit code is 1, and `text` says why.
   bool check_failed = false;
-  // Lines for standard error that say why the result is not acceptable. If there are any, the exit
-  // code is 1 and no file is written.
-  std::string objections;
+  // If there are any, the exit code is 1 and no file is written.
+  std::vector<v1::Violation> violations;
   std::vector<FileToWrite> other_files;
 };
 
@@ -117,6 +115,9 @@ Command CalibrateCommand();
 std::vector<Flag> PlanFlags(Settings& settings);
 Flag JobsFlag(Settings& settings);
 
+// Whether --hardware names a built-in profile. That is decided by the spelling alone, so that a
+// stray file cannot change what a command means.
+bool IsProfileName(std::string_view word);
 // Reads the files that flags name.
 absl::Status ResolveSettings(Settings& settings, const Limits& limits);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,12 +14,14 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/checks.h"
 #include "client/cli/commands.h"
+#include "client/cli/diff_output.h"
 #include "client/cli/files.h"
 #include "client/cli/json.h"
 #include "client/cli/older_servers.h"
 #include "client/cli/stacks.h"
 #include "client/cli/text_breakdown.h"
 #include "client/cli/text_output.h"
+#include "client/cli/text_summary.h"
 #include "client/cli/tiles.h"
 #include "client/cli/trace.h"
 #include "core/api/api.h"
@@ -92,6 +95,10 @@ absl::Status CheckUsage(const Settings& settings, const CompileSettings& own, co
   if (!own.tiles.empty() && settings.format != "text") {
     return UsageError("--tiles draws only in text", "leave out --format");
   }
+  // As JSON, the plan that passes may take its baseline's place.
+  if (settings.format != "json") {
+    RETURN_IF_ERROR(CheckNotOverwritten({own.checks.baseline}, {settings.output}));
+  }
   return PrepareChecks(own.checks, files);
 }
 
@@ -131,6 +138,14 @@ absl::Status CheckVersion(const v1::CompileResponse& plan, std::string_view want
                    wanted, "; use a server of that version, or change --server-version"));
 }
 
+// What changed since the baseline, or else the totals.
+absl::StatusOr<std::string> Markdown(const Job& job, const v1::CompileResponse& plan) {
+  ASSIGN_OR_RETURN(const std::optional<v1::DiffResponse> change, ChangeSinceBaseline(job, plan));
+  if (!change.has_value()) return SummaryMarkdown(plan.summary());
+  if (change->differs()) return DiffMarkdown(*change, job.settings.all);
+  return "The plan is that of the baseline.\n\n" + SummaryMarkdown(plan.summary());
+}
+
 absl::StatusOr<std::string> Format(const Job& job, const CompileSettings& own,
                                    v1::CompileResponse& plan) {
   const Settings& settings = job.settings;
@@ -138,6 +153,7 @@ absl::StatusOr<std::string> Format(const Job& job, const CompileSettings& own,
   if (settings.format == "stablehlo") return std::move(*plan.mutable_stablehlo());
   if (settings.format == "shard") return std::move(*plan.mutable_shard());
   if (settings.format == "trace") return FormatTrace(plan, job.file);
+  if (settings.format == "markdown") return Markdown(job, plan);
   std::string text = FormatPlan(plan, settings.all);
   // With times it is shown unasked, if the program has names to go by.
   if (settings.breakdown || HasScopes(plan.breakdown())) {
@@ -159,7 +175,8 @@ absl::StatusOr<Output> Compile(Job& job, const CompileSettings& own) {
   RETURN_IF_ERROR(AddChecks(own.checks, job));
   google::protobuf::Arena arena;
   auto& plan = *google::protobuf::Arena::Create<v1::CompileResponse>(&arena);
-  RETURN_IF_ERROR(own.audits ? job.client.Audit(job.request, plan) : CompileOnAnyServer(job, plan));
+  RETURN_IF_ERROR(own.audits ? AuditOnAnyServer(job, job.request, plan)
+                             : CompileOnAnyServer(job, plan));
   RETURN_IF_ERROR(CheckVersion(plan, own.server_version));
   const std::string& format = job.settings.format;
   if (job.settings.breakdown && (format == "text" || format == "json") && !plan.has_breakdown()) {
@@ -201,7 +218,7 @@ Command CompileCommand() {
               "  shardc compile plain.mlir --mesh x=4 --arg \"0=P('x', None)\"\n"
               "  shardc compile *.mlir --max-memory 80GiB --format json --output-dir plans\n",
           .takes_many_files = true,
-          .formats = {"text", "json", "stablehlo", "shard", "trace"},
+          .formats = {"text", "json", "stablehlo", "shard", "trace", "markdown", "junit", "github"},
           .flags = [own](Settings& settings) { return CompileFlags(settings, *own); },
           .check = [own](const Settings& settings,
                          const Words& files) { return CheckUsage(settings, *own, files); },
@@ -217,7 +234,7 @@ Command AuditCommand() {
               "  shardc audit dump/*after_optimizations.txt --max-bytes 40GiB\n"
               "  shardc diff step.hlo step.mlir\n",
           .takes_many_files = true,
-          .formats = {"text", "json", "trace"},
+          .formats = {"text", "json", "trace", "markdown", "junit", "github"},
           .flags = [own](Settings& settings) { return AuditFlags(settings, *own); },
           .check = [own](const Settings& settings,
                          const Words& files) { return CheckUsage(settings, *own, files); },

@@ -1,6 +1,4 @@
 // shardc diff: what changed between two programs or saved plans.
-#include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,9 +11,8 @@
 #include "client/cli/either_plan.h"
 #include "client/cli/files.h"
 #include "client/cli/stacks.h"
-#include "core/api/api.h"
+#include "core/api/compiled_module.h"
 #include "core/api/saved_plan.h"
-#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::client {
@@ -39,7 +36,8 @@ absl::Status ReadSide(std::string_view path, Job& job, v1::CompileResponse& plan
   ASSIGN_OR_RETURN(v1::CompileRequest request, job.Parse(std::move(bytes)));
   SetParts(job.settings, {}, request);
   request.clear_checks();
-  if (!HoldsHlo(request)) return job.client.Compile(request, plan);
+  Context context(job.limits);
+  if (!api::HoldsHlo(request.program(), context)) return job.client.Compile(request, plan);
   modules.push_back({std::move(request), job.file, &plan});
   return absl::OkStatus();
 }
@@ -61,13 +59,7 @@ absl::StatusOr<Output> Diff(Job& job) {
   }
   v1::DiffRequest request;
   RETURN_IF_ERROR(ReadSides(job, *request.mutable_old(), *request.mutable_new_()));
-  // Both plans are here, so they are not sent to a server, which may be older than the method.
-  // Each has been held to the limit on size already.
-  Limits limits = job.limits;
-  limits.max_request_bytes = std::numeric_limits<int64_t>::max();
-  Context context(limits);
-  v1::DiffResponse diff;
-  RETURN_IF_ERROR(api::Diff(request, context, diff));
+  ASSIGN_OR_RETURN(const v1::DiffResponse diff, CompareHere(request, job.limits));
   const Settings& settings = job.settings;
   return Output{.text = settings.format == "json"       ? DiffJson(diff)
                         : settings.format == "markdown" ? DiffMarkdown(diff, settings.all)

@@ -15,10 +15,13 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/cord.h"
@@ -159,6 +162,28 @@ absl::Status WriteFile(const std::string& path, std::string_view bytes) {
   const std::optional<std::string> name = NameToReplace(path);
   if (name.has_value() ? Replace(*name, bytes) : WriteInPlace(path, bytes)) return absl::OkStatus();
   return Cannot("write", path, "check that its directory exists, is writable and has room");
+}
+
+absl::Status CheckNotOverwritten(const std::vector<std::string_view>& inputs,
+                                 const std::vector<std::string>& outputs) {
+  std::map<std::pair<dev_t, ino_t>, std::string_view> written;
+  struct stat facts{};
+  for (const std::string& output : outputs) {
+    if (stat(output.c_str(), &facts) == 0 && S_ISREG(facts.st_mode)) {
+      written.emplace(std::pair(facts.st_dev, facts.st_ino), output);
+    }
+  }
+  for (const std::string_view input : inputs) {
+    const bool piped = input == "-";
+    if ((piped ? fstat(STDIN_FILENO, &facts) : stat(std::string(input).c_str(), &facts)) != 0)
+      continue;
+    const auto clash = written.find({facts.st_dev, facts.st_ino});
+    if (clash == written.end()) continue;
+    return UsageError(absl::StrCat("writing ", clash->second, " would overwrite the input ",
+                                   piped ? "<stdin>" : input),
+                      "write to another file");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status MakeDirectory(const std::string& path) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -25,6 +26,11 @@ absl::StatusOr<std::string> ReadText(const std::string& path, int64_t limit);
 // leaves the old. The file keeps its permissions, and a symbolic link to it stays a link. What
 // cannot be replaced, such as a pipe, a device or /dev/stdout, is written to.
 absl::Status WriteFile(const std::string& path, std::string_view bytes);
+
+// A usage error if an input and an output lead to one regular file. An input may be "-". Paths that
+// lead nowhere do not count.
+absl::Status CheckNotOverwritten(const std::vector<std::string_view>& inputs,
+                                 const std::vector<std::string>& outputs);
 
 // With all its parents. It may exist already.
 absl::Status MakeDirectory(const std::string& path);

@@ -1,8 +1,7 @@
 // What commands share: their inputs, and the names of their outputs.
 #include <algorithm>
-#include <atomic>
-#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,8 +13,8 @@
 #include "absl/strings/strip.h"
 #include "client/cli/commands.h"
 #include "client/cli/files.h"
-#include "client/cli/parallel.h"
 #include "core/api/api.h"
+#include "core/base/decode.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/io/tokenizer.h"
@@ -25,17 +24,13 @@
 namespace shardc::client {
 namespace {
 
-// Decided by the spelling alone, so that a stray file cannot change what a command means.
-bool IsProfileName(std::string_view word) {
-  return word != "-" && std::ranges::all_of(word, [](char c) {
-           return absl::ascii_isalnum(c) || c == '-' || c == '_';
-         });
-}
-
 // What is wrong with the text, or nothing.
 std::string ParseHardware(std::string_view text, v1::Hardware& hardware) {
-  if (absl::StripLeadingAsciiWhitespace(text).starts_with('{')) {
-    std::string problem(google::protobuf::json::JsonStringToMessage(text, &hardware).message());
+  const std::optional<std::string> json = JsonIn(text);
+  if (json.has_value() || absl::StripLeadingAsciiWhitespace(text).starts_with('{')) {
+    std::string problem(
+        google::protobuf::json::JsonStringToMessage(json.value_or(std::string(text)), &hardware)
+            .message());
     // The library varies the white space of its messages.
     absl::RemoveExtraAsciiWhitespace(&problem);
     return problem;
@@ -60,6 +55,9 @@ std::string_view SuffixOf(std::string_view format) {
   if (format == "trace") return ".trace.json";
   if (format == "stablehlo") return ".stablehlo.mlir";
   if (format == "shard") return ".shard.mlir";
+  if (format == "markdown") return ".plan.md";
+  if (format == "junit") return ".junit.xml";
+  if (format == "github") return ".github.txt";
   return ".plan.txt";
 }
 
@@ -78,14 +76,10 @@ absl::StatusOr<v1::CompileRequest> Job::Parse(std::string bytes) {
   return parsed;
 }
 
-void Job::ForEach(int64_t count, absl::FunctionRef<void(int64_t)> work) const {
-  std::atomic<int64_t> done = 0;
-  console.ShowCount(0, count);
-  const auto work_and_count = [&](int64_t i) {
-    work(i);
-    console.ShowCount(++done, count);
-  };
-  ParallelFor(count, settings.jobs, work_and_count, [](int64_t) {});
+bool IsProfileName(std::string_view word) {
+  return word != "-" && std::ranges::all_of(word, [](char c) {
+           return absl::ascii_isalnum(c) || c == '-' || c == '_';
+         });
 }
 
 absl::Status ResolveSettings(Settings& settings, const Limits& limits) {

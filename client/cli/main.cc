@@ -80,8 +80,9 @@ absl::Status TakeOperands(const Command& command, const Words& words, Invocation
 }
 
 ExitCode ParseAndRun(const Command& command, absl::Span<const std::string_view> words,
-                     Console& console) {
-  Invocation invocation{.settings = {.format = std::string(command.formats.front())}};
+                     const std::vector<std::string>& flag_files, Console& console) {
+  Invocation invocation{.settings = {.format = std::string(command.formats.front())},
+                        .flag_files = flag_files};
   const std::vector<Flag> flags = FlagsOf(command, invocation);
   if (AsksForHelp(words)) return Conclude(console.Print(Help(command, flags)), console);
   const absl::StatusOr<Words> others = ParseFlags(words, flags);
@@ -94,7 +95,8 @@ ExitCode ParseAndRun(const Command& command, absl::Span<const std::string_view> 
 
 // Replaces each @PATH before "--" with the lines of that file. As with C compilers, a word that
 // names no file stays as it is, since a name in a program may start with @ too.
-absl::StatusOr<std::vector<std::string>> ExpandFlagFiles(const std::vector<std::string>& words) {
+absl::StatusOr<std::vector<std::string>> ExpandFlagFiles(const std::vector<std::string>& words,
+                                                         std::vector<std::string>& paths) {
   std::vector<std::string> expanded;
   bool literal = false;
   for (const std::string& word : words) {
@@ -103,7 +105,8 @@ absl::StatusOr<std::vector<std::string>> ExpandFlagFiles(const std::vector<std::
       expanded.push_back(word);
       continue;
     }
-    ASSIGN_OR_RETURN(const std::string text, ReadText(word.substr(1), kLongestFlagFile));
+    paths.push_back(word.substr(1));
+    ASSIGN_OR_RETURN(const std::string text, ReadText(paths.back(), kLongestFlagFile));
     for (const std::string_view line : absl::StrSplit(text, '\n')) {
       if (line != "" && line != "\r") expanded.emplace_back(absl::StripSuffix(line, "\r"));
     }
@@ -112,7 +115,8 @@ absl::StatusOr<std::vector<std::string>> ExpandFlagFiles(const std::vector<std::
 }
 
 ExitCode RunCommandLine(const std::vector<std::string>& arguments, Console& console) {
-  const absl::StatusOr<std::vector<std::string>> expanded = ExpandFlagFiles(arguments);
+  std::vector<std::string> flag_files;
+  const absl::StatusOr<std::vector<std::string>> expanded = ExpandFlagFiles(arguments, flag_files);
   if (!expanded.ok()) return Conclude(expanded.status(), console);
   const Words words(expanded->begin(), expanded->end());
   if (words.empty()) {
@@ -126,10 +130,10 @@ ExitCode RunCommandLine(const std::vector<std::string>& arguments, Console& cons
   const bool help = name == "help" || AsksForHelp({name});
   for (const Command& command : Commands()) {
     if (command.name == name) {
-      return ParseAndRun(command, absl::MakeSpan(words).subspan(1), console);
+      return ParseAndRun(command, absl::MakeSpan(words).subspan(1), flag_files, console);
     }
     if (help && words.size() > 1 && command.name == words[1]) {
-      return ParseAndRun(command, {"--help"}, console);
+      return ParseAndRun(command, {"--help"}, flag_files, console);
     }
   }
   if (help) return Conclude(console.Print(Overview()), console);

@@ -1,11 +1,16 @@
 #include "client/cli/older_servers.h"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "core/api/api.h"
 #include "core/api/checks.h"
+#include "core/api/report.h"
+#include "core/api/sweep.h"
 #include "core/base/context.h"
 #include "core/base/status_macros.h"
 
@@ -22,22 +27,81 @@ bool MayServeWithLess(const v1::CompileRequest& request, const absl::Status& ref
          (request.has_checks() || std::ranges::any_of(request.parts(), IsNewPart));
 }
 
-}  // namespace
+using PlanMethod = absl::Status (Client::*)(const v1::CompileRequest&, v1::CompileResponse&) const;
 
-absl::Status CompileOnAnyServer(const Job& job, v1::CompileResponse& plan) {
-  absl::Status status = job.client.Compile(job.request, plan);
-  if (status.ok() || !MayServeWithLess(job.request, status)) return status;
-  v1::CompileRequest less = job.request;
+absl::Status PlanOnAnyServer(const Job& job, PlanMethod method, const v1::CompileRequest& request,
+                             v1::CompileResponse& plan) {
+  absl::Status status = (job.client.*method)(request, plan);
+  if (status.ok() || !MayServeWithLess(request, status)) return status;
+  v1::CompileRequest less = request;
   less.clear_checks();
-  if (!absl::IsResourceExhausted(status)) {
+  if (request.has_checks()) status = (job.client.*method)(less, plan);
+  if (!status.ok() && MayServeWithLess(less, status)) {
     std::ranges::replace_if(*less.mutable_parts(), IsNewPart, int{v1::PART_SUMMARY});
+    status = (job.client.*method)(less, plan);
   }
-  RETURN_IF_ERROR(job.client.Compile(less, plan));
+  RETURN_IF_ERROR(status);
   Context context(job.limits);
-  RETURN_IF_ERROR(api::ApplyChecks(job.request.checks(), context, plan));
+  RETURN_IF_ERROR(api::ApplyChecks(request.checks(), context, plan));
   // It is that of the request without checks, under which a cache must not file violations.
   if (!plan.violations().empty()) plan.clear_request_digest();
   return absl::OkStatus();
+}
+
+// gRPC's errors have no diagnostic, and all of shardc's have one.
+bool IsOfShardc(const absl::Status& status) {
+  return status.GetPayload(api::kDiagnosticType).has_value();
+}
+
+bool LacksMethod(const absl::Status& status) {
+  return absl::IsUnimplemented(status) && !IsOfShardc(status);
+}
+
+// For the part of a method that runs here. --timeout counts from now.
+Context ContextFor(const Job& job) {
+  const auto interrupt = [end = absl::Now() + job.connection.options.timeout] {
+    return absl::Now() < end ? absl::OkStatus()
+                             : absl::DeadlineExceededError("the time ran out; raise --timeout");
+  };
+  return Context(job.limits, interrupt, job.connection.options.progress);
+}
+
+}  // namespace
+
+absl::Status CompileOnAnyServer(const Job& job, const v1::CompileRequest& request,
+                                v1::CompileResponse& plan) {
+  return PlanOnAnyServer(job, &Client::Compile, request, plan);
+}
+
+absl::Status AuditOnAnyServer(const Job& job, const v1::CompileRequest& request,
+                              v1::CompileResponse& plan) {
+  return PlanOnAnyServer(job, &Client::Audit, request, plan);
+}
+
+absl::Status SweepOnAnyServer(const Job& job, const v1::SweepRequest& request,
+                              v1::SweepResponse& response) {
+  if (job.connection.server.empty()) return job.client.Sweep(request, response);
+  Context context = ContextFor(job);
+  if (job.settings.jobs <= 1) {
+    absl::Status status = job.client.Sweep(request, response);
+    const bool is_too_long = absl::IsDeadlineExceeded(status) && IsOfShardc(status);
+    if (!LacksMethod(status) && !is_too_long) return status;
+  }
+  return api::SweepWith({.for_each = job.connection.options.for_each,
+                         .compile = std::bind_front(&Client::Compile, &job.client)},
+                        request, context, response);
+}
+
+absl::Status ReportOnAnyServer(const Job& job, const v1::ReportRequest& request,
+                               v1::ReportResponse& response) {
+  Context context = ContextFor(job);
+  absl::Status status = job.client.Report(request, response);
+  if (!LacksMethod(status)) return status;
+  return api::ReportWith(
+      {.compile = std::bind_front(PlanOnAnyServer, std::cref(job), &Client::Compile),
+       .audit = std::bind_front(PlanOnAnyServer, std::cref(job), &Client::Audit),
+       .explain = std::bind_front(&Client::Explain, &job.client)},
+      request, context, response);
 }
 
 }  // namespace shardc::client

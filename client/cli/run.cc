@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,12 +15,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "client/cli/checks.h"
 #include "client/cli/files.h"
 #include "client/cli/parallel.h"
 #include "client/cli/table.h"
 #include "client/cli/text_diagnostics.h"
 #include "core/api/api.h"
+#include "core/api/checks.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::client {
@@ -45,9 +46,13 @@ ExitCode ExitCodeOf(const absl::Status& status) {
   }
 }
 
-std::string FormatError(std::string_view file, const absl::Status& error) {
-  if (IsUsageError(error)) return absl::StrCat("shardc: error: ", Escaped(error.message()), "\n");
-  return FormatDiagnostic(file, api::DiagnosticOf(error));
+Outcome Failure(std::string_view path, std::string file, const absl::Status& status) {
+  v1::Diagnostic error = api::DiagnosticOf(status);
+  if (IsUsageError(status)) {
+    error.set_code("WRONG_USAGE");
+    error.set_cause(Escaped(status.message()));
+  }
+  return {.path = path, .file = std::move(file), .code = ExitCodeOf(status), .error = error};
 }
 
 std::vector<Flag> StrictFlags(Settings& settings) {
@@ -67,37 +72,38 @@ std::vector<Flag> StrictFlags(Settings& settings) {
   };
 }
 
-// How the command ended for one file.
-struct Outcome {
-  ExitCode code = kDone;
-  bool acceptable = false;  // Whether `text` may be written to a file.
-  std::string text;
-  std::string warnings;  // Shown before `text`.
-  std::string errors;    // Shown after it, where they are seen.
-};
+// These say how the command ended, so they are written to their files however it did.
+bool IsVerdictFormat(const Command& command, std::string_view format) {
+  return command.takes_many_files &&
+         (format == "markdown" || format == "junit" || format == "github");
+}
+
+std::string OutputPath(const Settings& settings, std::string_view path) {
+  if (settings.output_dir.empty()) return settings.output;
+  return absl::StrCat(settings.output_dir, "/", OutputName(path, settings.format));
+}
 
 absl::StatusOr<Outcome> Attempt(const Command& command, Job& job) {
-  const Settings& settings = job.settings;
   if (command.takes_file) {
     ASSIGN_OR_RETURN(std::string bytes, job.Read(job.path));
     ASSIGN_OR_RETURN(job.request, job.Parse(std::move(bytes)));
   }
   ASSIGN_OR_RETURN(Output output, command.run(job));
-  Outcome outcome{.text = std::move(output.text), .errors = std::move(output.objections)};
-  for (const v1::Diagnostic& warning : output.warnings) {
-    outcome.warnings += FormatDiagnostic(job.file, warning);
+  Outcome outcome{.path = job.path,
+                  .file = job.file,
+                  .text = std::move(output.text),
+                  .warnings = std::move(output.warnings),
+                  .violations = std::move(output.violations),
+                  .text_has_violations = output.warnings_checked};
+  if (!output.warnings_checked) {
+    std::optional<v1::Violation> strict =
+        api::CheckWarnings(job.settings.strictness, outcome.warnings);
+    if (strict.has_value()) outcome.violations.push_back(*std::move(strict));
   }
-  if (!output.warnings_checked) outcome.errors += ObjectToWarnings(job, output.warnings);
-  outcome.acceptable = outcome.errors.empty();
-  if (output.check_failed || !outcome.acceptable) outcome.code = kCheckFailed;
-  if (!outcome.acceptable) return outcome;
+  if (output.check_failed || !outcome.acceptable()) outcome.code = kCheckFailed;
+  if (!outcome.acceptable()) return outcome;
   for (const FileToWrite& file : output.other_files) {
     RETURN_IF_ERROR(WriteFile(file.path, file.bytes));
-  }
-  if (!settings.output_dir.empty()) {
-    const std::string name = OutputName(job.path, settings.format);
-    RETURN_IF_ERROR(WriteFile(absl::StrCat(settings.output_dir, "/", name), outcome.text));
-    outcome.text = {};
   }
   return outcome;
 }
@@ -105,42 +111,93 @@ absl::StatusOr<Outcome> Attempt(const Command& command, Job& job) {
 // Takes the outcomes in order, and sends them where the flags say.
 class Delivery {
  public:
-  Delivery(const Invocation& invocation, Console& console)
-      : settings_(invocation.settings),
+  Delivery(const Command& command, const Invocation& invocation, Console& console)
+      : command_(command),
+        settings_(invocation.settings),
         console_(console),
-        // The other formats are read by programs, and follow one another with nothing between.
-        has_headings_(invocation.files.size() > 1 && settings_.format == "text") {}
+        is_verdict_(IsVerdictFormat(command, settings_.format)),
+        names_files_(invocation.files.size() > 1 && settings_.output_dir.empty()) {}
 
-  void Add(std::string_view path, Outcome outcome) {
-    console_.Report(outcome.warnings);
-    if (has_headings_ && !outcome.text.empty()) {
-      outcome.text.insert(0, absl::StrCat(is_first_ ? "" : "\n", "==> ", Escaped(path), " <==\n"));
-      is_first_ = false;
+  void Add(Outcome outcome) {
+    for (const v1::Diagnostic& warning : outcome.warnings) {
+      console_.Report(FormatDiagnostic(outcome.file, warning));
     }
-    if (!settings_.output.empty()) {
-      held_ = held_.empty() ? std::move(outcome.text) : std::move(held_) + outcome.text;
-    } else if (settings_.output_dir.empty()) {
-      code_ = std::max(code_, Conclude(console_.Print(outcome.text), console_));
-    }
-    console_.Report(outcome.errors);
+    const std::string failure = FailureText(outcome, settings_.all);
+    const bool is_written = outcome.acceptable() || is_verdict_;
+    all_written_ &= is_written;
     code_ = std::max(code_, outcome.code);
-    all_acceptable_ &= outcome.acceptable;
+    if (!settings_.output_dir.empty()) {
+      if (is_written) Note(WriteFile(OutputPath(settings_, outcome.path), Render(outcome)));
+    } else if (settings_.format == "junit") {
+      cases_.push_back(std::move(outcome));
+    } else {
+      Emit(Render(outcome));
+    }
+    console_.Report(failure);  // After the text, where it is seen.
   }
 
   ExitCode Finish() {
-    if (settings_.output.empty() || !all_acceptable_) return code_;
-    return std::max(code_, Conclude(WriteFile(settings_.output, held_), console_));
+    if (!cases_.empty()) Emit(JUnit(command_.name, cases_, settings_.all));
+    if (!settings_.output.empty() && all_written_) Note(WriteFile(settings_.output, held_));
+    return code_;
   }
 
  private:
+  // It may take the outcome's text.
+  std::string Render(Outcome& outcome) {
+    const std::string& format = settings_.format;
+    if (is_verdict_) {
+      return format == "markdown" ? OutcomeMarkdown(outcome)
+             : format == "github" ? GitHubAnnotations(outcome, settings_.all)
+                                  : JUnit(command_.name, {&outcome, 1}, settings_.all);
+    }
+    // Where JSON is the default, it is not the form of a reply: `convert` prints a request.
+    if (format == "json" && command_.formats.front() != "json") {
+      return OutcomeJson(std::move(outcome), names_files_);
+    }
+    if (format != "text" || !names_files_ || outcome.text.empty()) return std::move(outcome.text);
+    return absl::StrCat(std::exchange(is_first_, false) ? "" : "\n", "==> ", Escaped(outcome.path),
+                        " <==\n", outcome.text);
+  }
+
+  void Emit(std::string text) {
+    if (settings_.output.empty()) return Note(console_.Print(text));
+    held_ = held_.empty() ? std::move(text) : std::move(held_) + text;
+  }
+
+  void Note(const absl::Status& status) { code_ = std::max(code_, Conclude(status, console_)); }
+
+  const Command& command_;
   const Settings& settings_;
   Console& console_;
-  const bool has_headings_;
+  const bool is_verdict_;
+  const bool names_files_;
   bool is_first_ = true;
-  bool all_acceptable_ = true;
+  bool all_written_ = true;
   ExitCode code_ = kDone;
-  std::string held_;  // For --output.
+  std::string held_;            // For --output.
+  std::vector<Outcome> cases_;  // Of the one JUnit document.
 };
+
+absl::Status CheckInputsSurvive(const Command& command, const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  const TlsPaths& tls = invocation.connection.options.remote.tls_paths;
+  Words inputs = {tls.ca, tls.certificate, tls.key};
+  inputs.insert(inputs.end(), invocation.files.begin(), invocation.files.end());
+  inputs.insert(inputs.end(), invocation.flag_files.begin(), invocation.flag_files.end());
+  // Operands are files where there is no FILE.
+  if (!command.takes_file)
+    inputs.insert(inputs.end(), invocation.operands.begin(), invocation.operands.end());
+  // A profile that is fitted further may replace itself.
+  if (settings.format != "profile" && !IsProfileName(settings.hardware_flag))
+    inputs.push_back(settings.hardware_flag);
+  std::vector<std::string> outputs = {settings.output};
+  if (!settings.output_dir.empty()) {
+    for (const std::string_view file : invocation.files)
+      outputs.push_back(OutputPath(settings, file));
+  }
+  return CheckNotOverwritten(inputs, outputs);
+}
 
 absl::Status Prepare(const Command& command, Invocation& invocation) {
   Settings& settings = invocation.settings;
@@ -151,6 +208,7 @@ absl::Status Prepare(const Command& command, Invocation& invocation) {
     return UsageError("both --output and --output-dir are given", "choose one");
   }
   if (settings.output == "-") settings.output.clear();
+  RETURN_IF_ERROR(CheckInputsSurvive(command, invocation));
   RETURN_IF_ERROR(ResolveConnection(invocation.connection));
   RETURN_IF_ERROR(ResolveSettings(settings, invocation.connection.options.limits));
   if (command.check) RETURN_IF_ERROR(command.check(settings, invocation.files));
@@ -189,6 +247,9 @@ ExitCode Run(const Command& command, Invocation& invocation, Console& console) {
     return Conclude(ready, console);
   }
   Connection& connection = invocation.connection;
+  connection.options.for_each = [&](int64_t count, absl::FunctionRef<void(int64_t)> work) {
+    ParallelFor(count, invocation.settings.jobs, work, [](int64_t) {});
+  };
   if (console.is_terminal()) {
     connection.options.progress = [&](int64_t done, int64_t total) {
       console.ShowShare(done, total);
@@ -206,27 +267,27 @@ ExitCode Run(const Command& command, Invocation& invocation, Console& console) {
   const auto work = [&](int64_t i) {
     show_count();
     Job job{.settings = invocation.settings,
+            .connection = connection,
             .client = *client,
             .limits = connection.options.limits,
             .console = console,
             .path = invocation.files[i],
             .operands = invocation.operands};
     absl::StatusOr<Outcome> outcome = Attempt(command, job);
-    outcomes[i] = outcome.ok() ? *std::move(outcome)
-                               : Outcome{.code = ExitCodeOf(outcome.status()),
-                                         .errors = FormatError(job.file, outcome.status())};
+    outcomes[i] =
+        outcome.ok() ? *std::move(outcome) : Failure(job.path, job.file, outcome.status());
     ++done;
   };
-  Delivery delivery(invocation, console);
+  Delivery delivery(command, invocation, console);
   ParallelFor(count, invocation.settings.jobs, work, [&](int64_t i) {
-    delivery.Add(invocation.files[i], std::move(outcomes[i]));
+    delivery.Add(std::move(outcomes[i]));
     show_count();
   });
   return delivery.Finish();
 }
 
 ExitCode Conclude(const absl::Status& status, Console& console) {
-  if (!status.ok()) console.Report(FormatError("shardc", status));
+  if (!status.ok()) console.Report(FailureText(Failure("", "shardc", status), /*all=*/false));
   return ExitCodeOf(status);
 }
 

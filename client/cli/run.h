@@ -1,7 +1,6 @@
 // Runs a command whose flags have been read, and delivers what it makes.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,19 +9,10 @@
 #include "client/cli/commands.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
+#include "client/cli/outcome.h"
 #include "core/base/flags.h"
 
 namespace shardc::client {
-
-// Of two codes, the greater is the graver.
-enum ExitCode : uint8_t {
-  kDone = 0,
-  kCheckFailed = 1,
-  kWrongUsage = 2,
-  kInvalidProgram = 3,
-  kUnavailable = 4,
-  kOurBug = 70,
-};
 
 // What a command line says.
 struct Invocation {
@@ -30,6 +20,7 @@ struct Invocation {
   Connection connection;
   std::vector<std::string_view> files;
   std::vector<std::string_view> operands;
+  std::vector<std::string> flag_files;  // Each PATH of an @PATH.
 };
 
 // The command's own flags, then those that all commands share.

@@ -14,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/names.h"
+#include "utf8_validity.h"
 
 namespace shardc::client {
 namespace {
@@ -43,10 +44,8 @@ bool IsPlain(std::string_view text) {
   return true;
 }
 
-}  // namespace
-
-std::string Escaped(std::string_view text) {
-  std::string escaped;
+// Takes UTF-8.
+void AppendEscaped(std::string_view text, std::string& escaped) {
   for (size_t i = 0; i < text.size(); ++i) {
     if (const int bidi = LeadingBidiControl(text.substr(i)); bidi != 0) {
       absl::StrAppendFormat(&escaped, "\\u%04x", bidi);
@@ -61,11 +60,22 @@ std::string Escaped(std::string_view text) {
       escaped += text[i];
     }
   }
-  return escaped;
 }
 
-std::string AsMarkdown(std::string_view text) {
-  if (IsPlain(text)) return std::string(text);
+}  // namespace
+
+std::string Escaped(std::string_view text) {
+  std::string escaped;
+  while (true) {
+    const size_t valid = utf8_range::SpanStructurallyValid(text);
+    AppendEscaped(text.substr(0, valid), escaped);
+    if (valid == text.size()) return escaped;
+    absl::StrAppendFormat(&escaped, "\\x%02x", static_cast<unsigned char>(text[valid]));
+    text.remove_prefix(valid + 1);
+  }
+}
+
+std::string CodeSpan(std::string_view text) {
   size_t longest = 0;
   size_t run = 0;
   for (const char c : text) {
@@ -74,7 +84,11 @@ std::string AsMarkdown(std::string_view text) {
   }
   const std::string fence(longest + 1, '`');
   const std::string_view gap = longest > 0 ? " " : "";
-  return absl::StrCat(fence, gap, absl::StrReplaceAll(text, {{"|", "\\|"}}), gap, fence);
+  return absl::StrCat(fence, gap, text, gap, fence);
+}
+
+std::string AsMarkdown(std::string_view text) {
+  return IsPlain(text) ? std::string(text) : absl::StrReplaceAll(CodeSpan(text), {{"|", "\\|"}});
 }
 
 Table::Table(Row headings) {

@@ -10,8 +10,12 @@
 
 namespace shardc::client {
 
-// Writes control characters as \x1b, so that no name can steer a terminal. Takes UTF-8.
+// Writes control characters and bytes that are not UTF-8 as \x1b, so that no name can steer a
+// terminal.
 std::string Escaped(std::string_view text);
+
+// A code span of Markdown, for use outside a table. Takes escaped text.
+std::string CodeSpan(std::string_view text);
 
 // Markdown that shows the text as it is, also in a table: a code span, unless it has only plain
 // words and numbers. So no name can become markup, a link or a mention. Takes escaped text.

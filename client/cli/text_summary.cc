@@ -13,6 +13,7 @@
 #include "client/cli/table.h"
 #include "client/cli/text_diagnostics.h"
 #include "client/cli/text_host.h"
+#include "client/cli/text_planner.h"
 #include "client/cli/wording.h"
 #include "core/api/figures.h"
 #include "core/base/arithmetic.h"
@@ -129,6 +130,22 @@ std::string FormatSummary(const v1::Summary& summary, bool all) {
                           ? absl::StrCat("; at most ", FormatCount(summary.max_flops_per_device()))
                           : "",
                       "\n", PeakMemory(summary), Estimates(summary));
+}
+
+std::string SummaryMarkdown(const v1::Summary& summary) {
+  Table table({summary.exact() ? "per device" : "per device (not exact)", ">"});
+  table.Add({"received", FormatBytes(summary.bytes_per_device())});
+  table.Add({"collectives", FormatCount(summary.collective_count())});
+  table.Add({"flops", FormatCount(summary.flops_per_device())});
+  const v1::Timing& timing = summary.timing();
+  table.Add({"peak memory", FormatBytes(api::PeakBytes(summary)) +
+                                (timing.has_fits() && !timing.fits() ? " (does not fit)" : "")});
+  if (summary.has_host()) table.Add({"host memory", FormatBytes(summary.host().peak_bytes())});
+  if (summary.has_timing()) {
+    table.Add({"estimated time", absl::StrCat(FormatStepTime(timing), " on ", timing.hardware())});
+  }
+  table.Add({"planned by", std::string(PlannerName(summary))});
+  return table.Markdown();
 }
 
 }  // namespace shardc::client

@@ -10,6 +10,8 @@ namespace shardc::client {
 
 // What is live at the peak of memory, the totals per device, and the estimates of time.
 std::string FormatSummary(const v1::Summary& summary, bool all);
+// The totals alone, as a table for a pull request.
+std::string SummaryMarkdown(const v1::Summary& summary);
 // Only the heading of the totals, and the bytes received.
 std::string FormatReceived(const v1::Summary& summary);
 // Such as "not exact: ...", for a summary that is not.

@@ -5,8 +5,11 @@ shardc_stage(
     hdrs = [
         "api.h",
         "checks.h",
+        "compiled_module.h",
         "figures.h",
+        "report.h",
         "saved_plan.h",
+        "sweep.h",
     ],
     headers = "protobuf",
     uses = [
@@ -22,6 +25,7 @@ shardc_stage(
         "search",
     ],
     deps = [
+        "//core/report:page",
         "//proto:messages",
         "@prefix//:crypto",
     ],

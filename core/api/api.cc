@@ -15,6 +15,7 @@
 #include "core/api/reply.h"
 #include "core/api/request.h"
 #include "core/api/search.h"
+#include "core/api/serve.h"
 #include "core/api/sharding_messages.h"
 #include "core/api/timing.h"
 #include "core/api/typed.h"
@@ -64,6 +65,7 @@ absl::Status RunVerify(const v1::VerifyRequest& request, Context& context,
   ASSIGN_OR_RETURN(const Verdict verdict, shardc::Verify(program, plan.device, options, context));
 
   WriteVerdict(verdict, response);
+  response.set_planner(v1::PLANNER_SHARDC);
   ASSIGN_OR_RETURN(*response.mutable_plan_digest(), PlanDigest(plan.device, context));
   WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
   return absl::OkStatus();
@@ -83,19 +85,6 @@ absl::Status RunGetCapabilities(const v1::GetCapabilitiesRequest&, Context& cont
                                 v1::GetCapabilitiesResponse& response) {
   WriteCapabilities(context.limits(), response);
   return absl::OkStatus();
-}
-
-// What every method does around its own work.
-template <typename Request, typename Response>
-absl::Status Serve(Method<Request, Response>& run, const Request& request, Context& context,
-                   Response& response) {
-  absl::Status status = CheckRequest(request, context.limits());
-  if (status.ok()) status = run(request, context, response);
-  // A search that was interrupted ends early with a dearer answer, which must not be returned.
-  // Nor may an error that a stage makes of what was cut short.
-  if (const absl::Status stop = context.Poll(); !stop.ok()) status = stop;
-  if (!status.ok()) response.Clear();
-  return PublicError(status);
 }
 
 }  // namespace

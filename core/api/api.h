@@ -32,6 +32,9 @@ absl::Status Verify(const v1::VerifyRequest& request, Context& context,
 absl::Status Explain(const v1::ExplainRequest& request, Context& context,
                      v1::ExplainResponse& response);
 absl::Status Diff(const v1::DiffRequest& request, Context& context, v1::DiffResponse& response);
+absl::Status Sweep(const v1::SweepRequest& request, Context& context, v1::SweepResponse& response);
+absl::Status Report(const v1::ReportRequest& request, Context& context,
+                    v1::ReportResponse& response);
 absl::Status Convert(const v1::ConvertRequest& request, Context& context,
                      v1::ConvertResponse& response);
 absl::Status Calibrate(const v1::CalibrateRequest& request, Context& context,

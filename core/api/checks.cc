@@ -1,5 +1,6 @@
 #include "core/api/checks.h"
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,12 +13,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
+#include "core/api/baseline.h"
 #include "core/api/diagnostics.h"
-#include "core/api/diff.h"
 #include "core/api/figures.h"
 #include "core/api/saved_plan.h"
 #include "core/base/amounts.h"
-#include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::api {
@@ -47,17 +47,14 @@ Reading OfBytes(std::string_view check, std::string_view verb, int64_t figure, i
 
 // Bytes can be checked if only the work is in doubt, or if even their bound is within budget.
 Reading OfTraffic(const v1::Summary& summary, int64_t budget) {
-  const bool of_work = summary.flops_unknown() || summary.elements_per_device() == kSaturated;
-  const bool exact = summary.exact() || (of_work && !summary.bytes_unknown());
   const bool bound_passes =
       summary.has_max_bytes_per_device() && summary.max_bytes_per_device() <= budget;
   return OfBytes("max_bytes", "receives", summary.bytes_per_device(), budget,
-                 exact || bound_passes);
+                 HasExactBytes(summary) || bound_passes);
 }
 
 Reading OfMemory(std::string_view check, const v1::Summary& summary, int64_t budget) {
-  const bool exact = summary.has_memory() ? !summary.memory().bytes_unknown() : summary.exact();
-  return OfBytes(check, "holds", PeakBytes(summary), budget, exact);
+  return OfBytes(check, "holds", PeakBytes(summary), budget, HasExactMemory(summary));
 }
 
 // Collectives are counted as they are written, so no size or trip count bears on their number.
@@ -114,8 +111,14 @@ absl::Status CheckUsable(const v1::Checks& checks, const v1::Summary& summary) {
     return InField("max_step_seconds", BadRequest("a budget of time needs a hardware profile",
                                                   "set options.hardware, such as to h100"));
   }
-  if (!checks.has_baseline()) return absl::OkStatus();
-  return InField("baseline", CheckSavedPlan(checks.baseline()));
+  if (!std::isfinite(checks.tolerance()) || checks.tolerance() < 0) {
+    return InField("tolerance", BadRequest("the tolerance is not a number of 0 or more",
+                                           "give a share, such as 0.02 for 2%"));
+  }
+  if (checks.has_baseline()) return InField("baseline", CheckSavedPlan(checks.baseline()));
+  if (!checks.only_worse() && checks.tolerance() == 0) return absl::OkStatus();
+  return InField("baseline", BadRequest("there is no baseline that the plan could be worse than",
+                                        "give one, or leave out only_worse and tolerance"));
 }
 
 v1::Violation Violation(std::string_view check, std::string_view code, std::string_view cause,
@@ -150,16 +153,6 @@ v1::Violation BudgetViolation(const Reading& reading, bool is_audited) {
   return violation;
 }
 
-absl::Status CheckBaseline(const v1::CompileResponse& baseline, Context& context,
-                           v1::CompileResponse& plan) {
-  v1::Violation violation =
-      Violation("baseline", "BASELINE_DIFFERS", "the plan differs from the baseline",
-                "if the change is meant, save this plan as the baseline");
-  RETURN_IF_ERROR(ComparePlans(baseline, plan, context, *violation.mutable_diff()));
-  if (DiffersVisibly(violation.diff())) *plan.add_violations() = std::move(violation);
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status ApplyChecks(const v1::Checks& checks, Context& context, v1::CompileResponse& plan) {
@@ -170,7 +163,7 @@ absl::Status ApplyChecks(const v1::Checks& checks, Context& context, v1::Compile
     const bool passes = !reading.is_over && (reading.is_exact || checks.allow_inexact());
     if (!passes) *plan.add_violations() = BudgetViolation(reading, is_audited);
   }
-  if (checks.has_baseline()) RETURN_IF_ERROR(CheckBaseline(checks.baseline(), context, plan));
+  if (checks.has_baseline()) RETURN_IF_ERROR(CheckBaseline(checks, context, plan));
   const std::vector<v1::Diagnostic> warnings(plan.diagnostics().begin(), plan.diagnostics().end());
   if (std::optional<v1::Violation> violation = CheckWarnings(checks, warnings)) {
     *plan.add_violations() = *std::move(violation);

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "core/base/arithmetic.h"
+
 namespace shardc::api {
 namespace {
 
@@ -23,9 +25,7 @@ bool AgreeFully(const v1::Summary& a, const v1::Summary& b) {
 // counted alike, and since the second model so have those of kernels, and copies to the host.
 bool AgreeAcrossModels(const v1::Summary& older, const v1::Summary& newer) {
   const bool same_flops = older.flops_per_device() == newer.flops_per_device();
-  if (!older.has_cost_model()) {
-    return same_flops || !older.exact() || !newer.exact() || newer.has_kernel_flops_per_device();
-  }
+  if (!older.has_cost_model()) return same_flops || !CountFlopsAlike(older, newer);
   return same_flops && older.exact() == newer.exact() &&
          older.host().to_host_bytes() == newer.host().to_host_bytes() &&
          older.host().from_host_bytes() == newer.host().from_host_bytes();
@@ -35,6 +35,25 @@ bool AgreeAcrossModels(const v1::Summary& older, const v1::Summary& newer) {
 
 int64_t PeakBytes(const v1::Summary& summary) {
   return summary.has_memory() ? summary.memory().peak_bytes() : summary.peak_memory_bytes();
+}
+
+bool HasExactBytes(const v1::Summary& summary) {
+  const bool of_work = summary.flops_unknown() || summary.elements_per_device() == kSaturated;
+  return summary.exact() || (of_work && !summary.bytes_unknown());
+}
+
+bool HasExactFlops(const v1::Summary& summary) {
+  return summary.exact() || (summary.bytes_unknown() && !summary.flops_unknown());
+}
+
+bool HasExactMemory(const v1::Summary& summary) {
+  return summary.has_memory() ? !summary.memory().bytes_unknown() : summary.exact();
+}
+
+bool CountFlopsAlike(const v1::Summary& a, const v1::Summary& b) {
+  if (a.has_cost_model() == b.has_cost_model()) return true;
+  return a.exact() && b.exact() && !a.has_kernel_flops_per_device() &&
+         !b.has_kernel_flops_per_device();
 }
 
 bool SameCostModel(const v1::Summary& a, const v1::Summary& b) {

@@ -11,6 +11,14 @@ namespace shardc::api {
 // The most that a chip holds. Before 0.3.0, `peak_memory_bytes` was another figure, with no fusion.
 int64_t PeakBytes(const v1::Summary& summary);
 
+// Summary.exact, for one figure.
+bool HasExactBytes(const v1::Summary& summary);
+bool HasExactFlops(const v1::Summary& summary);
+bool HasExactMemory(const v1::Summary& summary);
+
+// Whether their flops can be compared, though their cost models may differ.
+bool CountFlopsAlike(const v1::Summary& a, const v1::Summary& b);
+
 // Whether both define flops, memory and time alike.
 bool SameCostModel(const v1::Summary& a, const v1::Summary& b);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -58,14 +59,6 @@ bool ParseBinary(std::string_view bytes, v1::CompileRequest& request) {
   return !program.text().empty() || !program.data().empty() || !program.functions().empty();
 }
 
-// MLIR's file metadata and a jaxpr start with a brace too.
-bool LooksLikeJson(std::string_view text) {
-  text = absl::StripLeadingAsciiWhitespace(text);
-  if (!absl::ConsumePrefix(&text, "{")) return false;
-  text = absl::StripLeadingAsciiWhitespace(text);
-  return text.starts_with('"') || text.starts_with('}');
-}
-
 // Whether the first word after the comments is a field of the request.
 bool LooksLikeTextProto(std::string_view text) {
   while ((text = absl::StripLeadingAsciiWhitespace(text)).starts_with('#')) {
@@ -107,7 +100,7 @@ absl::Status ParseRequestFile(std::string bytes, const Limits& limits,
   ASSIGN_OR_RETURN(const std::string_view content, DecodeText(bytes, limits, storage));
   if (ParseBinary(content, request)) return absl::OkStatus();
   request.Clear();
-  if (LooksLikeJson(content)) return ParseJson(content, request);
+  if (const std::optional<std::string> json = JsonIn(content)) return ParseJson(*json, request);
   if (LooksLikeTextProto(content)) return ParseTextProto(content, request);
   // What was unzipped once need not be unzipped again.
   request.mutable_program()->set_data(storage.empty() ? std::move(bytes) : std::move(storage));

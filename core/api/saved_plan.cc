@@ -33,10 +33,6 @@ std::optional<std::string_view> AfterKey(std::string_view json, std::string_view
 
 // It goes by keys, so that a plan that was cut short is still known as one.
 bool LooksLikePlan(std::string_view text) {
-  text = absl::StripLeadingAsciiWhitespace(text);
-  if (!absl::ConsumePrefix(&text, "{")) return false;
-  text = absl::StripLeadingAsciiWhitespace(text);
-  if (!text.empty() && !text.starts_with('"') && !text.starts_with('}')) return false;
   if (!AfterKey(text, "program")) return true;
   // A request has a summary only in its baseline.
   return AfterKey(text, "summary") && !AfterKey(text, "baseline");
@@ -98,11 +94,12 @@ absl::StatusOr<std::optional<v1::CompileResponse>> ReadSavedPlan(std::string_vie
                                                                  const Limits& limits) {
   std::string storage;
   ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, limits, storage));
-  if (!LooksLikePlan(text)) return std::nullopt;
-  RETURN_IF_ERROR(CheckFormat(FormatVersion(text)));
+  const std::optional<std::string> json = JsonIn(text);
+  if (!json.has_value() || !LooksLikePlan(*json)) return std::nullopt;
+  RETURN_IF_ERROR(CheckFormat(FormatVersion(*json)));
   v1::CompileResponse plan;
   const absl::Status parsed =
-      google::protobuf::json::JsonStringToMessage(text, &plan, {.ignore_unknown_fields = true});
+      google::protobuf::json::JsonStringToMessage(*json, &plan, {.ignore_unknown_fields = true});
   if (!parsed.ok()) return Damaged(parsed.message());
   RETURN_IF_ERROR(CheckSavedPlan(plan));
   return std::optional(std::move(plan));

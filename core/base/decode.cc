@@ -150,6 +150,7 @@ constexpr OtherFormat kOtherFormats[] = {
     {"{ lambda", "a jaxpr", kPrintIt},
     {"let ", "a jaxpr", kPrintIt},
     {"<jax", "the Python repr of an object", kPrintIt},
+    {"```", "a Markdown code block", "take away the lines of backticks"},
     {"import ", "Python source", kPrintIt},
     {"from ", "Python source", kPrintIt},
     {"PK\x03\x04", "a zip archive", kUnpackIt},
@@ -167,8 +168,36 @@ bool IsPythonString(std::string_view text) {
   return text.starts_with('"') && absl::StrContains(text.substr(0, text.find('"', 1)), "\\n");
 }
 
+bool IsCommentOrFence(std::string_view line) {
+  return line.starts_with("//") || line.starts_with('#') || line.starts_with("```") ||
+         line.starts_with("~~~");
+}
+
+// What follows the comments and fences at the start, if it is a JSON object. MLIR's file metadata
+// and a jaxpr start with a brace too.
+std::optional<std::string_view> FromOpeningBrace(std::string_view text) {
+  while (true) {
+    text = absl::StripLeadingAsciiWhitespace(text);
+    if (!text.starts_with("/*") && !IsCommentOrFence(text)) break;
+    const std::string_view end = text.starts_with("/*") ? "*/" : "\n";
+    const size_t at = text.find(end);
+    if (at == std::string_view::npos) return std::nullopt;
+    text.remove_prefix(at + end.size());
+  }
+  if (!text.starts_with('{')) return std::nullopt;
+  const std::string_view inside = absl::StripLeadingAsciiWhitespace(text.substr(1));
+  if (!inside.empty() && !inside.starts_with('"') && !inside.starts_with('}')) return std::nullopt;
+  return text;
+}
+
 // Takes text that starts with no white space.
 std::optional<OtherFormat> FormatOf(std::string_view text) {
+  if (FromOpeningBrace(text).has_value()) {
+    return OtherFormat{.name = "JSON",
+                       .fix =
+                           "if it is a request, send it as the request itself, or give its file "
+                           "to the command"};
+  }
   for (const OtherFormat& format : kOtherFormats) {
     if (text.starts_with(format.start)) return format;
   }
@@ -212,6 +241,23 @@ absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, Context& con
   if (!absl::ConsumePrefix(&bytes, kUtf8Mark) || storage.empty()) return bytes;
   storage.erase(0, kUtf8Mark.size());
   return std::string_view(storage);
+}
+
+std::optional<std::string> JsonIn(std::string_view text) {
+  const std::optional<std::string_view> found = FromOpeningBrace(text);
+  if (!found.has_value()) return std::nullopt;
+  std::string json(text.substr(0, text.size() - found->size()));
+  std::ranges::replace_if(json, [](char c) { return c != '\n'; }, ' ');
+  // No line of JSON starts as a comment does, since a string cannot span lines.
+  std::string_view rest = absl::StripTrailingAsciiWhitespace(*found);
+  while (true) {
+    const size_t last = rest.rfind('\n');
+    if (last == std::string_view::npos) break;
+    const std::string_view line = absl::StripLeadingAsciiWhitespace(rest.substr(last));
+    if (!IsCommentOrFence(line) && !line.starts_with("/*")) break;
+    rest = absl::StripTrailingAsciiWhitespace(rest.substr(0, last));
+  }
+  return json.append(rest);
 }
 
 absl::Status RefuseOtherFormats(std::string_view text) {

@@ -1,6 +1,7 @@
 // Turns a file as it was saved into UTF-8 text.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,10 @@ absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, const Limits
 // The same within a request, which it polls.
 absl::StatusOr<std::string_view> DecodeText(std::string_view bytes, Context& context,
                                             std::string& storage);
+
+// The JSON object that decoded text holds, if it starts as one does. Comments and the fence of a
+// Markdown code block around it become blanks, so that lines keep their numbers.
+std::optional<std::string> JsonIn(std::string_view text);
 
 // If decoded text is something that people mistake for MLIR text, such as bytecode, HLO or a jaxpr,
 // an error that names it and says how to produce what can be read.

@@ -4,6 +4,8 @@ shardc_stage(
     name = "search",
     hdrs = [
         "partition.h",
+        "sweep_axes.h",
+        "sweep_meshes.h",
         "trial_context.h",
     ] + glob(["auto/*.h"]),
     uses = [

@@ -9,9 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "core/base/status_macros.h"
 #include "core/formats/export/shard_pointwise.h"
 #include "core/formats/export/shard_writer.h"
@@ -97,7 +98,8 @@ class Exporter {
     std::string specs = absl::StrJoin(tiles, ", ", [&](std::string* out, TileId tile) {
       out->append(FormatSpec(program_.meshes(), program_.tables()[plan_.tiles[tile].sharding]));
     });
-    std::ranges::replace_if(specs, absl::ascii_iscntrl, ' ');
+    // Neither a parser nor a terminal must obey the name of an axis.
+    specs = absl::StrReplaceAll(absl::CHexEscape(specs), {{"\\'", "'"}});
     return absl::StrCat("// ", title, ": ", specs, "\n");
   }
 

@@ -1,18 +1,16 @@
-#include "client/cli/sweep_meshes.h"
+#include "core/search/sweep_meshes.h"
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <set>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 
-namespace shardc::client {
+namespace shardc::sweep {
 namespace {
 
 // Meshes that a search tries before it looks at what they gave. It must not follow the threads.
@@ -29,33 +27,36 @@ std::vector<int64_t> PrimeFactors(int64_t number) {
   return primes;
 }
 
-std::vector<Sizes> AllFactorisations(int64_t product, size_t axes) {
+absl::StatusOr<std::set<Sizes>> AllFactorisations(int64_t product, size_t axes, Context& context) {
   std::set<Sizes> lists = {Sizes(axes, 1)};
   for (const int64_t prime : PrimeFactors(product)) {
     for (const Sizes& partial : std::exchange(lists, {})) {
       for (size_t axis = 0; axis < axes; ++axis) {
+        RETURN_IF_ERROR(context.Poll(std::ssize(partial)));
         Sizes grown = partial;
         grown[axis] *= prime;
         lists.insert(std::move(grown));
       }
     }
   }
-  return {lists.begin(), lists.end()};
+  return lists;
 }
 
-// Gathers meshes that have not been tried, until it has enough.
+// Gathers meshes that have not been tried, until it has a batch or the budget is spent.
 class Proposals {
  public:
-  void Want(int64_t count) { wanted_ = count; }
+  Proposals(absl::Span<const Sizes> tried, int64_t batch, int64_t budget)
+      : seen_(tried.begin(), tried.end()), wanted_(std::min(batch, budget - std::ssize(seen_))) {}
+
   bool enough() const { return std::ssize(batch_) >= wanted_; }
   void Add(const Sizes& sizes) {
     if (!enough() && seen_.insert(sizes).second) batch_.push_back(sizes);
   }
-  std::vector<Sizes> Take() { return std::exchange(batch_, {}); }
+  std::vector<Sizes> Take() { return std::move(batch_); }
 
  private:
-  int64_t wanted_ = 0;
   std::set<Sizes> seen_;
+  int64_t wanted_;
   std::vector<Sizes> batch_;
 };
 
@@ -102,46 +103,6 @@ void ProposeNeighbours(const Sizes& sizes, Proposals& proposals) {
   }
 }
 
-double WorkOf(const v1::Summary& summary) {
-  return static_cast<double>(summary.flops_per_device()) +
-         static_cast<double>(summary.elements_per_device());
-}
-
-// What orders the trials of one standing.
-double Badness(const Trial& trial) {
-  if (trial.standing == Standing::kWasteful) return trial.work;
-  if (trial.standing == Standing::kTooLarge) return static_cast<double>(trial.memory_bytes);
-  return trial.summary.timing().step_seconds();
-}
-
-void Rank(std::vector<Trial>& trials) {
-  double least = std::numeric_limits<double>::infinity();
-  for (const Trial& trial : trials) {
-    if (trial.fits()) least = std::min(least, WorkOf(trial.summary));
-  }
-  for (Trial& trial : trials) {
-    if (!trial.fits()) continue;
-    trial.work = std::max(WorkOf(trial.summary), 1.0) / std::max(least, 1.0);
-    const bool wasteful = !trial.summary.has_timing() && trial.work > kMostWork;
-    trial.standing = wasteful ? Standing::kWasteful : Standing::kRanked;
-  }
-  const auto key = [](const Trial& trial) {
-    const v1::Summary& summary = trial.summary;
-    return std::tuple(trial.standing, Badness(trial), summary.bytes_per_device(),
-                      summary.collective_count(), trial.memory_bytes);
-  };
-  std::ranges::sort(trials, [&](const Trial& a, const Trial& b) {
-    return key(a) != key(b) ? key(a) < key(b) : a.sizes > b.sizes;
-  });
-}
-
-absl::Status TryMore(std::vector<Sizes> meshes, TryMeshes try_meshes, std::vector<Trial>& trials) {
-  for (Sizes& sizes : meshes) trials.push_back({.sizes = std::move(sizes)});
-  RETURN_IF_ERROR(try_meshes(absl::MakeSpan(trials).last(meshes.size())));
-  Rank(trials);
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 int64_t CountFactorisations(int64_t product, size_t axes) {
@@ -157,24 +118,22 @@ int64_t CountFactorisations(int64_t product, size_t axes) {
   return static_cast<int64_t>(count);
 }
 
-absl::StatusOr<std::vector<Trial>> SweepMeshes(int64_t product, const Sizes& start, int64_t budget,
-                                               TryMeshes try_meshes) {
-  std::vector<Trial> trials;
-  if (CountFactorisations(product, start.size()) <= budget) {
-    RETURN_IF_ERROR(TryMore(AllFactorisations(product, start.size()), try_meshes, trials));
-    return trials;
+absl::StatusOr<std::vector<Sizes>> NextMeshes(int64_t product, const Sizes& start, int64_t budget,
+                                              absl::Span<const Sizes> tried, Context& context) {
+  const bool takes_all = CountFactorisations(product, start.size()) <= budget;
+  Proposals proposals(tried, takes_all ? budget : kBatch, budget);
+  if (takes_all) {
+    ASSIGN_OR_RETURN(const std::set<Sizes> all, AllFactorisations(product, start.size(), context));
+    for (const Sizes& sizes : all) proposals.Add(sizes);
+    return proposals.Take();
   }
-  // Terminates: while a mesh is untried, one is the neighbour of a mesh that was tried.
-  Proposals proposals;
-  while (std::ssize(trials) < budget) {
-    proposals.Want(std::min(kBatch, budget - std::ssize(trials)));
-    if (trials.empty()) ProposeSeeds(product, start, proposals);
-    for (size_t i = 0; i < trials.size() && !proposals.enough(); ++i) {
-      ProposeNeighbours(trials[i].sizes, proposals);
-    }
-    RETURN_IF_ERROR(TryMore(proposals.Take(), try_meshes, trials));
+  // While a mesh is untried, one is the neighbour of a mesh that was tried, so the budget is spent.
+  if (tried.empty()) ProposeSeeds(product, start, proposals);
+  for (size_t i = 0; i < tried.size() && !proposals.enough(); ++i) {
+    RETURN_IF_ERROR(context.Poll(std::ssize(start) * std::ssize(start)));
+    ProposeNeighbours(tried[i], proposals);
   }
-  return trials;
+  return proposals.Take();
 }
 
-}  // namespace shardc::client
+}  // namespace shardc::sweep

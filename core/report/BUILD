@@ -31,7 +31,7 @@ shardc_library(
     name = "page",
     srcs = ["page.cc"] + [part + ".inc" for part in PARTS],
     hdrs = ["page.h"],
-    visibility = ["//client:__pkg__"],
+    visibility = ["//core/api:__pkg__"],
     deps = [
         "@prefix//:absl",
         "@prefix//:crypto",

@@ -1,4 +1,4 @@
-#include "client/report/page.h"
+#include "core/report/page.h"
 
 #include <openssl/sha.h>
 
@@ -15,13 +15,13 @@ namespace shardc::report {
 namespace {
 
 constexpr unsigned char kPage[] = {
-#include "client/report/page.inc"
+#include "core/report/page.inc"
 };
 constexpr unsigned char kStyle[] = {
-#include "client/report/style.inc"
+#include "core/report/style.inc"
 };
 constexpr unsigned char kScript[] = {
-#include "client/report/script.inc"
+#include "core/report/script.inc"
 };
 
 std::string_view AsText(absl::Span<const unsigned char> bytes) {

@@ -1,0 +1,45 @@
+// A program that is read once, and planned for one mesh after another.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/base/context.h"
+#include "core/base/diagnostic.h"
+#include "core/formats/overrides/annotate.h"
+#include "core/ir/mesh.h"
+#include "core/ir/program.h"
+#include "shardc/v1/service.pb.h"
+
+namespace shardc::api {
+
+// It borrows from the request. Safe to share between threads.
+class SweptProgram {
+ public:
+  static absl::StatusOr<SweptProgram> Read(const v1::SweepRequest& request, Context& context);
+
+  // The one that Overrides.mesh would replace, after the request's overrides. It may have no axes.
+  const Mesh& mesh() const { return mesh_; }
+  // See AxesPerhapsDropped().
+  const std::vector<std::string>& dropped_axes() const { return dropped_axes_; }
+
+  // The summary and the warnings that Compile gives with `mesh` among the overrides, or if that is
+  // null, with the request's overrides as they are. It needs a context of its own.
+  absl::Status Plan(const Mesh* mesh, const v1::PlanOptions& options, Context& context,
+                    v1::CompileResponse& plan) const;
+
+ private:
+  SweptProgram(Program program, Overrides overrides)
+      : program_(std::move(program)), overrides_(std::move(overrides)) {}
+
+  Program program_;  // As written.
+  Overrides overrides_;
+  std::vector<Diagnostic> warnings_;  // Of the reader.
+  Mesh mesh_;
+  std::vector<std::string> dropped_axes_;
+};
+
+}  // namespace shardc::api
