@@ -5,6 +5,7 @@ load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 _SUFFIXES = {
     "json": ".plan.json",
+    "markdown": ".plan.md",
     "shard": ".shard.mlir",
     "stablehlo": ".stablehlo.mlir",
     "text": ".plan.txt",
@@ -14,12 +15,13 @@ _SUFFIXES = {
 _BUDGETS = ["max_bytes", "max_collectives", "max_fused_memory", "max_memory", "max_step_seconds"]
 
 # Each is the flag of `shardc compile` that has its name.
-_TEXT_FLAGS = ["hardware", "mesh"] + _BUDGETS
-_SWITCHES = ["allow_inexact", "strict"]
+_TEXT_FLAGS = ["hardware", "mesh", "tolerance"] + _BUDGETS
+_SWITCHES = ["allow_inexact", "only_worse", "strict"]
 
 _ATTRS = {
     "allow": attr.string_list(doc = "Codes of warnings that `strict` lets pass."),
     "arguments": attr.string_dict(doc = "Specs by position, name or glob, as for --arg."),
+    "audit": attr.bool(doc = "Whether `src` is what XLA compiled, whatever its name."),
     "data": attr.label_list(doc = "Files that `flags` name.", allow_files = True),
     "flags": attr.string_list(doc = "More flags, subject to $(execpath) and $(rootpath)."),
     "hardware_file": attr.label(doc = "A profile, in place of `hardware`.", allow_single_file = True),
@@ -50,7 +52,7 @@ def _command_line(ctx, path_of):
     """The arguments of shardc. `path_of` says where a file is when they run."""
     if ctx.attr.hardware and ctx.file.hardware_file:
         fail("Give hardware or hardware_file, not both.")
-    compiled = ctx.file.src.basename.endswith((".hlo", ".hlo.gz"))
+    compiled = ctx.attr.audit or ctx.file.src.basename.endswith((".hlo", ".hlo.gz"))
     words = ["audit" if compiled else "compile", path_of(ctx.file.src)]
     words += [_flag(name) + "=" + getattr(ctx.attr, name) for name in _TEXT_FLAGS if getattr(ctx.attr, name)]
     words += [_flag(name) for name in _SWITCHES if getattr(ctx.attr, name)]

@@ -33,10 +33,13 @@ from shardc._explanation import Cause, Explanation, Suggestion, Value
 from shardc._jit import jit
 from shardc._parts import Collective, HostUse, Summary, Tensor
 from shardc._plan import Plan
+from shardc._ranking import Ranking, Trial
 from shardc._search import search
 from shardc._search_parts import Bound, Rule, Strategy, TriedMesh
 from shardc._search_result import Alternative, NoFitError, SearchResult
 from shardc._shortfall import Activation, Remedy, Shortfall
+from shardc._sweep import sweep
+from shardc._verification import Verification
 from shardc._version import __version__
 
 __all__ = [
@@ -66,6 +69,7 @@ __all__ = [
     "NoPlanWarning",
     "Place",
     "Plan",
+    "Ranking",
     "Remedy",
     "Rows",
     "Rule",
@@ -78,10 +82,12 @@ __all__ = [
     "Tensor",
     "TensorChange",
     "Tls",
+    "Trial",
     "TriedMesh",
     "UnavailableError",
     "UnsupportedError",
     "Value",
+    "Verification",
     "Violation",
     "__version__",
     "audit",
@@ -90,4 +96,5 @@ __all__ = [
     "diff",
     "jit",
     "search",
+    "sweep",
 ]

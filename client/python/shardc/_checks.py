@@ -24,6 +24,8 @@ class Checks:
         strict: Whether warnings are a violation.
         allow: The codes of warnings that `strict` lets pass.
         baseline: A Plan, or the path of a saved one, from which the plan must not differ.
+        only_worse: Whether it may differ, as long as bytes, flops, memory and time do not go up.
+        tolerance: The share by which they may go up, such as 0.02. It implies `only_worse`.
     """
 
     max_bytes: float | None = None
@@ -34,6 +36,8 @@ class Checks:
     strict: bool = False
     allow: Iterable[str] = ()
     baseline: PlanLike | None = None
+    only_worse: bool = False
+    tolerance: float | None = None
 
 
 ChecksLike: TypeAlias = Checks | Mapping[str, Any] | service_pb2.Checks
@@ -53,6 +57,8 @@ def read_checks(checks: ChecksLike) -> service_pb2.Checks:
         strict=checks.strict,
         allow=checks.allow.split(",") if isinstance(checks.allow, str) else checks.allow,
         baseline=None if checks.baseline is None else read_plan(checks.baseline),
+        only_worse=checks.only_worse or checks.tolerance is not None,
+        tolerance=checks.tolerance,
     )
 
 
@@ -69,6 +75,7 @@ class Violation:
     """A check that a plan fails. `check` names its field, and `code` is for programs to match.
 
     A budget has its `figure` and `budget`, `strict` its `warning_codes`, and a baseline its `diff`.
+    With `only_worse`, `totals` names those of the diff that are at fault.
     """
 
     check: str
@@ -79,6 +86,7 @@ class Violation:
     budget: float | None = None
     warning_codes: tuple[str, ...] = ()
     diff: Diff | None = dataclasses.field(default=None, repr=False, compare=False)
+    totals: tuple[str, ...] = ()
 
     _HEADER: ClassVar[tuple[str, ...]] = ("check", "code", "what")
 
@@ -93,6 +101,7 @@ class Violation:
             budget=message.budget if message.HasField("budget") else None,
             warning_codes=tuple(message.warning_codes),
             diff=Diff._read(message.diff) if message.HasField("diff") else None,
+            totals=tuple(message.totals),
         )
 
     def __str__(self) -> str:

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from shardc import _private_server, _relay
 from shardc._connection import Call, Connection, Credentials
 from shardc._errors import UnavailableError
-from shardc.v1 import calibration_pb2, diff_pb2, service_pb2
+from shardc.v1 import calibration_pb2, diff_pb2, service_pb2, sweep_pb2
 
 _SERVICE = service_pb2.DESCRIPTOR.services_by_name["ShardingCompiler"]
 _Reply = TypeVar("_Reply", bound=Message)
@@ -112,6 +112,12 @@ class Client:
 
     def diff(self, request: service_pb2.DiffRequest) -> diff_pb2.DiffResponse:
         return self._call("Diff", request, diff_pb2.DiffResponse)
+
+    def sweep(self, request: service_pb2.SweepRequest) -> sweep_pb2.SweepResponse:
+        return self._call("Sweep", request, sweep_pb2.SweepResponse)
+
+    def report(self, request: service_pb2.ReportRequest) -> service_pb2.ReportResponse:
+        return self._call("Report", request, service_pb2.ReportResponse)
 
     def convert(self, request: service_pb2.ConvertRequest) -> service_pb2.ConvertResponse:
         return self._call("Convert", request, service_pb2.ConvertResponse)

@@ -2,8 +2,9 @@
 
 import functools
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from shardc._breakdown import Breakdown
 from shardc._checks import Violation
@@ -13,6 +14,7 @@ from shardc._display import Displayed, Rows, Table, format_bytes, format_seconds
 from shardc._explanation import Cause, Explanation, Suggestion, read_causes
 from shardc._parts import Collective, Summary, Tensor
 from shardc._saved import write_plan
+from shardc._verification import Verification
 from shardc.v1 import plan_pb2, service_pb2, sharding_pb2
 
 if TYPE_CHECKING:
@@ -148,6 +150,54 @@ class Plan(Displayed):
         The reply has it in `device_program`, beside the tiles and the schedule that it refers to.
         """
         return self._ask_for(service_pb2.PART_DEVICE_PROGRAM)
+
+    def export(self, format: Literal["stablehlo", "shard"] = "stablehlo") -> str:
+        """Asks the server for the per-device program: for XLA, or in MLIR's shard dialect."""
+        if format == "shard":
+            return self._ask_for(service_pb2.PART_SHARD).shard
+        if format != "stablehlo":
+            raise ValueError(f'format is {format!r}; give "stablehlo" or "shard"')
+        return self.message.stablehlo or self._ask_for(service_pb2.PART_STABLEHLO).stablehlo
+
+    def report(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        title: str = "program",
+        suggest: bool = True,
+    ) -> str | None:
+        """Asks the server for the plan as one HTML page. Writes it to `path`, or else gives it."""
+        request = service_pb2.ReportRequest(
+            compile=self._request, title=title, no_suggestions=not suggest
+        )
+        page = self._client.report(request).html
+        if path is None:
+            return page
+        Path(path).write_text(page, encoding="utf-8")
+        return None
+
+    def verify(
+        self,
+        *,
+        seed: int = 0,
+        ranges: Mapping[Any, tuple[float, float]] | None = None,
+        dynamic_size: int | None = None,
+    ) -> Verification:
+        """Has the server run the plan on simulated devices, and compare it with the program.
+
+        `ranges` bounds the random values of arguments, by name, glob or position. `dynamic_size` is
+        for the dynamic dimensions that are not bound.
+        """
+        request = service_pb2.VerifyRequest(
+            program=self._request.program,
+            overrides=self._request.overrides,
+            options=self._request.options,
+            seed=seed,
+            dynamic_size=dynamic_size,
+        )
+        for select, (least, most) in (ranges or {}).items():
+            request.ranges.add(select=str(select), min=least, max=most)
+        return Verification._read(self._client.verify(request))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes it as JSON, which `diff` and baselines take, in Python and in the command."""
