@@ -21,6 +21,7 @@ from tests.bench.jit import measure as jit
 from tests.bench.large_steps import measure as large
 from tests.bench.libraries import measure as libraries
 from tests.bench.maxtext import measure as maxtext
+from tests.bench.maxtext import sweep as maxtext_sweep
 from tests.bench.search import measure as search
 from tests.idioms import measure as idioms
 
@@ -40,6 +41,7 @@ _PARTS = {
     "jit": jit.run,
     "libraries": libraries.run,
     "maxtext": maxtext.run,
+    "sweep": maxtext_sweep.run,
     "h100": h100.run,
     "accuracy": accuracy.run,
     "gpu": gpu.run,
@@ -55,6 +57,7 @@ _ONLY_WHEN_NAMED = (
     "jit",
     "libraries",
     "maxtext",
+    "sweep",
     "h100",
     "accuracy",
     "gpu",

@@ -80,6 +80,15 @@ shardc_plan(
     tags = ["manual"],
 )
 shardc_plan(name = "pinned", src = "matmul.mlir", server_version = "9.9", tags = ["manual"])
+shardc_test(
+    name = "tolerant_test",
+    src = "matmul.mlir",
+    arguments = {"0": "P('X', 'Y')"},
+    baseline = "matmul.baseline.json",
+    tags = ["manual"],
+    tolerance = "1%",
+)
+shardc_test(name = "audit_test", src = "dump.txt", audit = True, max_bytes = 0, tags = ["manual"])
 cc_library(name = "own", tags = ["manual"])
 shardc_test(name = "new_test", src = "matmul.mlir", baseline = "new.json", tags = ["manual"])
 """
@@ -210,6 +219,13 @@ def test_a_new_all_gather_fails_the_test_until_the_baseline_is_updated(workspace
         workspace.bazel("run", "//:matmul_test.update")
         assert "ALL_GATHER" in baseline.read_text()
         workspace.bazel("test", "//:matmul_test")
+
+
+def test_a_test_takes_a_tolerance_and_audits_a_dump(workspace):
+    shutil.copy(ROOT / "tests" / "compiled" / "llm_mlp_2d.gpu.hlo", workspace.path / "dump.txt")
+    said = workspace.bazel("test", "//:tolerant_test", "//:audit_test", status=3)
+    assert "(1% is allowed)" in said
+    assert "but --max-bytes is 0 bytes" in said
 
 
 def test_the_update_target_creates_a_baseline(workspace):

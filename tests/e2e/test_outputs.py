@@ -17,6 +17,9 @@ TEXT = [
     ["diff", "-"],
     ["diff", "-", "--format", "markdown"],
     ["sweep", "--devices", "4"],
+    ["compile", "--format", "markdown"],
+    ["compile", "--format", "junit"],
+    ["compile", "--format", "github"],
 ]
 JSON = [
     ["compile", "--format", "json"],
@@ -69,6 +72,15 @@ def test_a_hostile_name_stays_text(run, words):
         assert any(HOSTILE[-15:] in text for text in strings(json.loads(done.stdout)))
     else:
         assert done.stdout.count("<script") == done.stdout.count("</script") == 2
+
+
+@pytest.mark.parametrize(
+    "words", [["convert", "--format=textproto"], ["compile", "--format=shard"]]
+)
+def test_a_hostile_name_stays_text_in_what_is_read_back(run, words):
+    shown = run(words).stdout
+    assert "{{data}}" in shown
+    assert {c for c in shown if unicodedata.category(c) == "Cc"} == {"\n"}
 
 
 def test_a_hostile_path_stays_text_in_an_error(shardc, path):

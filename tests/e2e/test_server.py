@@ -40,6 +40,8 @@ def test_list_and_describe(server):
         "PlanReshard",
         "Verify",
         "Diff",
+        "Sweep",
+        "Report",
         "Convert",
         "Calibrate",
         "GetCapabilities",

@@ -7,6 +7,7 @@ import pytest
 
 from tests.tools.programs import ROOT, named
 from tests.tools.samples import identity
+from tests.tools.server import serving
 
 MATMUL = ROOT / "examples" / "matmul.json"
 MODEL = named("llm_train_fsdp_tp").path
@@ -88,6 +89,64 @@ def test_a_search_among_many_finds_the_best_on_any_number_of_threads(shardc):
     assert len(set(map(sizes, ranking["meshes"]))) == 300
     assert ranking["best"].endswith("X=64,Y=64")
     assert "searched among 1,352,078" in shardc.output("sweep", "-", *flags, stdin=request)
+
+
+def test_each_mesh_has_the_figures_of_a_compilation(shardc):
+    for trial in sweep(shardc, MODEL, "--devices", 8)["meshes"]:
+        summary = shardc.compile(MODEL, "--mesh", trial["mesh"])["summary"]
+        assert trial["memory_bytes"] == summary["peak_memory_bytes"]
+        for figure in ("bytes_per_device", "flops_per_device", "collective_count"):
+            assert trial[figure] == summary[figure]
+
+
+def test_a_shard_map_leaves_no_winner(shardc):
+    program = ROOT / "tests" / "e2e" / "sweep_with_shard_map.mlir"
+    done = shardc.run("sweep", program, "--devices", 8)
+    assert (done.returncode, "best" in done.stdout) == (0, False)
+    assert "no winner" in done.stdout
+    assert "3 of 4 meshes cannot be tried" in done.stdout
+    assert "best" not in sweep(shardc, program, "--devices", 8)
+    assert shardc.run("sweep", program, "--devices", 8, "--strict").returncode == 1
+    held = ["--mesh", "a=2,b=4,c=1", "--fix", "a", "--fix", "b"]
+    assert sweep(shardc, program, "--devices", 16, *held)["best"] == "a=2,b=4,c=2"
+
+
+def test_an_axis_that_the_specs_may_have_dropped_leaves_no_winner(shardc):
+    dropped = identity("x=4,y=1", "8x8xf32", "P('x', None)")
+    ranking = sweep(shardc, "-", "--devices", 4, stdin=dropped)
+    assert ("best" in ranking, [d["code"] for d in ranking["doubts"]]) == (
+        False,
+        ["SWEEP_UNUSED_AXIS"],
+    )
+    assert [sizes(t) for t in ranking["meshes"] if not t.get("doubtful")] == [(4, 1)]
+    for flags in (["--fix", "y"], ["--arg", "0=P('x', 'y')"]):
+        assert "best" in sweep(shardc, "-", "--devices", 4, *flags, stdin=dropped)
+    kept = identity("x=4,y=1", "8x8xf32", "P('x', 'y')")
+    assert "best" in sweep(shardc, "-", "--devices", 4, stdin=kept)
+
+
+def test_items_are_counted_by_the_second(shardc):
+    flags = ["--devices", 4, "--hardware", "h100", "--items-per-step", 8]
+    first = sweep(shardc, MATMUL, *flags)["meshes"][0]
+    assert first["items_per_second"] == 8 / first["step_seconds"]
+    assert f" {first['items_per_second']:.0f} " in shardc.output("sweep", MATMUL, *flags)
+
+
+def test_an_axis_whose_name_is_not_utf8(shardc):
+    text = (ROOT / "examples" / "seed_matmul_outer.mlir").read_text()
+    odd = sweep(shardc, "-", "--devices", 4, stdin=text.replace('"X"', '"a\\FF\\C3b"'))["meshes"]
+    plain = sweep(shardc, "-", "--devices", 4, stdin=text)["meshes"]
+    assert [(sizes(t), t["memory_bytes"]) for t in odd] == [
+        (sizes(t), t["memory_bytes"]) for t in plain
+    ]
+
+
+def test_a_sweep_stops_at_its_deadline_in_process_and_on_a_server(shardc, server_binary):
+    words = ["sweep", MODEL, "--devices", 2**12, "--timeout", 0]
+    assert shardc.run(*words).returncode == 4
+    with serving(server_binary) as server:
+        for jobs in (1, 2):
+            assert shardc.run(*words, "--server", server.address, "--jobs", jobs).returncode == 4
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ class _Step:
         }
 
 
-def _lowered(names: list[str]) -> Path:
+def lowered(names: list[str]) -> Path:
     """The folder that holds them. They are lowered again when what lowers them has changed."""
     sources = ("requirements.txt", "isolation.py", "lower.py", "variants.py")
     version = hashlib.sha256(b"".join(Path(__file__).with_name(n).read_bytes() for n in sources))
@@ -137,7 +137,7 @@ def _conditions(steps: Mapping[str, _Step]) -> Iterator[tuple[str, bool]]:
 def run(pattern: str) -> bool:
     """MaxText's training steps for 64 devices over gRPC, against MaxText's own count of flops"""
     names = [variant.name for variant in report.select(list(VARIANTS.values()), pattern)]
-    folder = _lowered(names)
+    folder = lowered(names)
     with server.serving(server_path()) as running:
         steps = {name: _compile(running, folder / f"{name}.mlir") for name in names}
     report.print_table([{"step": name} | step.row() for name, step in steps.items()])
