@@ -135,6 +135,11 @@ std::vector<Flag> OverrideFlags(Settings& settings) {
       ShardingFlag("--arg", "shard argument N: a position, a name or a glob",
                    *overrides.mutable_arguments()),
       ShardingFlag("--result", "shard result N", *overrides.mutable_results()),
+      {"--free-constraints", "GLOB", "ignore the sharding constraints in such name scopes",
+       [&overrides](std::string_view glob) {
+         overrides.add_free_constraints(glob);
+         return !glob.empty();
+       }},
       SizeFlag(overrides),
       TripCountFlag(overrides),
       KernelFlag("--kernel-rule", "NAME=RULE", "how a custom call can be split",

@@ -75,7 +75,7 @@ std::vector<Flag> CompileFlags(Settings& settings, CompileSettings& own) {
 std::vector<Flag> AuditFlags(Settings& settings, CompileSettings& own) {
   static constexpr auto kOfPlanning = std::to_array<std::string_view>(
       {"--entry", "--size", "--kernel-rule", "--no-search", "--memory-limit", "--minimize-bytes",
-       "--keep-special-values", "--device-program", "--values", "--solve"});
+       "--keep-special-values", "--device-program", "--values", "--solve", "--free-constraints"});
   std::vector<Flag> flags = CompileFlags(settings, own);
   std::erase_if(flags,
                 [](const Flag& flag) { return std::ranges::count(kOfPlanning, flag.name) > 0; });

@@ -260,7 +260,7 @@ std::string FormatShortfall(const v1::ExplainResponse& response, bool all) {
   if (!shortfall.remedies().empty()) out += "ways to need less memory\n";
   for (int i = 0; i < shortfall.remedies_size(); ++i)
     out += FormatRemedy(shortfall.remedies(i), i + 1, response.summary(), all) + "\n";
-  return out;
+  return out + "To have all shardings chosen anew, run shardc search with --free '*'.\n\n";
 }
 
 std::string FormatTotals(const v1::ExplainResponse& response) {

@@ -24,8 +24,10 @@ struct SearchSettings {
 
 std::vector<Flag> SearchFlags(Settings& settings, SearchSettings& own) {
   std::vector<Flag> flags = PlanFlags(settings);
-  std::erase_if(
-      flags, [](const Flag& flag) { return flag.name == "--no-search" || flag.name == "--solve"; });
+  std::erase_if(flags, [](const Flag& flag) {
+    return flag.name == "--no-search" || flag.name == "--solve" ||
+           flag.name == "--free-constraints";
+  });
   flags.push_back(CountFlag("--devices", "choose a mesh of so many devices", own.devices));
   flags.push_back({"--free", "SELECTOR",
                    "ignore annotations: N, result:N, constraint:GLOB, or * for all",
@@ -42,8 +44,8 @@ std::vector<Flag> SearchFlags(Settings& settings, SearchSettings& own) {
                      tie.set_results(text.substr(at + 1));
                      return at > 0 && at + 1 < text.size();
                    }});
-  flags.push_back(SwitchFlag("--no-alternatives", "do not look for plans with less memory",
-                             own.no_alternatives));
+  flags.push_back(
+      SwitchFlag("--no-alternatives", "do not also try more and less memory", own.no_alternatives));
   flags.push_back(SwitchFlag("--all", "list every rule and every mesh tried", settings.all));
   for (const Flag& flag : CheckFlags(own.checks)) flags.push_back(flag);
   return flags;

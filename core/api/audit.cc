@@ -53,6 +53,7 @@ absl::Status RefuseWhatPlans(const v1::CompileRequest& request) {
       {"program.dialect", program.dialect() != v1::DIALECT_UNSPECIFIED},
       {"program.replica_count", program.has_replica_count()},
       {"program.partition_count", program.has_partition_count()},
+      {"overrides.free_constraints", !request.overrides().free_constraints().empty()},
       {"overrides.sizes", !request.overrides().sizes().empty()},
       {"overrides.kernels", std::ranges::any_of(request.overrides().kernels(), has_rule)},
       {"options.no_search", options.no_search()},

@@ -38,6 +38,10 @@ std::vector<ShardingOverride> ReadShardingOverrides(const List<v1::ShardingOverr
     };
     overrides.push_back({message.select(), read, {.field = Indexed(field, std::ssize(overrides))}});
   }
+  for (int i = 0; i < message.free_constraints_size(); ++i) {
+    overrides.freed_constraints.push_back(
+        {message.free_constraints(i), {.field = Indexed("overrides.free_constraints", i)}});
+  }
   return overrides;
 }
 

@@ -22,6 +22,7 @@
 #include "core/base/select.h"
 #include "core/base/status_macros.h"
 #include "core/check/check.h"
+#include "core/ops/table.h"
 #include "core/search/auto/auto_shard.h"
 #include "core/search/auto/rules.h"
 #include "core/search/auto/strategy.h"
@@ -51,6 +52,7 @@ absl::StatusOr<autoshard::Options> ReadOptions(const v1::SearchRequest& request,
   }
   autoshard::Options options{.devices = request.devices(),
                              .alternatives = !request.no_alternatives()};
+  ASSIGN_OR_RETURN(options.overrides, ReadOverrides(request.overrides(), limits));
   ASSIGN_OR_RETURN(options.plan, ReadPlanOptions(request.options()));
   for (int i = 0; i < request.free_size(); ++i)
     options.freed.push_back({request.free(i), {.field = Indexed("free", i)}});
@@ -80,10 +82,13 @@ void WriteShardings(const Tables& tables, absl::Span<const ShardingId> shardings
   }
 }
 
-void WriteOverrides(const v1::Overrides& given, const DeviceProgram& device, int mesh,
+void WriteOverrides(const v1::SearchRequest& request, const DeviceProgram& device, int mesh,
                     v1::Overrides& out) {
   const Tables& tables = device.program.tables();
-  out = given;
+  out = request.overrides();
+  for (const std::string& select : request.free()) {
+    if (const auto glob = autoshard::ConstraintsFreedBy(select)) out.add_free_constraints(*glob);
+  }
   out.clear_mesh();
   out.clear_arguments();
   out.clear_results();
@@ -110,8 +115,7 @@ void WriteStrategy(const autoshard::Strategist& strategist, const Outcome& outco
 void WriteRules(const autoshard::Strategist& strategist, const Outcome& outcome,
                 v1::SearchResponse& out) {
   const Program& program = outcome.program;
-  const std::vector<ShardingId> shardings =
-      autoshard::BoundaryOf(outcome.best->plan.device).arguments;
+  const auto [shardings, results] = autoshard::BoundaryOf(outcome.best->plan.device);
   const std::vector<autoshard::Family> families =
       autoshard::FindFamilies(program, shardings, strategist.roles());
   for (const auto& [name, arguments] : families) {
@@ -124,15 +128,20 @@ void WriteRules(const autoshard::Strategist& strategist, const Outcome& outcome,
     rule.set_role(
         static_cast<v1::ArgumentRole>(static_cast<int>(strategist.roles()[arguments[0]]) + 1));
   }
-  out.set_code(ValidUtf8(
-      autoshard::JaxCode(program, outcome.mesh, shardings, families, strategist.roles())));
+  std::vector<std::pair<int, ShardingId>> other_results;
+  for (int i = 0; i < std::ssize(results); ++i) {
+    if (!std::ranges::binary_search(outcome.ties, i, {}, &autoshard::Tie::result))
+      other_results.emplace_back(i, results[i]);
+  }
+  out.set_code(ValidUtf8(autoshard::JaxCode(program, outcome.mesh, shardings, families,
+                                            strategist.roles(), other_results)));
 }
 
 std::string HoldsOver(const Outcome& outcome, bool in_bytes) {
   const autoshard::Proof& proof = *outcome.proof;
   const MeshSpan meshes = outcome.program.meshes();
   const bool all_axes = proof.breadth.axes == AllAxes(meshes, outcome.mesh);
-  std::string text = absl::StrCat("layouts on this mesh that place ",
+  std::string text = absl::StrCat("the candidates on this mesh, which place ",
                                   all_axes ? "whole axes" : AxisNames(meshes, proof.breadth.axes),
                                   proof.breadth.wide ? " in any order" : " in the mesh's order",
                                   all_axes ? "" : " and leave the other axes as found",
@@ -148,19 +157,26 @@ std::string HoldsOver(const Outcome& outcome, bool in_bytes) {
   const auto bytes = static_cast<double>(outcome.best->totals().bytes.value);
   if (proof.bytes_per_element > 0) {
     absl::StrAppend(&text, "; with so few flops, ", std::lround(1 / proof.bytes_per_element),
-                    " elements computed count as a byte");
-  } else if (in_bytes && bytes < 0.99 * proof.lower_bound) {
+                    " elements computed count as a byte, so these are not the plan's bytes");
+  } else if (in_bytes && bytes < 0.99 * proof.lower_bound - 1) {
     text += "; the plan lies outside those, and moves less";
   }
+  const auto communicates = [&](OpId id) {
+    return Has(outcome.program.op(id), Trait::kCommunicates);
+  };
+  if (std::ranges::any_of(outcome.program.op_ids(), communicates))
+    text += "; the program's own collectives are left out of the cost";
   return ValidUtf8(text);
 }
 
 void WriteBound(const Outcome& outcome, const PartitionOptions& options, v1::SearchBound& out) {
   const autoshard::Proof& proof = *outcome.proof;
-  out.set_unit(options.hardware.has_value() && !options.minimize_bytes ? "seconds" : "bytes");
+  out.set_unit(options.ForTime() ? "seconds" : "bytes");
   out.set_cost(proof.cost);
   out.set_lower_bound(proof.lower_bound);
-  out.set_gap(proof.cost > 0 ? 1 - proof.lower_bound / proof.cost : 0);
+  // Less than a byte only settles ties.
+  const double open = proof.cost - proof.lower_bound;
+  out.set_gap(open > (options.ForTime() ? 0 : 1) ? open / proof.cost : 0);
   out.set_holds_over(HoldsOver(outcome, out.unit() == "bytes"));
   out.set_ops(outcome.ops);
   out.set_classes(outcome.classes);
@@ -173,7 +189,7 @@ void WriteNoFit(const Outcome& outcome, const v1::Summary& summary, v1::NoFit& o
   const v1::MemoryEstimate& memory = summary.memory();
   out.set_excess_bytes(summary.peak_memory_bytes() - outcome.limit_bytes);
   std::string text = absl::StrCat(
-      "No plan was found within ", FormatBytes(outcome.limit_bytes), ": the least needs ",
+      "No plan was found within ", FormatBytes(outcome.limit_bytes), ": the smallest needs ",
       FormatBytes(summary.peak_memory_bytes()), ", which is ", FormatBytes(out.excess_bytes()),
       " too much. Arguments take ", FormatBytes(memory.argument_bytes()), ", results ",
       FormatBytes(memory.result_bytes()), " and temporaries ",
@@ -186,13 +202,14 @@ void WriteNoFit(const Outcome& outcome, const v1::Summary& summary, v1::NoFit& o
   if (outcome.fewest_devices.has_value()) {
     out.set_fewest_devices(*outcome.fewest_devices);
     absl::StrAppend(&text, " It should fit on ", FormatCount(*outcome.fewest_devices, "device"),
-                    ", or else with");
+                    ". Or try");
   } else {
     absl::StrAppend(
         &text,
         " More devices do not help, as what fills the memory is annotated or cannot be split. Try");
   }
-  out.set_text(absl::StrCat(text, " a smaller batch, donated state, or jax.checkpoint."));
+  out.set_text(absl::StrCat(text, outcome.meshes.empty() ? " another mesh (--devices)," : "",
+                            " a smaller batch, donated state, or jax.checkpoint."));
 }
 
 }  // namespace
@@ -205,13 +222,12 @@ absl::Status RunSearch(const v1::SearchRequest& request, Context& context,
   *wanted.mutable_checks() = request.checks();
   RETURN_IF_ERROR(PrepareReply(wanted, context));
   ASSIGN_OR_RETURN(const autoshard::Options options, ReadOptions(request, context.limits()));
-  ASSIGN_OR_RETURN(Program given, Load(request.program(), request.overrides(), context));
+  ASSIGN_OR_RETURN(Program given, LoadAsWritten(request.program(), {}, context));
   ASSIGN_OR_RETURN(Outcome outcome, autoshard::AutoShard(std::move(given), options, context));
   RETURN_IF_ERROR(CheckLayouts(outcome.best->plan.device, context));
 
   const autoshard::Strategist strategist(outcome.best->plan.device, outcome.ties);
-  WriteOverrides(request.overrides(), outcome.best->plan.device, outcome.mesh,
-                 *response.mutable_overrides());
+  WriteOverrides(request, outcome.best->plan.device, outcome.mesh, *response.mutable_overrides());
   WriteStrategy(strategist, outcome, *response.mutable_strategy());
   WriteRules(strategist, outcome, response);
   for (const autoshard::Tie tie : outcome.ties) {
@@ -223,8 +239,7 @@ absl::Status RunSearch(const v1::SearchRequest& request, Context& context,
   for (const autoshard::FoundPtr& found : outcome.alternatives) {
     RETURN_IF_ERROR(context.Poll(found->plan.device.steps.size()));
     v1::Alternative& added = *response.add_alternatives();
-    WriteOverrides(request.overrides(), found->plan.device, outcome.mesh,
-                   *added.mutable_overrides());
+    WriteOverrides(request, found->plan.device, outcome.mesh, *added.mutable_overrides());
     WriteStrategy(autoshard::Strategist(found->plan.device, outcome.ties), outcome,
                   *added.mutable_strategy());
     added.set_fits(outcome.limit_bytes == 0 || found->peak_bytes() <= outcome.limit_bytes);

@@ -124,7 +124,7 @@ class Partitioner {
     Estimate estimate;
   };
 
-  bool ForTime() const { return machine_ != nullptr && !options_.minimize_bytes; }
+  bool ForTime() const { return options_.ForTime(); }
   bool WithinLimit(const Candidate& candidate) const {
     return options_.memory_limit_bytes == 0 ||
            candidate.peak_bytes() <= options_.memory_limit_bytes;

@@ -23,6 +23,7 @@ struct Simplified;  // See core/plan/simplify/simplify.h.
 inline constexpr double kLargeChangeBySearch = 0.2;
 
 struct PartitionOptions {
+  bool ForTime() const { return hardware.has_value() && !minimize_bytes; }
   // Whether to look for cheaper layouts than the propagated ones.
   bool search = true;
   // The most that a device may hold at once, or 0 for no limit.

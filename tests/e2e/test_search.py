@@ -2,6 +2,8 @@
 
 import json
 
+import jax
+import jax.numpy as jnp
 import pytest
 
 from tests.tools import programs, stripped, unannotated
@@ -118,15 +120,19 @@ def test_layers_are_folded_and_state_keeps_its_sharding(found):
     )
 
 
-def test_the_bound_is_near_and_alternatives_trade_time_for_memory(found):
+def test_the_bound_is_near(found):
     bound = found["bound"]
     assert 0.95 * bound["cost"] <= bound["lower_bound"] <= bound["cost"]
     assert peak(found["plan"]["summary"]) <= 30 << 30
-    plans = [found["plan"]["summary"], *(other["summary"] for other in found["alternatives"])]
-    plans.sort(key=peak)
-    times = [summary["timing"]["step_seconds"] for summary in plans]
-    assert len(times) > 1
-    assert times == sorted(times, reverse=True)
+
+
+def test_alternatives_trade_bytes_for_memory(shardc, step):
+    reply = search(shardc, step, "--mesh", "x=16", "--memory-limit", "40GiB")
+    others = reply["alternatives"]
+    assert [other["fits"] for other in others] == [False, True, True]
+    plans = sorted([reply["plan"]["summary"], *(other["summary"] for other in others)], key=peak)
+    received = [int(summary["bytes_per_device"]) for summary in plans]
+    assert received == sorted(set(received), reverse=True)
 
 
 def test_the_same_request_gets_the_same_bytes(shardc, step):
@@ -218,3 +224,51 @@ def test_annotations_keep_their_mesh_from_being_chosen(shardc):
         search(shardc, MLP, "--devices", 1, "--free", "*")["plan"]["summary"]["bytes_per_device"]
         == "0"
     )
+
+
+def lowered(tmp_path, function, *args, **options):
+    path = tmp_path / "step.mlir"
+    path.write_text(jax.jit(function, **options).lower(*args).as_text(debug_info=True))
+    return path
+
+
+def test_state_is_tied_to_its_update_and_not_to_a_namesake(shardc, tmp_path):
+    def distil(teacher, student, x):
+        grads = jax.grad(
+            lambda p: jnp.sum((x @ p["a"] @ p["b"] - x @ teacher["a"] @ teacher["b"]) ** 2)
+        )(student)
+        return grads, jax.tree.map(lambda p, g: p - 0.1 * g, student, grads)
+
+    params = {"a": jnp.ones((8, 16)), "b": jnp.ones((16, 8))}
+    reply = search(
+        shardc, lowered(tmp_path, distil, params, params, jnp.ones((32, 8))), "--devices", 2
+    )
+    ties = {(tie["argument"], tie["result"]) for tie in reply["ties"]}
+    assert ties >= {(2, 2), (3, 3)}
+
+
+def test_the_code_suits_a_random_key(shardc, tmp_path):
+    def noisy(state):
+        key, use = jax.random.split(state["key"])
+        return {"key": key, "x": state["x"] + jax.random.normal(use, state["x"].shape)}
+
+    state = {"key": jax.random.key(0), "x": jnp.ones((64, 8))}
+    path = lowered(tmp_path, noisy, state)
+    done = shardc.run("search", path, "--devices", 2, "--memory-limit", 1, "--format", "python")
+    assert "['key']\": P()," in done.stdout
+
+
+def test_freed_constraints_go_with_the_overrides_to_any_mesh(shardc, tmp_path):
+    path = programs.named("edge_unconstrained_dims").path
+    flags = ["--free", "*", "--mesh", "a=4,b=2"]
+    request = tmp_path / "found.json"
+    request.write_text(shardc.output("search", path, *flags, "--format", "request"))
+    found = search(shardc, path, *flags)["plan"]["summary"]
+    assert shardc.compile(request)["summary"]["bytes_per_device"] == found["bytes_per_device"]
+
+
+def test_every_program_in_the_shard_dialect_gets_an_answer(shardc):
+    paths = sorted((programs.TESTS / "mlir_mesh").glob("*.mlir"))
+    codes = {path.stem: shardc.run("search", path).returncode for path in paths}
+    assert set(codes.values()) <= {0, 3}
+    assert codes["empty_scalar_only"] == 0

@@ -33,7 +33,8 @@ absl::Status SolveProgram(std::string_view text, double memory_bytes, const char
   Context context;
   ASSIGN_OR_RETURN(Program program, ReadText(text, context));
   RETURN_IF_ERROR(Validate(program, context));
-  ASSIGN_OR_RETURN(const auto ties, autoshard::OpenAndTie(program, {{.select = "*"}}, {}, context));
+  ASSIGN_OR_RETURN(const auto ties,
+                   autoshard::OpenAndTie(program, {{.select = "*"}}, {}, {}, context));
   ASSIGN_OR_RETURN(const Propagation propagation, Propagate(program, context));
   ASSIGN_OR_RETURN(autoshard::Subject subject,
                    autoshard::MakeSubject(program, propagation, ties, /*open=*/true, {}, context));

@@ -11,6 +11,7 @@
 #include "core/base/select.h"
 #include "core/base/status_macros.h"
 #include "core/formats/exchanges.h"
+#include "core/formats/overrides/constraints.h"
 #include "core/formats/overrides/replace_mesh.h"
 #include "core/formats/overrides/trip_counts.h"
 #include "core/ir/spec.h"
@@ -173,6 +174,8 @@ ShardingOverride::Reader SpecReader(std::string spec) {
 }
 
 absl::Status ApplyOverrides(const Overrides& overrides, Program& program, Context& context) {
+  for (const auto& [select, place] : overrides.freed_constraints)
+    RETURN_IF_ERROR(At(place, FreeConstraints(select, program, context)));
   Side arguments = Arguments(program);
   Side results = Results(program);
   RETURN_IF_ERROR(Assign(overrides.arguments, arguments, context));

@@ -46,6 +46,12 @@ struct TripCountOverride {
   Place place;
 };
 
+// Sharding constraints to ignore, by a glob over their name scopes.
+struct FreedConstraints {
+  std::string select;
+  Place place;
+};
+
 struct Overrides {
   // Takes the place of the program's mesh of the same name, or else of its first mesh with axes,
   // or else is added. Axes correspond by name.
@@ -57,6 +63,7 @@ struct Overrides {
   std::vector<SizeBinding> sizes;
   std::vector<TripCountOverride> trip_counts;
   std::vector<KernelOverride> kernels;
+  std::vector<FreedConstraints> freed_constraints;
 };
 
 // Takes a valid program and leaves a valid one. After an error the program must not be used.

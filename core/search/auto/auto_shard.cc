@@ -51,14 +51,11 @@ bool NamesAxes(const Program& program) {
            absl::c_any_of(annotation.dims,
                           [](const DimAnnotation& dim) { return !dim.axes.empty(); });
   };
-  const auto is_manual = [&](OpId id) {
-    return program.op(id).kind() == OpKind::kManualComputation;
-  };
+
   return std::ranges::any_of(program.value_ids(),
                              [&](ValueId id) { return names(program.value(id).annotation); }) ||
          absl::c_any_of(program.interface().results,
-                        [&](const Port& port) { return names(port.annotation); }) ||
-         std::ranges::any_of(program.op_ids(), is_manual);
+                        [&](const Port& port) { return names(port.annotation); });
 }
 
 // Returns whether the axes are left to choose. Annotations that name axes keep their mesh.
@@ -69,19 +66,20 @@ absl::StatusOr<bool> GiveMesh(Program& program, int64_t devices, Context& contex
     return InvalidInput("NO_MESH", "the program has no mesh to shard it over",
                         "give --devices 64 to have one chosen, or one as in --mesh x=8,y=8");
   }
-  if (has_mesh && NamesAxes(program)) {
-    if (DeviceCount(program.meshes()) == devices) {
-      context.Warn(
-          {.code = "MESH_KEPT",
-           .cause = "the program's annotations name axes of its mesh, so no other is tried",
-           .fix = "add --free '*' to ignore the annotations"});
-      return false;
-    }
-    return InvalidInput(
-        "MESH_CHANGE_IMPOSSIBLE",
-        absl::StrCat("the program's annotations or manual regions name axes of a mesh of ",
-                     FormatCount(DeviceCount(program.meshes()), "device")),
-        "add --free '*' to ignore the annotations, or give --mesh with those axes");
+  const bool manual = std::ranges::any_of(program.op_ids(), [&](OpId id) {
+    return program.op(id).kind() == OpKind::kManualComputation;
+  });
+  if (has_mesh && (manual || NamesAxes(program))) {
+    const std::string cause = absl::StrCat(
+        "the program's ", manual ? "manual regions" : "annotations", " name axes of its mesh of ",
+        FormatCount(DeviceCount(program.meshes()), "device"));
+    const std::string fix = manual
+                                ? "lower it again for each mesh, as shardc.sweep can in Python"
+                                : "add --free '*' to ignore them, or give --mesh with those axes";
+    if (DeviceCount(program.meshes()) != devices)
+      return InvalidInput("MESH_CHANGE_IMPOSSIBLE", cause, fix);
+    context.Warn({.code = "MESH_KEPT", .cause = cause + ", so no other is tried", .fix = fix});
+    return false;
   }
   RETURN_IF_ERROR(ApplyOverrides({.mesh = Mesh{.axes = {{"0", devices}}}}, program, context));
   return true;
@@ -158,7 +156,7 @@ absl::StatusOr<Subject> MakeSubject(const Program& program, const Propagation& p
 
 absl::StatusOr<Outcome> AutoShard(Program program, const Options& options, Context& context) {
   ASSIGN_OR_RETURN(std::vector<Tie> ties,
-                   OpenAndTie(program, options.freed, options.ties, context));
+                   OpenAndTie(program, options.freed, options.overrides, options.ties, context));
   ASSIGN_OR_RETURN(const bool chooses_mesh, GiveMesh(program, options.devices, context));
   Context quiet = TrialContext(context);
   ASSIGN_OR_RETURN(const Propagation given, Propagate(program, quiet));
@@ -176,6 +174,7 @@ absl::StatusOr<Outcome> AutoShard(Program program, const Options& options, Conte
     ASSIGN_OR_RETURN(finder, Search(program, subject, options.plan, context));
   }
   context.ReportProgress(8, 10);
+  RETURN_IF_ERROR(finder->Polish());
   if (options.alternatives) RETURN_IF_ERROR(finder->FindAlternatives());
 
   const FoundPtr best = finder->best();
@@ -218,6 +217,7 @@ absl::StatusOr<CostedPlan> PartitionBySolver(const Program& program, const Propa
                    MakeSubject(program, propagation, {}, /*open=*/false, options, context));
   ASSIGN_OR_RETURN(const std::unique_ptr<PlanFinder> finder,
                    Search(program, subject, options, context));
+  RETURN_IF_ERROR(finder->Polish());
   Found& best = *finder->best();
   if (options.memory_limit_bytes > 0 && !finder->Fits(best))
     return NothingFits(options.memory_limit_bytes, best.peak_bytes());

@@ -19,6 +19,7 @@ namespace shardc::autoshard {
 struct Options {
   PartitionOptions plan;
   int64_t devices = 0;  // If not 0, the mesh is chosen too.
+  Overrides overrides;  // Applied once the annotations are freed.
   std::vector<FreeRequest> freed;
   std::vector<TieRequest> ties;
   bool alternatives = true;

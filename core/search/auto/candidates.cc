@@ -160,6 +160,10 @@ class Lister {
       rooms[d].pinned = std::min(pinned.size(), lists[d].size());
       if (!annotation.dims[d].open) rooms[d].size = 0;
     }
+    // JAX writes a random key as a last dimension of words, which no spec can name.
+    const bool is_key = type.element == ElementType::kU32 && type.rank() > 0 &&
+                        (type.dims.back() == 2 || type.dims.back() == 4);
+    if (own.at_boundary && is_key) rooms.back().size = 0;
     // What is left of an axis that the user cut is no whole axis.
     axes.erase(std::remove_if(axes.begin(), axes.end(), [&](AxisRef a) { return !IsWhole(a); }),
                axes.end());

@@ -44,7 +44,7 @@ class Ranker {
         options_(options),
         limit_(limit_bytes == 0 ? std::numeric_limits<double>::infinity()
                                 : static_cast<double>(limit_bytes)),
-        for_time_(options.hardware.has_value() && !options.minimize_bytes),
+        for_time_(options.ForTime()),
         context_(context) {}
 
   absl::StatusOr<std::vector<RankedMesh>> Run(int64_t devices) {

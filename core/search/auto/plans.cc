@@ -23,14 +23,14 @@ constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 // A program with no more ops is lowered often, and its plans are also improved by moves.
 constexpr int32_t kSmallProgram = 2500;
 constexpr int kTries = 3;
-constexpr int kTriesIfSmall = 8;
+constexpr int kMostTries = 8;
+constexpr size_t kMostPolished = 6;
 // Seeds are tried until the ops of all their plans come to so many.
 constexpr size_t kNodesForSeeds = 1200;
 constexpr size_t kMostSeeds = 12;
 // A plan that has this share of the limit leaves too little room to be worth another try.
 constexpr double kNearlyFull = 0.97;
-// Past this many times the limit, the solver's word that nothing fits is taken.
-constexpr double kHopeless = 1.15;
+
 // Of each alternative over the one before.
 constexpr double kLessMemory = 0.7;
 constexpr double kClearlyLess = 0.93;
@@ -71,7 +71,7 @@ PlanFinder::PlanFinder(const Program& program, Subject& subject, const Partition
       options_(options),
       limit_bytes_(limit_bytes),
       context_(context),
-      for_time_(options.hardware.has_value() && !options.minimize_bytes),
+      for_time_(options.ForTime()),
       resharder_(program.tables(), context) {}
 
 absl::StatusOr<std::unique_ptr<PlanFinder>> PlanFinder::Create(const Program& program,
@@ -207,56 +207,80 @@ absl::Status PlanFinder::TrySeeds() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<FoundPtr> PlanFinder::Try(const Solved& solved, int64_t limit_bytes) {
-  if (absl::c_linear_search(tried_, std::pair(solved.cost, solved.peak_bytes))) return nullptr;
-  tried_.emplace_back(solved.cost, solved.peak_bytes);
+absl::StatusOr<int64_t> PlanFinder::Try(const Solved& solved, int64_t limit_bytes) {
+  for (const Tried& known : tried_) {
+    if (known.solved.cost == solved.cost && known.solved.peak_bytes == solved.peak_bytes)
+      return known.peak_bytes;
+  }
   ASSIGN_OR_RETURN(const FoundPtr found, Lowered(solved, /*polish=*/false, limit_bytes));
+  tried_.push_back({solved, found->peak_bytes(), IsSmall() ? found : nullptr});
   Add(found);
   if (solved.fits && Fits(*found) && (!cheapest_ || solved.cost < cheapest_->cost))
     cheapest_ = solved;
-  if (!IsSmall() || limit_bytes != limit_bytes_) return found;
-  ASSIGN_OR_RETURN(FoundPtr polished, Lowered(solved, /*polish=*/true, limit_bytes));
-  if (KeepsFlops(polished->plan, *found)) Add(std::move(polished));
-  RETURN_IF_ERROR(PlanByMoves(BoundaryOf(found->plan.device), *found));
-  return found;
+  return found->peak_bytes();
 }
 
 // The solver's model of memory is the quick one, so the capacity that it is given is corrected by
-// what its plans really need.
-absl::Status PlanFinder::FindBest() {
+// what its plans really need. It takes more tries for as long as nothing fits.
+absl::Status PlanFinder::FitCapacity(int most_tries) {
   const auto limit = limit_bytes_ == 0 ? kUnlimited : static_cast<double>(limit_bytes_);
   double capacity = limit;
   double enough = 0;             // A capacity whose plan fits.
   double too_much = kUnlimited;  // One whose plan does not.
-  double ratio = 1;              // The last plan's real peak over the solver's.
-  for (int tries = 0;
-       tries < (IsSmall() ? kTriesIfSmall : kTries) || (!Fits(*best()) && tries < kTriesIfSmall);
-       ++tries) {
-    ASSIGN_OR_RETURN(const Solved solved, problem_->Solve(capacity, tries == 0 ? 1 : kLaterShare));
+  for (int tries = 0; tries < most_tries || (!Fits(*best()) && tries < kMostTries); ++tries) {
+    ASSIGN_OR_RETURN(const Solved solved,
+                     problem_->Solve(capacity, tried_.empty() ? 1 : kLaterShare));
     if (solved.fits && capacity >= limit)
       bound_at_limit_ = std::max(bound_at_limit_, solved.lower_bound);
-    ASSIGN_OR_RETURN(const FoundPtr found, Try(solved, limit_bytes_));
-
-    if (limit == kUnlimited || solved.peak_bytes == 0) break;
-    if (found != nullptr) ratio = static_cast<double>(found->peak_bytes()) / solved.peak_bytes;
-    const double peak = ratio * solved.peak_bytes;
-    const bool fits = found != nullptr ? Fits(*found) : solved.peak_bytes < too_much;
-    if (!fits) {
-      if (!solved.fits && (!IsSmall() || peak > kHopeless * limit || found == nullptr)) break;
+    ASSIGN_OR_RETURN(const int64_t peak_bytes, Try(solved, limit_bytes_));
+    const auto peak = static_cast<double>(peak_bytes);
+    if (limit == kUnlimited || solved.peak_bytes == 0 || (peak > limit && !solved.fits)) break;
+    const double corrected = limit * solved.peak_bytes / peak;
+    if (peak > limit) {
       too_much = std::min(too_much, solved.peak_bytes);
-      capacity = std::min(limit / ratio, too_much) * (1 - 0.002 * (1 << tries));
+      capacity = std::min(corrected, too_much) * (1 - 0.002 * (1 << tries));
     } else {
       enough = std::max({enough, capacity, solved.peak_bytes});
       ASSIGN_OR_RETURN(const Solved unlimited, problem_->Solve(kUnlimited, 0));
       if (solved.cost <= unlimited.cost * 1.002 || (!IsSmall() && peak > kNearlyFull * limit))
         break;
-      capacity = std::max(limit / ratio, enough * (IsSmall() ? 1.1 : 1.02));
+      capacity = std::max(corrected, enough * (IsSmall() ? 1.1 : 1.02));
     }
     if (enough > 0 && too_much < kUnlimited && (capacity <= enough || capacity >= too_much))
       capacity = (enough + too_much) / 2;
     if (too_much <= enough * 1.005) break;
   }
-  RETURN_IF_ERROR(TryForOverlap());
+  return absl::OkStatus();
+}
+
+absl::Status PlanFinder::FindBest() {
+  RETURN_IF_ERROR(FitCapacity(kTries));
+  return TryForOverlap();
+}
+
+absl::Status PlanFinder::Polish() {
+  if (!IsSmall()) return absl::OkStatus();
+  RETURN_IF_ERROR(FitCapacity(kMostTries));
+  // What needs least by the quick model need not by the full one.
+  for (const double more : {1.1, 1.3, kUnlimited}) {
+    if (Fits(*best())) break;
+    ASSIGN_OR_RETURN(
+        const Solved solved,
+        problem_->Solve(more * std::max(tried_[0].solved.peak_bytes, 1.0), kLaterShare));
+    RETURN_IF_ERROR(Try(solved, limit_bytes_).status());
+  }
+  // The best that fits, and those nearest to the limit.
+  std::vector<FoundPtr> plans;
+  for (const Tried& known : tried_) plans.push_back(known.found);
+  std::ranges::stable_sort(plans, {}, [&](const FoundPtr& found) {
+    return found == best() ? -1 : std::abs(found->peak_bytes() - limit_bytes_);
+  });
+  plans.resize(std::min(plans.size(), kMostPolished));
+  for (const FoundPtr& found : plans) {
+    ASSIGN_OR_RETURN(FoundPtr polished, Lowered(found->solved, /*polish=*/true, limit_bytes_));
+    if (KeepsFlops(polished->plan, *found)) Add(std::move(polished));
+    RETURN_IF_ERROR(PlanByMoves(BoundaryOf(found->plan.device), *found));
+  }
   return TrySeeds();
 }
 
@@ -311,7 +335,7 @@ std::vector<FoundPtr> PlanFinder::alternatives() const {
   std::ranges::stable_sort(all, std::greater(), &Found::peak_bytes);
   const auto apart = [](const FoundPtr& a, const FoundPtr& b) {
     const auto [low, high] = std::minmax({a->peak_bytes(), b->peak_bytes()});
-    return static_cast<double>(low) <= kClearlyLess * static_cast<double>(high);
+    return static_cast<double>(low) < kClearlyLess * static_cast<double>(high);
   };
   std::vector<FoundPtr> shown;
   for (const FoundPtr& found : all) {

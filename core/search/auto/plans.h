@@ -58,6 +58,8 @@ class PlanFinder {
 
   // The best within the limit, or else the one that needs least.
   absl::Status FindBest();
+  // Goes on from there in a small program: with more capacities, with moves, and with seeds.
+  absl::Status Polish();
   // Also looks with less memory than that plan takes, and with more than the limit.
   absl::Status FindAlternatives();
 
@@ -80,8 +82,9 @@ class PlanFinder {
              int64_t limit_bytes, Context& context);
 
   bool IsSmall() const;
-  // Returns the plan as the solver chose it, or null if it has been made before.
-  absl::StatusOr<FoundPtr> Try(const Solved& solved, int64_t limit_bytes);
+  absl::Status FitCapacity(int most_tries);
+  // Returns the real peak of the answer's plan.
+  absl::StatusOr<int64_t> Try(const Solved& solved, int64_t limit_bytes);
   absl::StatusOr<FoundPtr> Lowered(const Solved& solved, bool polish, int64_t limit_bytes);
   absl::Status PlanByMoves(Boundary boundary, const Found& origin);
   absl::Status TrySeeds();
@@ -101,8 +104,13 @@ class PlanFinder {
   std::optional<Solved> cheapest_;  // Of the answers whose plans fit.
   double bound_at_limit_ = 0;
   std::vector<FoundPtr> found_;  // The best first. None has both more memory and more cost.
-  std::vector<std::pair<double, double>> tried_;  // The cost and the peak of each answer so far.
-  std::vector<Boundary> moved_;                   // Those that have been planned by moves.
+  struct Tried {
+    Solved solved;
+    int64_t peak_bytes = 0;
+    FoundPtr found;  // Kept only in a small program.
+  };
+  std::vector<Tried> tried_;
+  std::vector<Boundary> moved_;  // Those that have been planned by moves.
 };
 
 }  // namespace shardc::autoshard

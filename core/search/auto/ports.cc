@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -18,8 +20,9 @@
 #include "core/base/select.h"
 #include "core/base/status_macros.h"
 #include "core/ir/attribute_keys.h"
-#include "core/ir/origins.h"
 #include "core/ops/memory_kinds.h"
+#include "core/ops/sizes/refine.h"
+#include "core/ops/table.h"
 
 namespace shardc::autoshard {
 namespace {
@@ -72,6 +75,8 @@ class Tier {
   }
 
   // The leaves of `params` go with those of "result[1]" if most of them have a namesake there.
+  // Other trees have the same paths, such as a frozen copy, the gradients and the moments. So a
+  // tree that is donated chooses first, and takes the one that is most directly computed from it.
   absl::Status ByPath(Context& context) {
     absl::flat_hash_map<std::string_view, std::vector<int32_t>> by_ending;
     for (int32_t result = 0; result < std::ssize(result_names_); ++result) {
@@ -83,6 +88,11 @@ class Tier {
         at = NextPart(name, at);
       }
     }
+    struct Match {
+      std::tuple<bool, int, int64_t> rank;
+      std::vector<Tie> ties;
+    };
+    std::vector<Match> matches;
     for (int32_t first = 0, end = 0; first < std::ssize(argument_names_); first = end) {
       const std::string_view root = RootOf(first);
       std::map<std::string_view, std::vector<Tie>> by_prefix;
@@ -96,10 +106,18 @@ class Tier {
             by_prefix[absl::StripSuffix(result_names_[result], path)].push_back({end, result});
         }
       }
-      const auto best = std::ranges::max_element(
-          by_prefix, {}, [](const auto& entry) { return entry.second.size(); });
-      if (best == by_prefix.end() || 2 * std::ssize(best->second) < end - first) continue;
-      for (const Tie tie : best->second) Add(tie.argument, tie.result);
+      for (auto& [prefix, ties] : by_prefix) {
+        if (2 * std::ssize(ties) < end - first) continue;
+        const Tie sample = *std::ranges::max_element(
+            ties, {}, [&](Tie tie) { return ArgumentType(tie.argument).Bytes(); });
+        matches.push_back(
+            {{!IsDonated(PortOf(sample.argument)), Distance(sample), -std::ssize(ties)},
+             std::move(ties)});
+      }
+    }
+    std::ranges::stable_sort(matches, {}, &Match::rank);
+    for (const Match& match : matches) {
+      for (const Tie tie : match.ties) Add(tie.argument, tie.result);
     }
     return absl::OkStatus();
   }
@@ -108,8 +126,7 @@ class Tier {
   void ByDonation() {
     std::map<TypeId, std::deque<int32_t>> donors;
     for (int32_t argument = 0; argument < std::ssize(argument_names_); ++argument) {
-      const Attributes& port =
-          program_.tables()[program_.interface().arguments[argument].attributes];
+      const Attributes& port = PortOf(argument);
       int32_t result = -1;
       const bool named = absl::SimpleAtoi(Unquoted(port.Text(attr::kAliasingOutput)), &result) &&
                          result >= 0 && result < std::ssize(sources_) &&
@@ -124,23 +141,30 @@ class Tier {
     }
   }
 
-  // If the first results look like the next values of the first arguments.
+  // If the first untied results look like the next values of the first untied arguments.
   void WarnOfUntiedState(Context& context) const {
-    if (absl::c_linear_search(tied_arguments_, 1)) return;
-    for (const int32_t first : {0, 1}) {
+    const auto argument =
+        static_cast<int32_t>(absl::c_find(tied_arguments_, 0) - tied_arguments_.begin());
+    const auto untied = static_cast<int32_t>(absl::c_find(sources_, -1) - sources_.begin());
+    // A loss may come first.
+    for (const int32_t result : {untied, untied + 1}) {
       int32_t count = 0;
-      while (count < std::ssize(argument_names_) && first + count < std::ssize(sources_) &&
-             ArgumentType(count) == ResultType(first + count)) {
-        ++count;
+      int32_t tensors = 0;
+      while (argument + count < std::ssize(tied_arguments_) &&
+             result + count < std::ssize(sources_) && tied_arguments_[argument + count] == 0 &&
+             sources_[result + count] < 0 &&
+             ArgumentType(argument + count) == ResultType(result + count)) {
+        tensors += ArgumentType(argument + count++).rank() > 0 ? 1 : 0;
       }
-      if (count < 2) continue;
-      context.Warn({.code = "STATE_NOT_TIED",
-                    .cause = absl::StrCat(count,
-                                          " results have the types of the first arguments, "
-                                          "but nothing says that they are their next values, so "
-                                          "they may be sharded in other ways"),
-                    .fix = absl::StrCat("if they are, donate the arguments or give --tie 0:", count,
-                                        "=", first, ":", first + count)});
+      if (tensors < 2) continue;
+      context.Warn(
+          {.code = "STATE_NOT_TIED",
+           .cause =
+               absl::StrCat(count,
+                            " results have the types of as many arguments, but nothing says that "
+                            "they are their next values, so they may be sharded in other ways"),
+           .fix = absl::StrCat("if they are, donate the arguments or give --tie ", argument, ":",
+                               argument + count, "=", result, ":", result + count)});
       return;
     }
   }
@@ -159,6 +183,32 @@ class Tier {
   }
   const Type& ArgumentType(int32_t i) const { return program_.type(program_.main().arguments[i]); }
   const Type& ResultType(int32_t i) const { return program_.type(program_.main().results[i]); }
+
+  const Attributes& PortOf(int32_t i) const {
+    return program_.tables()[program_.interface().arguments[i].attributes];
+  }
+
+  // Through how many ops that keep its shape, and are no products, the argument reaches the result.
+  // An update takes few. Anything else counts as far.
+  int Distance(Tie tie) const {
+    constexpr size_t kMostVisited = 256;
+    std::vector<std::pair<ValueId, int>> queue = {{program_.main().results[tie.result], 0}};
+    for (size_t i = 0; i < std::min(queue.size(), kMostVisited); ++i) {
+      const auto [value, distance] = queue[i];
+      if (value == program_.main().arguments[tie.argument]) return distance;
+      if (!program_.value(value).op.valid()) continue;
+      const OpView op = program_.op(program_.value(value).op);
+      if (Has(op, Trait::kContraction)) continue;
+      const ValueSpan operands = Has(op, Trait::kLanes) && op.operand_count() == op.result_count()
+                                     ? op.operands().subspan(value.index() - op.result().index(), 1)
+                                     : op.operands().subspan(0, kMostVisited);
+      for (const ValueId operand : operands) {
+        if (program_.type(operand).dims == program_.type(value).dims)
+          queue.emplace_back(operand, distance + 1);
+      }
+    }
+    return kMostVisited;
+  }
 
   // The parameter of the Python function that the argument is a leaf of. One of *args has a number.
   std::string_view RootOf(int32_t argument) const {
@@ -181,41 +231,15 @@ class Tier {
   std::vector<int32_t> sources_;  // By result: its argument, or -1.
 };
 
-// The borders of manual regions stay, as their shapes depend on them.
-absl::Status FreeConstraints(std::string_view glob, bool must_match, Program& program,
-                             Context& context) {
-  bool matched = false;
-  for (const OpId id : program.op_ids()) {
-    RETURN_IF_ERROR(context.Poll());
-    const OpView op = program.op(id);
-    if (op.kind() == OpKind::kManualComputation) continue;
-    for (const ValueId result : op.results()) {
-      AnnotationId& annotation = program.value(result).annotation;
-      if (!annotation.valid()) continue;
-      if (glob != "*" && !Matches(glob, NameScopeOf(program.tables(), op.location().origin))) break;
-      matched = true;
-      annotation = program.tables().Intern(Annotation{
-          .mesh = program.tables()[annotation].mesh,
-          .dims =
-              std::vector(program.tables()[annotation].dims.size(), DimAnnotation{.open = true})});
-    }
-  }
-  if (matched || !must_match) return absl::OkStatus();
-  return InvalidInput("NOTHING_SELECTED",
-                      absl::StrCat("no sharding constraint has a name scope like `", glob, "`"),
-                      "give a glob such as constraint:*/attention/*, or constraint:* for all");
-}
-
-absl::Status Free(std::string_view select, absl::Span<const Tie> ties, Program& program,
-                  Context& context) {
+absl::Status FreePorts(std::string_view select, absl::Span<const Tie> ties, Program& program,
+                       Context& context) {
   const bool all = select == "*";
   std::vector<Port>& results = program.interface().results;
   if (all) {
     for (const ValueId argument : program.main().arguments) program.value(argument).annotation = {};
     for (Port& result : results) result.annotation = {};
   }
-  if (all || absl::ConsumePrefix(&select, "constraint:"))
-    return FreeConstraints(select, /*must_match=*/!all, program, context);
+  if (ConstraintsFreedBy(select).has_value()) return absl::OkStatus();
   const bool of_results = absl::ConsumePrefix(&select, "result:");
   ASSIGN_OR_RETURN(
       const std::vector<int> selected,
@@ -266,7 +290,13 @@ std::vector<std::string_view> ArgumentNames(const Program& program) {
   return names;
 }
 
+std::optional<std::string_view> ConstraintsFreedBy(std::string_view select) {
+  if (select == "*" || absl::ConsumePrefix(&select, "constraint:")) return select;
+  return std::nullopt;
+}
+
 absl::StatusOr<std::vector<Tie>> OpenAndTie(Program& program, absl::Span<const FreeRequest> freed,
+                                            Overrides overrides,
                                             absl::Span<const TieRequest> requested,
                                             Context& context) {
   Tier tier(program);
@@ -280,17 +310,25 @@ absl::StatusOr<std::vector<Tie>> OpenAndTie(Program& program, absl::Span<const F
   tier.ByDonation();
   tier.WarnOfUntiedState(context);
   const std::vector<Tie> found = tier.ties();
-  for (const FreeRequest& request : freed)
-    RETURN_IF_ERROR(At(request.place, Free(request.select, found, program, context)));
+  for (const auto& [select, place] : freed) {
+    RETURN_IF_ERROR(At(place, FreePorts(select, found, program, context)));
+    if (const auto glob = ConstraintsFreedBy(select))
+      overrides.freed_constraints.push_back({std::string(*glob), place});
+  }
+  RETURN_IF_ERROR(ApplyOverrides(overrides, program, context));
+  RETURN_IF_ERROR(RelateDynamicSizes(program, context));
 
   std::vector<Tie> ties;
   for (const Tie tie : found) {
-    if (ShareAnnotation(tie, program)) {
+    // Sizes that were dynamic when they were tied may have been bound apart.
+    const bool alike = program.type(program.main().arguments[tie.argument]).dims ==
+                       program.type(program.main().results[tie.result]).dims;
+    if (alike && ShareAnnotation(tie, program)) {
       ties.push_back(tie);
     } else if (was_requested[tie.result] != 0) {
       return InvalidInput("INVALID_TIE",
                           absl::StrCat("argument ", tie.argument, " and result ", tie.result,
-                                       " are tied, but annotated in different ways"),
+                                       " are tied, but differ in their annotations or sizes"),
                           absl::StrCat("add --free result:", tie.result));
     }
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/base/context.h"
+#include "core/formats/overrides/annotate.h"
 #include "core/ir/program.h"
 
 namespace shardc::autoshard {
@@ -37,11 +39,15 @@ struct FreeRequest {
 // As in replies and selectors.
 std::vector<std::string_view> ArgumentNames(const Program& program);
 
-// Those that are asked for, then those by pytree path, then those by donation. No argument or
-// result is in two. Takes the freed annotations out of the program, and gives both ends of each tie
-// the same annotation. In order of their results.
+// Finds the ties: those that are asked for, then those by pytree path, then those by donation. No
+// argument or result is in two. It then takes the freed annotations out of the program, applies the
+// overrides, and gives both ends of each tie the same annotation. In order of their results.
 absl::StatusOr<std::vector<Tie>> OpenAndTie(Program& program, absl::Span<const FreeRequest> freed,
+                                            Overrides overrides,
                                             absl::Span<const TieRequest> requested,
                                             Context& context);
+
+// The glob with which a selector frees constraints, if it does.
+std::optional<std::string_view> ConstraintsFreedBy(std::string_view select);
 
 }  // namespace shardc::autoshard

@@ -17,6 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/select.h"
+#include "core/ops/memory_kinds.h"
 
 namespace shardc::autoshard {
 namespace {
@@ -176,6 +177,8 @@ std::string SpecCode(MeshSpan meshes, const Sharding& sharding) {
   std::vector<std::string> dims;
   for (const AxisList& axes : sharding.dims())
     dims.push_back(axes.empty() ? "None" : axes.size() == 1 ? names(axes)[0] : Tuple(names(axes)));
+  // A random key has one dimension less in JAX.
+  while (!dims.empty() && dims.back() == "None") dims.pop_back();
   if (!sharding.unreduced().empty())
     dims.push_back(
         absl::StrCat("unreduced={", absl::StrJoin(names(sharding.unreduced()), ", "), "}"));
@@ -204,9 +207,34 @@ constexpr std::string_view kByPosition = R"(]
 def shardings(*args):
     """For all arguments of the step. Lower it with debug_info=True to get rules by name."""
     specs = {i: spec for positions, spec in SPECS for i in positions}
+    if len(specs) != len(jax.tree.leaves(args)):
+        raise ValueError("jit left out unused arguments, so lower again with keep_unused=True")
     leaves = [NamedSharding(mesh, specs[i]) for i in range(len(specs))]
     return jax.tree.unflatten(jax.tree.structure(args), leaves)
 )";
+
+// Comments on what the code cannot give to JAX.
+std::string Caveats(const Program& program, int mesh, absl::Span<const ShardingId> shardings,
+                    absl::Span<const Family> families) {
+  const MeshSpan meshes = program.meshes();
+  std::string text = meshes[mesh].device_ids.empty()
+                         ? ""
+                         : "# The program orders its devices in a way of its own, so use its mesh "
+                           "and not this one.\n";
+  for (const auto& [name, arguments] : families) {
+    const auto is_odd = [&](AxisRef axis) { return axis != WholeAxis(meshes, mesh, axis.axis); };
+    const Sharding& sharding = program.tables()[shardings[arguments[0]]];
+    if (sharding.mesh().value_or(mesh) != mesh || absl::c_any_of(sharding.SplitAxes(), is_odd))
+      absl::StrAppend(&text, "# ", Literal(name),
+                      " is annotated with a sub-axis or another mesh, so keep its own sharding.\n");
+    const std::string_view kind =
+        HostMemoryKind(program.tables()[program.interface().arguments[arguments[0]].attributes]);
+    if (!kind.empty())
+      absl::StrAppend(&text, "# ", Literal(name), " is offloaded, so add .with_memory_kind(",
+                      Literal(kind), ") to its sharding.\n");
+  }
+  return text.empty() ? text : text + "\n";
+}
 
 // "range(2, 290, 9)", or a list.
 std::string PositionsCode(const std::vector<int>& positions) {
@@ -243,7 +271,8 @@ std::vector<Family> FindFamilies(const Program& program, absl::Span<const Shardi
 }
 
 std::string JaxCode(const Program& program, int mesh, absl::Span<const ShardingId> shardings,
-                    absl::Span<const Family> families, absl::Span<const Role> roles) {
+                    absl::Span<const Family> families, absl::Span<const Role> roles,
+                    absl::Span<const std::pair<int, ShardingId>> other_results) {
   std::vector<std::string> sizes;
   std::vector<std::string> names;
   for (const MeshAxis& axis : program.meshes()[mesh].axes) {
@@ -255,10 +284,21 @@ std::string JaxCode(const Program& program, int mesh, absl::Span<const ShardingI
       named ? "import re\n\n" : "",
       "import jax\nfrom jax.sharding import AxisType, NamedSharding, PartitionSpec as P\n\n",
       "mesh = jax.make_mesh(", Tuple(sizes), ", ", Tuple(names), ", axis_types=(AxisType.Auto,) * ",
-      sizes.size(), ")\n\n",
+      sizes.size(), ")\n\n", Caveats(program, mesh, shardings, families));
+  const auto spec = [&](ShardingId id) { return SpecCode(program.meshes(), program.tables()[id]); };
+  if (!other_results.empty()) {
+    code +=
+        "# The results that are no argument's next value, by their positions among the "
+        "leaves.\nRESULTS = {\n";
+    for (const auto& [position, sharding] : other_results)
+      absl::StrAppend(&code, "    ", position, ": ", spec(sharding), ",\n");
+    code += "}\n\n";
+  }
+  absl::StrAppend(
+      &code,
       named ? "# By the end of a path. The longest wins, and a * stands for a number.\nSPECS = {\n"
             : "SPECS = [\n");
-  const auto spec = [&](ShardingId id) { return SpecCode(program.meshes(), program.tables()[id]); };
+
   if (named) {
     const PathEnds ends(program, shardings, families, roles);
     for (const auto& [key, sharding] : ends.keys())

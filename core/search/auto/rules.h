@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -21,8 +22,9 @@ struct Family {
 std::vector<Family> FindFamilies(const Program& program, absl::Span<const ShardingId> shardings,
                                  absl::Span<const Role> roles);
 
-// Python that defines `mesh` and `shardings`.
+// Python that defines `mesh` and `shardings`. `other_results` are those that are not tied.
 std::string JaxCode(const Program& program, int mesh, absl::Span<const ShardingId> shardings,
-                    absl::Span<const Family> families, absl::Span<const Role> roles);
+                    absl::Span<const Family> families, absl::Span<const Role> roles,
+                    absl::Span<const std::pair<int, ShardingId>> other_results);
 
 }  // namespace shardc::autoshard

@@ -25,6 +25,8 @@ namespace {
 // Less than this share of the flops or the bytes is not worth a word, and this much is "all".
 constexpr double kLittle = 0.1;
 constexpr double kNearlyAll = 0.85;
+
+constexpr size_t kMostWeightsOfExpert = 4;
 constexpr size_t kMostNames = 6;
 
 // "a", "a and b", "a, b and c".
@@ -89,7 +91,8 @@ class Strategist::Tally {
       parts.push_back(std::move(words));
     };
     const auto some = [](double share) { return share < kNearlyAll ? "some of " : ""; };
-    if (Share(kBatch) >= kLittle) say(kData, "the batch");
+    if (Share(kBatch) >= kLittle)
+      say(kData, by_dimension_[kInputs].empty() ? "the work on the batch" : "the batch");
     if (Share(kPositions) >= kLittle) say(kSequence, "the sequence");
     const double gathered = gathered_bytes_ / std::max(bytes_[kWeights], 1.0);
     const double state = split_bytes_[kState] / std::max(bytes_[kState], 1.0);
@@ -101,17 +104,24 @@ class Strategist::Tally {
       if (!names_[kColumns].empty()) say(kTensor, Listed(names_[kColumns]) + " by column");
       if (!names_[kRows].empty()) say(kTensor, Listed(names_[kRows]) + " by row");
     }
-    if (Share(kExperts) >= kLittle) say(kExpert, Listed(names_[kExperts]) + " by expert");
+    // Only the stages of a pipeline have weights of their own for every product.
+    if (Share(kExperts) >= kNearlyAll && names_[kExperts].size() > kMostWeightsOfExpert) {
+      parts.emplace_back("the weights by stage");
+    } else if (Share(kExperts) >= kLittle) {
+      say(kExpert, Listed(names_[kExperts]) + " by expert");
+    }
+    if (!parts.empty() && gathered < kLittle && unused_bytes_ > bytes_[kWeights] / 2)
+      parts.emplace_back("the weights");
     for (const auto& [dim, names] : by_dimension_[kCaches])
       say(kCache, absl::StrCat("the cache by dimension ", dim));
+    const bool says_nothing = parts.empty();
     for (const int role : {kInputs, kWeights}) {
       for (const auto& [dim, names] : by_dimension_[role]) {
-        if (use.parallelisms.empty())
-          parts.push_back(absl::StrCat(Listed(names), " by dimension ", dim));
+        if (says_nothing) parts.push_back(absl::StrCat(Listed(names), " by dimension ", dim));
       }
     }
     absl::c_sort(use.parallelisms);
-    use.text = parts.empty() ? "no argument" : absl::StrJoin(parts, ", ");
+    use.text = parts.empty() ? "only ops and results" : absl::StrJoin(parts, ", ");
     return use;
   }
 
@@ -140,7 +150,10 @@ class Strategist::Tally {
     split_bytes_[role] += dim >= 0 ? bytes : 0;
     if (dim >= 0) Note(by_dimension_[role][dim], own_.names_[argument]);
     const FirstUse& use = own_.first_uses_[argument];
-    if (use.step == nullptr) return;
+    if (use.step == nullptr) {
+      unused_bytes_ += role == kWeights && dim >= 0 ? bytes : 0;
+      return;
+    }
     const Split split = SplitOf(use);
     // A stack of layers that a loop walks counts by its size.
     const ValueId used = device_.tiles[use.step->operands[use.operand]].global;
@@ -150,7 +163,7 @@ class Strategist::Tally {
     flops_[split] +=
         layers * static_cast<double>(Flops(device_.source->op(use.step->source)).value);
     if (split == kColumns || split == kRows || split == kExperts) {
-      Note(names_[split], own_.names_[argument]);
+      Note(names_[split], own_.names_[argument] + (dim >= 0 ? "" : " (stored whole)"));
     } else if (dim >= 0) {
       gathered_bytes_ += bytes;
     }
@@ -189,6 +202,7 @@ class Strategist::Tally {
   std::array<double, 4> split_bytes_ = {};
   std::array<std::map<int, std::vector<std::string>>, 4> by_dimension_;
   double gathered_bytes_ = 0;
+  double unused_bytes_ = 0;  // Of split weights whose product was not found, as in a kernel.
 };
 
 Strategist::Strategist(const DeviceProgram& device, absl::Span<const Tie> ties)
