@@ -38,10 +38,6 @@ std::vector<ShardingOverride> ReadShardingOverrides(const List<v1::ShardingOverr
     };
     overrides.push_back({message.select(), read, {.field = Indexed(field, std::ssize(overrides))}});
   }
-  for (int i = 0; i < message.free_constraints_size(); ++i) {
-    overrides.freed_constraints.push_back(
-        {message.free_constraints(i), {.field = Indexed("overrides.free_constraints", i)}});
-  }
   return overrides;
 }
 
@@ -153,6 +149,10 @@ absl::StatusOr<Overrides> ReadOverrides(const v1::Overrides& message, const Limi
   for (const v1::TripCountOverride& trips : message.trip_counts()) {
     const Place place{.field = Indexed("overrides.trip_counts", std::ssize(overrides.trip_counts))};
     overrides.trip_counts.push_back({trips.select(), trips.count(), place});
+  }
+  for (int i = 0; i < message.free_constraints_size(); ++i) {
+    overrides.freed_constraints.push_back(
+        {message.free_constraints(i), {.field = Indexed("overrides.free_constraints", i)}});
   }
   return overrides;
 }
