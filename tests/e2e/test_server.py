@@ -44,6 +44,7 @@ def test_list_and_describe(server):
         "Report",
         "Convert",
         "Calibrate",
+        "Search",
         "GetCapabilities",
     ):
         assert f"rpc {method} (" in description

@@ -123,13 +123,20 @@ class Solver::Impl {
 
   // Takes the open branch with the lowest bound next. Returns the lowest bound of all.
   absl::StatusOr<double> BranchAndBound() {
-    std::multimap<double, Branch> open = {{*least_cost_, {.bound = *least_cost_}}};
+    // The best prices for other capacities are a good start, if those are finite.
+    Branch all{.bound = *least_cost_, .prices = root_prices_};
+    for (size_t i = 0; i < all.prices.size(); ++i) {
+      if (std::isinf(capacities_[pool_.watches()[i].resource])) all.prices[i] = 0;
+    }
+    std::multimap<double, Branch> open = {{*least_cost_, std::move(all)}};
     double closed = kForbidden;
     for (bool root = true; !open.empty() && (root || !OutOfSteps()); root = false) {
       if (Settles(open.begin()->first)) break;
       Branch branch = std::move(open.extract(open.begin()).mapped());
       ASSIGN_OR_RETURN(const Mix mix,
                        Relax(branch, root ? kMostPricesAtRoot : kMostPricesInBranch));
+      if (root && absl::c_any_of(branch.prices, [](double price) { return price > 0; }))
+        root_prices_ = branch.prices;
       RETURN_IF_ERROR(Recombine(mix));
       const bool hopeless = !mix.fits && penalty_ >= kHighestPenalty * scale_;
       std::optional<Restriction> split =
@@ -158,7 +165,9 @@ class Solver::Impl {
       // It goes on past its steps only for a first assignment that fits.
       const bool stops = round >= most_prices || (OutOfSteps() && best_ != nullptr);
       if (stops || Settles(branch.bound) || branch.bound == kForbidden) return mix;
-      const bool inherits = mix.solutions.empty() || (round == 0 && !branch.restrictions.empty());
+      const bool inherits =
+          mix.solutions.empty() ||
+          (round == 0 && (!branch.restrictions.empty() || !branch.prices.empty()));
       // It is no use to know one minimum far better than the prices are known.
       const double upper = best_ != nullptr ? best_->cost : mix.cost;
       const double tolerance = effort_.gap / 4 * std::abs(upper);
@@ -326,6 +335,7 @@ class Solver::Impl {
   std::optional<double> least_cost_;    // A bound that holds for any capacities.
   const Solution* unpriced_ = nullptr;  // The cheapest that was found without any.
   double scale_ = 1;
+  std::vector<double> root_prices_;  // Of the last call that needed any.
   double last_allowed_ = 0;  // The rent of the capacities, at the prices that the messages are for.
 
   // Of the present call.

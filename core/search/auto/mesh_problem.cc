@@ -22,7 +22,7 @@ constexpr double kGapInTime = 0.002;
 constexpr double kGlanceGap = 0.01;
 
 // A pass of messages takes about a step for each pair of layouts on each link.
-constexpr double kMostPairs = 12e6;
+constexpr double kMostPairs = 16e6;
 constexpr double kMostPairsIfWide = 4e6;
 constexpr double kMostPairsAtGlance = 3e6;
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();

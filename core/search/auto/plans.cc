@@ -31,6 +31,7 @@ constexpr size_t kMostSeeds = 12;
 // A plan that has this share of the limit leaves too little room to be worth another try.
 constexpr double kNearlyFull = 0.97;
 
+constexpr double kRoomToFetch = 0.7;  // Of the memory that the best plan so far takes.
 // Of each alternative over the one before.
 constexpr double kLessMemory = 0.7;
 constexpr double kClearlyLess = 0.93;
@@ -284,13 +285,21 @@ absl::Status PlanFinder::Polish() {
   return TrySeeds();
 }
 
+// The solver knows nothing of overlap. Reshards that products can hide are cheaper than it thinks,
+// and memory that it leaves free lets more be fetched ahead.
 absl::Status PlanFinder::TryForOverlap() {
-  const timeline::Durations& durations = best()->plan.estimate.timeline.durations;
+  const FoundPtr before = best();
+  const timeline::Durations& durations = before->plan.estimate.timeline.durations;
   if (!for_time_ || !cheapest_ || durations.exposed < (1 - kNearlyFull) * durations.step())
     return absl::OkStatus();
-  ASSIGN_OR_RETURN(const Solved solved,
-                   problem_->SolveForOverlap(cheapest_->capacity, cheapest_->chosen));
-  return Try(solved, limit_bytes_).status();
+  const Solved start = *cheapest_;
+  ASSIGN_OR_RETURN(const Solved hidden, problem_->SolveForOverlap(start.capacity, start.chosen));
+  RETURN_IF_ERROR(Try(hidden, limit_bytes_).status());
+  if (best() != before || limit_bytes_ == 0 || before->peak_bytes() < limit_bytes_ / 2)
+    return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Solved roomy,
+                   problem_->Solve(kRoomToFetch * start.peak_bytes, 2 * kLaterShare));
+  return Try(roomy, limit_bytes_).status();
 }
 
 absl::Status PlanFinder::FindAlternatives() {
