@@ -173,7 +173,8 @@ def test_it_trains_under_the_pasted_code(named):
         state, x = shardings("state", start()), shardings("x", batch())
     else:
         state, x = shardings(start(), batch())
-    assert tuple(jax.tree.leaves((state, x))) == found.in_shardings()
+    for ours, wanted in zip(jax.tree.leaves((state, x)), found.in_shardings(), strict=True):
+        assert ours.is_equivalent_to(wanted, len(wanted.spec))
     assert_trains(jax.jit(step, in_shardings=(state, x), out_shardings=(state, None)))
 
 
