@@ -58,6 +58,7 @@ _PROGRAM = Kind(
     {
         "Compile": _program(parts=["PART_SCHEDULE", "PART_VALUES", "PART_STABLEHLO"]),
         "Explain": _program(),
+        "Report": lambda data: {"compile": {"program": {"data": data}}},
         "Sweep": _program(device_count=16),
         "Search": _program(),
         "Verify": _program(),
@@ -157,12 +158,14 @@ def _run_command(command: str, data: bytes, deadline: float) -> Run:
     return Run(child.returncode, cpu, 0 if in_time is None else cpu - in_time)
 
 
-def _latest_command(kind: Kind, data: bytes) -> tuple[float, str]:
-    latest = (0.0, "")
+def _late_seconds(kind: Kind, data: bytes) -> dict[str, float]:
+    """The most for each command."""
+    latest: dict[str, float] = {}
     for command in kind.commands:
+        name = command.split()[0]
         for deadline in kind.deadlines:
             run = _run_command(command, data, deadline)
-            latest = max(latest, (run.late_seconds, command.split()[0]))
+            latest[name] = max(latest.get(name, 0), run.late_seconds)
             if run.exit_code != _OUT_OF_TIME:
                 break
     return latest
@@ -177,7 +180,7 @@ def _call(server: Server, channel: Any, method: str, request: bytes, log: Any) -
     before = server.cpu_seconds()
     while (line := json.loads(log.readline()))["event"] != "request":
         continue
-    late = server.cpu_seconds() - before if outcome == "DEADLINE_EXCEEDED" else 0
+    late = max(server.cpu_seconds() - before, 0) if outcome == "DEADLINE_EXCEEDED" else 0
     # The log has the peak of a worker that has ended.
     return late, max(line.get("memory_bytes", 0), server.largest_worker_bytes())
 
@@ -203,20 +206,20 @@ def _cpu_seconds(kind: Kind, data: bytes) -> float:
 
 def _row(given: Input) -> dict[str, object]:
     data = given.data()
-    late, command = _latest_command(given.kind, data)
+    late = _late_seconds(given.kind, data)
     server_late, peak = _on_server(given.kind, data)
     seconds = _cpu_seconds(given.kind, data)
     growth = seconds / _cpu_seconds(given.kind, given.tenth()) if given.tenth else None
     memory = peak / (_MEMORY_MIB << 20)
     misses = {
-        "late": 1e3 * max(late, server_late) > _MOST_LATE_MS,
+        **{name: 1e3 * each > _MOST_LATE_MS for name, each in late.items()},
+        "server": 1e3 * server_late > _MOST_LATE_MS,
         "memory": memory > _MOST_MEMORY,
         "growth": growth is not None and not growth <= _MOST_GROWTH,
     }
     return {
         "input": given.name,
-        "command, ms late": round(1e3 * late),
-        "which": command,
+        "command, ms late": round(1e3 * max(late.values())),
         "server, ms late": round(1e3 * server_late),
         "memory over limit": memory,
         "seconds": seconds,

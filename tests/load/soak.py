@@ -90,7 +90,7 @@ def _other_methods(server: Server, program: str) -> list[Kind]:
     """Their replies must equal those of the server at rest."""
     text, kinds = named(program).path.read_bytes(), []
     with calls.connect(server.address) as channel:
-        for request, method in (_on("Search", text),):
+        for request, method in (_on("Sweep", text, device_count=4), _on("Search", text)):
             reply = calls.start(channel, request, method).result()
             kinds.append(
                 Kind(method.rpartition("/")[2].lower(), request, {"OK"}, reply, "", method)
