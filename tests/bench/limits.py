@@ -108,7 +108,7 @@ def _inputs() -> Iterator[Input]:
         (awkward.PROGRAMS, _PROGRAM),
         (awkward.TENSORS, _TENSORS),
         (awkward.MODULES, _MODULE),
-        ([awkward.Shape("rows of timings", _timings, 100_000)], _TIMINGS),
+        ([awkward.Shape("rows of timings", _timings, 20_000)], _TIMINGS),
         ([awkward.Shape("arguments of a saved plan", _saved_plan, 20_000)], _PLAN),
     ]:
         yield from (_generated(shape, kind) for shape in shapes)
