@@ -148,10 +148,12 @@ class FormWriter {
     using Request = v1::CompileRequest;
     const Reflection& reflection = *message.GetReflection();
     if (Is<Request>(field, Request::kPartsFieldNumber)) return absl::OkStatus();
-    if (Is<v1::Program>(field, v1::Program::kTextFieldNumber)) {
+    // A baseline may hold a program too.
+    const bool is_input = &message == &request_.program();
+    if (is_input && Is<v1::Program>(field, v1::Program::kTextFieldNumber)) {
       return WriteProgramText(request_.program().text());
     }
-    if (Is<v1::Program>(field, v1::Program::kDataFieldNumber)) {
+    if (is_input && Is<v1::Program>(field, v1::Program::kDataFieldNumber)) {
       return WriteProgramText(request_.program().data());
     }
     // Elsewhere an empty message may mean something: an empty mesh is not "no override".
