@@ -272,3 +272,25 @@ def test_every_program_in_the_shard_dialect_gets_an_answer(shardc):
     codes = {path.stem: shardc.run("search", path).returncode for path in paths}
     assert set(codes.values()) <= {0, 3}
     assert codes["empty_scalar_only"] == 0
+
+
+def test_trees_are_tied_by_their_names_and_within_keywords(shardc, tmp_path):
+    def average(params, ema):
+        return {"ema": {"w": ema["w"] + params["w"]}, "params": {"w": 2 * params["w"]}}
+
+    def wrapped(x, options):
+        return {"w": options["state"]["w"] + x}
+
+    tree = {"w": jnp.ones((8, 8))}
+    for function, args, ties in [
+        (average, (tree, tree), [(1, 0), (0, 1)]),
+        (wrapped, (tree["w"], {"state": tree}), [(1, 0)]),
+    ]:
+        reply = search(shardc, lowered(tmp_path, function, *args), "--devices", 2)
+        assert [(tie["argument"], tie["result"]) for tie in reply["ties"]] == ties
+
+
+def test_an_array_that_lay_on_one_device_is_free(shardc, tmp_path):
+    x = jax.device_put(jnp.ones((64, 32)), jax.devices()[0])
+    reply = search(shardc, lowered(tmp_path, jnp.tanh, x), "--devices", 8)
+    assert reply["plan"]["arguments"][0]["local_type"] == "8x32xf32"

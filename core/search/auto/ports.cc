@@ -13,6 +13,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -30,6 +31,9 @@ namespace {
 // A pytree may lie so deep within the results, and so many results may end in one path.
 constexpr int kMostPrefixParts = 6;
 constexpr size_t kMostLikeResults = 32;
+// An update is sought among so many values before a result.
+constexpr size_t kMostVisited = 256;
+constexpr int kFar = kMostVisited;
 
 std::vector<std::string_view> ResultNames(const Program& program) {
   std::vector<std::string_view> names;
@@ -76,8 +80,11 @@ class Tier {
 
   // The leaves of `params` go with those of "result[1]" if most of them have a namesake there.
   // Other trees have the same paths, such as a frozen copy, the gradients and the moments. So a
-  // tree that is donated chooses first, and takes the one that is most directly computed from it.
-  absl::Status ByPath(Context& context) {
+  // tree that is donated chooses first, and takes the one under its own name, or else the one that
+  // is most directly computed from it.
+  //
+  // If `nested`, the trees lie one level down, as in **kwargs, and only an update counts.
+  absl::Status ByPath(bool nested, Context& context) {
     absl::flat_hash_map<std::string_view, std::vector<int32_t>> by_ending;
     for (int32_t result = 0; result < std::ssize(result_names_); ++result) {
       const std::string_view name = result_names_[result];
@@ -89,14 +96,14 @@ class Tier {
       }
     }
     struct Match {
-      std::tuple<bool, int, int64_t> rank;
+      std::tuple<bool, bool, int, int64_t> rank;
       std::vector<Tie> ties;
     };
     std::vector<Match> matches;
     for (int32_t first = 0, end = 0; first < std::ssize(argument_names_); first = end) {
-      const std::string_view root = RootOf(first);
+      const std::string_view root = RootOf(first, nested);
       std::map<std::string_view, std::vector<Tie>> by_prefix;
-      for (; end < std::ssize(argument_names_) && RootOf(end) == root; ++end) {
+      for (; end < std::ssize(argument_names_) && RootOf(end, nested) == root; ++end) {
         RETURN_IF_ERROR(context.Poll());
         const std::string_view path = argument_names_[end].substr(root.size());
         const auto like = by_ending.find(path);
@@ -110,8 +117,11 @@ class Tier {
         if (2 * std::ssize(ties) < end - first) continue;
         const Tie sample = *std::ranges::max_element(
             ties, {}, [&](Tie tie) { return ArgumentType(tie.argument).Bytes(); });
+        const int distance = Distance(sample);
+        if (nested && distance == kFar) continue;
+        const bool is_named = absl::StrContains(prefix, absl::StrCat("'", root, "'"));
         matches.push_back(
-            {{!IsDonated(PortOf(sample.argument)), Distance(sample), -std::ssize(ties)},
+            {{!IsDonated(PortOf(sample.argument)), !is_named, distance, -std::ssize(ties)},
              std::move(ties)});
       }
     }
@@ -191,7 +201,6 @@ class Tier {
   // Through how many ops that keep its shape, and are no products, the argument reaches the result.
   // An update takes few. Anything else counts as far.
   int Distance(Tie tie) const {
-    constexpr size_t kMostVisited = 256;
     std::vector<std::pair<ValueId, int>> queue = {{program_.main().results[tie.result], 0}};
     for (size_t i = 0; i < std::min(queue.size(), kMostVisited); ++i) {
       const auto [value, distance] = queue[i];
@@ -207,14 +216,16 @@ class Tier {
           queue.emplace_back(operand, distance + 1);
       }
     }
-    return kMostVisited;
+    return kFar;
   }
 
   // The parameter of the Python function that the argument is a leaf of. One of *args has a number.
-  std::string_view RootOf(int32_t argument) const {
+  std::string_view RootOf(int32_t argument, bool nested) const {
     const std::string_view name = argument_names_[argument];
     const size_t end = NextPart(name, 0);
-    return name.substr(0, name.starts_with("args[") ? NextPart(name, end) : end);
+    return name.substr(0, end != std::string_view::npos && (nested || name.starts_with("args["))
+                              ? NextPart(name, end)
+                              : end);
   }
 
   bool Add(int32_t argument, int32_t result) {
@@ -254,6 +265,16 @@ absl::Status FreePorts(std::string_view select, absl::Span<const Tie> ties, Prog
       results[tie.result].annotation = {};
   }
   return context.Poll(std::ssize(ties) + std::ssize(selected));
+}
+
+// JAX puts an array that lies on one device on a mesh with no axes, which nobody asked for.
+void ForgetSingleDevices(Program& program) {
+  for (const ValueId argument : program.main().arguments) {
+    AnnotationId& annotation = program.value(argument).annotation;
+    if (!annotation.valid()) continue;
+    const Mesh& mesh = program.meshes()[program.tables()[annotation].mesh];
+    if (mesh.axes.empty() && !mesh.maximal()) annotation = {};
+  }
 }
 
 // Returns false, and changes nothing, if they are annotated in different ways.
@@ -299,6 +320,7 @@ absl::StatusOr<std::vector<Tie>> OpenAndTie(Program& program, absl::Span<const F
                                             Overrides overrides,
                                             absl::Span<const TieRequest> requested,
                                             Context& context) {
+  ForgetSingleDevices(program);
   Tier tier(program);
   for (const TieRequest& request : requested) {
     RETURN_IF_ERROR(context.Poll(std::ssize(program.main().arguments)));
@@ -306,7 +328,7 @@ absl::StatusOr<std::vector<Tie>> OpenAndTie(Program& program, absl::Span<const F
   }
   std::vector<char> was_requested(program.main().results.size());
   for (const Tie tie : tier.ties()) was_requested[tie.result] = 1;
-  RETURN_IF_ERROR(tier.ByPath(context));
+  for (const bool nested : {false, true}) RETURN_IF_ERROR(tier.ByPath(nested, context));
   tier.ByDonation();
   tier.WarnOfUntiedState(context);
   const std::vector<Tie> found = tier.ties();
