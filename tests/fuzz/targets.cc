@@ -43,7 +43,7 @@ absl::Status Call(api::Method<Request, Response>* method, const Request& request
     if (polls <= kMostPolls) note_gap();
     return ++polls > kMostPolls ? absl::DeadlineExceededError("out of polls") : absl::OkStatus();
   });
-  const absl::Status status = method(request, context, response);
+  absl::Status status = method(request, context, response);
   note_gap();
   if (const double seconds = static_cast<double>(longest) / CLOCKS_PER_SEC;
       seconds > most_seconds_between_polls) {
