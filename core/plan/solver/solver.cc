@@ -161,7 +161,7 @@ class Solver::Impl {
       penalty_ = std::max(penalty_, branch.restrictions.empty() && best_ == nullptr
                                         ? std::min(branch.bound, scale_)
                                         : 0);
-      const Mix mix = BestMix(branch);
+      Mix mix = BestMix(branch);
       // It goes on past its steps only for a first assignment that fits.
       const bool stops = round >= most_prices || (OutOfSteps() && best_ != nullptr);
       if (stops || Settles(branch.bound) || branch.bound == kForbidden) return mix;
