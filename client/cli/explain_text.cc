@@ -151,6 +151,8 @@ std::string Compared(std::string_view name, const std::string& before, const std
 
 std::string FormatEffect(const v1::Summary& before, const v1::Summary& after) {
   const auto row = [](std::string_view name, std::string (*format)(int64_t), int64_t a, int64_t b) {
+    if (a == kSaturated || b == kSaturated)
+      return absl::StrFormat("     %-12s does not fit 64 bits\n", name);
     return Compared(name, format(a), format(b), static_cast<double>(b) / static_cast<double>(a));
   };
   std::string out = absl::StrCat(

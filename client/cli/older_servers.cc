@@ -1,8 +1,11 @@
 #include "client/cli/older_servers.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstdint>
 #include <functional>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/time/clock.h"
@@ -57,11 +60,12 @@ bool LacksMethod(const absl::Status& status) {
   return absl::IsUnimplemented(status) && !IsOfShardc(status);
 }
 
-// For the part of a method that runs here. --timeout counts from now.
-Context ContextFor(const Job& job) {
-  const auto interrupt = [end = absl::Now() + job.connection.options.timeout] {
-    return absl::Now() < end ? absl::OkStatus()
-                             : absl::DeadlineExceededError("the time ran out; raise --timeout");
+// For the part of a method that runs here. --timeout counts from `start`.
+Context ContextFor(const Job& job, std::function<absl::Time()> start) {
+  const auto interrupt = [start = std::move(start), timeout = job.connection.options.timeout] {
+    return absl::Now() < start() + timeout
+               ? absl::OkStatus()
+               : absl::DeadlineExceededError("the time ran out; raise --timeout");
   };
   return Context(job.limits, interrupt, job.connection.options.progress);
 }
@@ -80,21 +84,28 @@ absl::Status AuditOnAnyServer(const Job& job, const v1::CompileRequest& request,
 
 absl::Status SweepOnAnyServer(const Job& job, const v1::SweepRequest& request,
                               v1::SweepResponse& response) {
-  if (job.connection.server.empty()) return job.client.Sweep(request, response);
-  Context context = ContextFor(job);
-  if (job.settings.jobs <= 1) {
+  // --timeout is for each compilation, so with one the meshes go one by one.
+  const absl::Duration timeout = job.connection.options.timeout;
+  const bool in_process = job.connection.server.empty();
+  if (timeout == absl::InfiniteDuration() && (in_process || job.settings.jobs <= 1)) {
     absl::Status status = job.client.Sweep(request, response);
     const bool is_too_long = absl::IsDeadlineExceeded(status) && IsOfShardc(status);
-    if (!LacksMethod(status) && !is_too_long) return status;
+    if (in_process || (!LacksMethod(status) && !is_too_long)) return status;
   }
-  return api::SweepWith({.for_each = job.connection.options.for_each,
-                         .compile = std::bind_front(&Client::Compile, &job.client)},
-                        request, context, response);
+  std::atomic<int64_t> start = absl::GetCurrentTimeNanos();
+  Context context = ContextFor(job, [&start] { return absl::FromUnixNanos(start); });
+  const auto compile = [&](const v1::CompileRequest& one, v1::CompileResponse& plan) {
+    absl::Status status = job.client.Compile(one, plan);
+    if (!absl::IsDeadlineExceeded(status)) start = absl::GetCurrentTimeNanos();
+    return status;
+  };
+  return api::SweepWith({.for_each = job.connection.options.for_each, .compile = compile}, request,
+                        context, response);
 }
 
 absl::Status ReportOnAnyServer(const Job& job, const v1::ReportRequest& request,
                                v1::ReportResponse& response) {
-  Context context = ContextFor(job);
+  Context context = ContextFor(job, [now = absl::Now()] { return now; });
   absl::Status status = job.client.Report(request, response);
   if (!LacksMethod(status)) return status;
   return api::ReportWith(

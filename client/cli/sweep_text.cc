@@ -62,7 +62,9 @@ std::string Heading(const v1::SweepResponse& ranking) {
   if (HidesIdleAxes(first)) {
     absl::StrAppend(&text, "of the ", first.axes_size(), " axes, those of size 1 are left out\n");
   }
-  if (!first.exact()) {
+  if (first.flops_per_device() == kSaturated || first.bytes_per_device() == kSaturated) {
+    text += "not exact: the flops or bytes do not fit 64 bits, so the figures are too low\n";
+  } else if (!first.exact()) {
     text +=
         "not exact: unknown sizes and trip counts count as 1; other unknowns are estimated or left "
         "out\n";

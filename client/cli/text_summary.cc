@@ -106,7 +106,9 @@ std::string WhyInexact(const v1::Summary& summary) {
   }
   if (summary.flops_per_device() == kSaturated && !summary.bytes_unknown() &&
       !summary.memory().bytes_unknown()) {
-    return "not exact in its flops alone, which do not fit 64 bits";
+    return summary.has_timing()
+               ? "not exact in its flops, which do not fit 64 bits, so its times are too low"
+               : "not exact in its flops alone, which do not fit 64 bits";
   }
   return "not exact: unknown sizes and trip counts count as 1; other unknowns are estimated or "
          "left out";

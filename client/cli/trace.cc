@@ -16,6 +16,7 @@
 #include "client/cli/json.h"
 #include "client/cli/table.h"
 #include "client/cli/text_planner.h"
+#include "client/cli/text_summary.h"
 #include "client/cli/wording.h"
 #include "core/base/arithmetic.h"
 
@@ -272,10 +273,7 @@ std::string FormatTrace(const v1::CompileResponse& plan, std::string_view file) 
       schedule.loops(), [&](const v1::Loop& loop) { return loop.trip_count() > most_trips; });
   const std::string title = absl::StrCat(
       file, ": one device in ", PlannerName(plan.summary()), "'s plan, estimated on ",
-      timing.hardware(),
-      timing.seconds_unknown()
-          ? "; unknown sizes and trip counts count as 1; other unknowns are estimated or left out"
-          : "",
+      timing.hardware(), timing.seconds_unknown() ? "; " + WhyInexact(plan.summary()) : "",
       cut ? absl::StrCat("; loops show at most ", FormatCount(most_trips, "trip")) : "");
 
   JsonWriter json(/*indented_depth=*/2);

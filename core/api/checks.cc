@@ -18,6 +18,7 @@
 #include "core/api/figures.h"
 #include "core/api/saved_plan.h"
 #include "core/base/amounts.h"
+#include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::api {
@@ -133,11 +134,12 @@ v1::Violation Violation(std::string_view check, std::string_view code, std::stri
 
 // Of a reading that is over its budget, or else not exact. A module that XLA compiled has no
 // explanation, and no sizes to bind.
-v1::Violation BudgetViolation(const Reading& reading, bool is_audited) {
+v1::Violation BudgetViolation(const Reading& reading, bool is_audited, bool overflows) {
   const std::string flag = absl::StrCat("--", absl::StrReplaceAll(reading.check, {{"_", "-"}}));
   const std::string claim = absl::StrCat(
-      reading.claim,
-      reading.is_exact ? "" : " if unknown sizes and trip counts are 1, and estimates hold");
+      reading.claim, reading.is_exact ? ""
+                     : overflows      ? " or more, as a count does not fit 64 bits"
+                                 : " if unknown sizes and trip counts are 1, and estimates hold");
   v1::Violation violation =
       reading.is_over
           ? Violation(reading.check, "OVER_BUDGET",
@@ -146,8 +148,9 @@ v1::Violation BudgetViolation(const Reading& reading, bool is_audited) {
                                    "`shardc report`, or raise the budget"))
           : Violation(reading.check, "INEXACT_FIGURE",
                       absl::StrCat(flag, " cannot be checked: ", claim),
-                      absl::StrCat("supply it with ", is_audited ? "" : "--size or ",
-                                   "--trip-count, or add --allow-inexact"));
+                      overflows ? "check the sizes of the program, or add --allow-inexact"
+                                : absl::StrCat("supply it with ", is_audited ? "" : "--size or ",
+                                               "--trip-count, or add --allow-inexact"));
   violation.set_figure(reading.figure);
   violation.set_budget(reading.budget);
   return violation;
@@ -161,7 +164,9 @@ absl::Status ApplyChecks(const v1::Checks& checks, Context& context, v1::Compile
   const bool is_audited = plan.summary().planner() == v1::PLANNER_XLA;
   for (const Reading& reading : Readings(checks, plan.summary())) {
     const bool passes = !reading.is_over && (reading.is_exact || checks.allow_inexact());
-    if (!passes) *plan.add_violations() = BudgetViolation(reading, is_audited);
+    const bool overflows = plan.summary().flops_per_device() == kSaturated ||
+                           plan.summary().bytes_per_device() == kSaturated;
+    if (!passes) *plan.add_violations() = BudgetViolation(reading, is_audited, overflows);
   }
   if (checks.has_baseline()) RETURN_IF_ERROR(CheckBaseline(checks, context, plan));
   const std::vector<v1::Diagnostic> warnings(plan.diagnostics().begin(), plan.diagnostics().end());

@@ -125,8 +125,10 @@ function showSummary({ plan: { summary, meshes, breakdown }, assumed }) {
     element(
       "p",
       { class: "notice" },
-      "These figures are not exact: unknown sizes and trip counts count as 1; " +
-        "other unknowns are estimated or left out.",
+      Math.max(summary.flops_per_device, summary.bytes_per_device) >= 2 ** 63
+        ? "These figures are too low: the flops or bytes do not fit 64 bits."
+        : "These figures are not exact: unknown sizes and trip counts count as 1; " +
+            "other unknowns are estimated or left out.",
     ),
   );
 }

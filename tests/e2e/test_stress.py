@@ -55,3 +55,18 @@ def test_flops_that_overflow_say_so_and_leave_the_bytes_exact(shardc):
         text = " ".join(shardc.output(command, path).split())
         assert "in its flops alone" in text
         assert "unknown sizes" not in text
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["compile", "--max-step-seconds", 1e9],
+        ["compile", "--format", "trace"],
+        ["sweep", "--devices", 4],
+        ["explain"],
+    ],
+)
+def test_no_output_blames_an_overflow_on_unknown_sizes(shardc, words):
+    done = shardc.run(words[0], STRESS / "flops_overflow.mlir", "--hardware", "h100", *words[1:])
+    assert "64 bits" in done.stdout
+    assert "unknown sizes" not in done.stdout + done.stderr
