@@ -45,6 +45,27 @@ std::vector<double> Numbers(std::string_view list) {
   return numbers;
 }
 
+// The contest writes 1e18 for a pair that is forbidden. Beside that, a float keeps nothing of the
+// real costs, so it becomes a multiple of the largest of those.
+void LowerForbiddenCosts(Problem& problem) {
+  constexpr double kForbidden = 1e17;
+  constexpr double kMultiple = 64;
+  double largest = 1;
+  const auto for_each_entry = [&](auto visit) {
+    for (Table& table : problem.tables) {
+      for (int32_t row = 0; row < table.size(0); ++row) {
+        for (int32_t column = 0; column < table.size(1); ++column) visit(table, row, column);
+      }
+    }
+  };
+  for_each_entry([&](Table& table, int32_t row, int32_t column) {
+    if (table.at(row, column) < kForbidden) largest = std::max(largest, table.at(row, column));
+  });
+  for_each_entry([&](Table& table, int32_t row, int32_t column) {
+    table.Set(row, column, std::min(table.at(row, column), kMultiple * largest));
+  });
+}
+
 }  // namespace
 
 ContestInstance ReadContestInstance(std::string_view json) {
@@ -96,6 +117,7 @@ ContestInstance ReadContestInstance(std::string_view json) {
     }
     problem.edges.Add({{from, to}, id});
   }
+  LowerForbiddenCosts(problem);
   return instance;
 }
 

@@ -3,7 +3,7 @@
 //
 //   solve program BYTES FILE.lp   the problem of a search with all annotations freed, which it also
 //                                 writes as an integer program
-//   solve contest STEPS           an instance of the IOPDDL contest
+//   solve contest STEPS           an instance of the IOPDDL contest; a second line has the states
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "core/base/status_macros.h"
 #include "core/formats/read.h"
 #include "core/ops/types/validate.h"
@@ -54,6 +55,7 @@ absl::Status SolveContest(std::string_view json, double steps) {
   ASSIGN_OR_RETURN(const solver::Answer answer,
                    solver.Solve({instance.capacity}, {.steps = static_cast<int64_t>(steps)}));
   Print(instance.problem, answer.cost, answer.lower_bound, answer.fits, solver.steps());
+  absl::PrintF("%s\n", absl::StrJoin(answer.states, " "));
   return absl::OkStatus();
 }
 
