@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from tests.bench import measure, report
 from tests.bench.search import contest, optimum
@@ -43,7 +44,7 @@ def _small(only: str) -> bool:
     return not faults
 
 
-def _search_row(program: Program, path: Path, *flags: str) -> dict[str, object]:
+def _search_row(program: Program, path: Path, *flags: str) -> dict[str, Any]:
     by_hand = Shardc().compile(program.path, *_HARDWARE)["summary"]
     with tempfile.TemporaryFile() as output:
         usage = measure.run_once("search", path, output, *_HARDWARE, *flags)
@@ -72,7 +73,13 @@ def _full_size(only: str) -> bool:
             if program.name == "scale_llama3_8b":
                 rows.append(_search_row(program, path, "--devices", "256"))
     report.print_table(rows)
-    return all(row["fits"] or not row["by hand"] for row in rows)
+    worse = [
+        row["program"]
+        for row in rows
+        if row["by hand"] and not (row["fits"] and row["step s"] <= row["step s by hand"])
+    ]
+    print("Slower than by hand, or too large:", ", ".join(worse) or "none", end="\n\n")
+    return not worse
 
 
 def run(only: str) -> bool:
