@@ -116,16 +116,27 @@ def compile(
         keep_special_values=keep_special_values,
     )
     request.parts.extend(_PARTS)
+    add_extras(request, checks, stacks=stacks, stablehlo=stablehlo)
+    client = server if isinstance(server, Client) else Client(server)
+    # It takes the server longer, and whoever runs the export has the better plan already.
+    reply = client.compile(request) if stablehlo else _compile_with_unsearched(client, request)
+    return Plan(reply, request, client, signature)
+
+
+def add_extras(
+    request: service_pb2.CompileRequest | service_pb2.SearchRequest,
+    checks: ChecksLike | None,
+    *,
+    stacks: bool,
+    stablehlo: bool,
+) -> None:
+    """Asks for those options of `compile` that only add to the reply."""
     if stablehlo:
         request.parts.append(service_pb2.PART_STABLEHLO)
     if checks is not None:
         request.checks.CopyFrom(read_checks(checks))
     if stacks:
         request.parts.append(service_pb2.PART_CALL_STACKS)
-    client = server if isinstance(server, Client) else Client(server)
-    # It takes the server longer, and whoever runs the export has the better plan already.
-    reply = client.compile(request) if stablehlo else _compile_with_unsearched(client, request)
-    return Plan(reply, request, client, signature)
 
 
 def build_request(

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
-from shardc._checks import ChecksLike, read_checks
+from shardc._checks import ChecksLike
 from shardc._client import Client
-from shardc._compile import _PARTS, HardwareLike, MeshLike, Source, build_request
+from shardc._compile import _PARTS, HardwareLike, MeshLike, Source, add_extras, build_request
 from shardc._errors import InvalidProgramError
 from shardc._search_result import NoFitError, Question, SearchResult
 from shardc._search_ties import ties_by_structure
@@ -73,12 +73,7 @@ def search(
     """
     request = read_choices(mesh, devices, free, tie)
     request.no_alternatives = not alternatives
-    if checks is not None:
-        request.checks.CopyFrom(read_checks(checks))
-    if stacks:
-        request.parts.append(service_pb2.PART_CALL_STACKS)
-    if stablehlo:
-        request.parts.append(service_pb2.PART_STABLEHLO)
+    add_extras(request, checks, stacks=stacks, stablehlo=stablehlo)
     client = server if isinstance(server, Client) else Client(server)
 
     jax_options = {name: options.pop(name) for name in [*options] if name not in _PLAN_OPTIONS}
