@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias, Union
 
 from shardc._checks import ChecksLike, read_checks
-from shardc._client import Client
+from shardc._client import Client, client_for
 from shardc._compile import (
     _PARTS,
     HardwareLike,
@@ -86,7 +86,7 @@ def audit(
         request.checks.CopyFrom(read_checks(checks))
     if stacks:
         request.parts.append(service_pb2.PART_CALL_STACKS)
-    client = server if isinstance(server, Client) else Client(server)
+    client = client_for(server)
     return _AuditedPlan(client.audit(request), request, client, signature)
 
 

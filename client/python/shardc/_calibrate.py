@@ -7,7 +7,7 @@ from pathlib import Path
 
 from google.protobuf import json_format
 
-from shardc._client import Client
+from shardc._client import Client, client_for
 from shardc._compile import HardwareLike, _read_hardware
 from shardc._diagnostics import Diagnostic, read_warnings
 from shardc._display import Rows
@@ -55,7 +55,7 @@ def calibrate(
     request = calibration_pb2.CalibrateRequest(files=map(_read_file, measurements), kind=kind)
     if hardware is not None:
         request.hardware.CopyFrom(_read_hardware(hardware))
-    reply = (server if isinstance(server, Client) else Client(server)).calibrate(request)
+    reply = client_for(server).calibrate(request)
     return Calibration(
         hardware=reply.hardware,
         figures={figure.field: (figure.before, figure.after) for figure in reply.figures},

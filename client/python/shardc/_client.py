@@ -193,3 +193,8 @@ def _is_address(text: str) -> bool:
     host, _, port = text.rpartition(":")
     is_url = host.startswith(("http://", "https://"))
     return bool(host) and not is_url and port.isdecimal() and int(port) < 2**16
+
+
+def client_for(server: str | Sequence[str] | Client | None) -> Client:
+    """Reads the `server` option of `compile` and its like."""
+    return server if isinstance(server, Client) else Client(server)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, Union
 from google.protobuf import json_format
 
 from shardc._checks import ChecksLike, read_checks
-from shardc._client import Client
+from shardc._client import Client, client_for
 from shardc._errors import InvalidProgramError
 from shardc._plan import Plan
 from shardc.v1 import hardware_pb2, program_pb2, service_pb2, sharding_pb2
@@ -117,7 +117,7 @@ def compile(
     )
     request.parts.extend(_PARTS)
     add_extras(request, checks, stacks=stacks, stablehlo=stablehlo)
-    client = server if isinstance(server, Client) else Client(server)
+    client = client_for(server)
     # It takes the server longer, and whoever runs the export has the better plan already.
     reply = client.compile(request) if stablehlo else _compile_with_unsearched(client, request)
     return Plan(reply, request, client, signature)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from shardc._changes import Diff
-from shardc._client import Client
+from shardc._client import Client, client_for
 from shardc._compile import Source, compile
 from shardc._plan import Plan
 from shardc._saved import read_plan
@@ -29,7 +29,7 @@ def diff(
         raise TypeError(f"both sides are plans, so {', '.join(options)} would have no effect")
     if server is None:
         server = next((side._client for side in (new, old) if isinstance(side, Plan)), None)
-    client = server if isinstance(server, Client) else Client(server)
+    client = client_for(server)
 
     def plan_of(side: Any) -> service_pb2.CompileResponse:
         return read_plan(side if _is_plan(side) else compile(side, server=client, **options))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
 from shardc._checks import ChecksLike
-from shardc._client import Client
+from shardc._client import Client, client_for
 from shardc._compile import _PARTS, HardwareLike, MeshLike, Source, add_extras, build_request
 from shardc._errors import InvalidProgramError
 from shardc._search_result import NoFitError, Question, SearchResult
@@ -74,7 +74,7 @@ def search(
     request = read_choices(mesh, devices, free, tie)
     request.no_alternatives = not alternatives
     add_extras(request, checks, stacks=stacks, stablehlo=stablehlo)
-    client = server if isinstance(server, Client) else Client(server)
+    client = client_for(server)
 
     jax_options = {name: options.pop(name) for name in [*options] if name not in _PLAN_OPTIONS}
     named = devices_named(mesh, devices)

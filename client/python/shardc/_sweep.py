@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeGuard, cast
 
-from shardc._client import Client
+from shardc._client import Client, client_for
 from shardc._compile import MeshLike, Source, _read_mesh, build_request
 from shardc._errors import InvalidProgramError, LimitError, UnsupportedError
 from shardc._ranking import Ranking, sizes_of
@@ -55,7 +55,7 @@ def sweep(
     if tokens is not None and examples is not None:
         raise TypeError("give `tokens` or `examples`, not both")
     items, noun = (examples, "examples") if tokens is None else (tokens, "tokens")
-    client = server if isinstance(server, Client) else Client(server)
+    client = client_for(server)
     request = _read_space(devices, fix, max_meshes)
     if not _is_function(program):
         if axes is not None or meshes is not None or choices or callable(items):
