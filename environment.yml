@@ -15,6 +15,7 @@ dependencies:
   - libprotobuf=6.33
   - libabseil=20260107
   - zlib=1
+  - zlib-ng=2
   - openssl=3
   - prometheus-cpp=1.3
   # Tests and benchmarks

@@ -26,6 +26,7 @@ _LIBRARIES = {
     "prometheus": ["prometheus-cpp-pull"],
     "protobuf": ["protobuf"],
     "zlib": ["zlib"],
+    "zlib_ng": ["zlib-ng"],
 }
 
 _HEADER_PACKAGES = ("clang-", "gmock-", "gtest-", "libabseil-", "libgrpc-", "libprotobuf-", "libstdcxx-devel", "sysroot")
