@@ -13,6 +13,7 @@ shardc_stage(
         "flags.h",
         "id.h",
         "interner.h",
+        "key_table.h",
         "limits.h",
         "names.h",
         "pace.h",

@@ -14,6 +14,7 @@ shardc_stage(
         "inlined_calls.h",
         "literal.h",
         "mesh.h",
+        "op_classes.h",
         "op_kind.h",
         "origins.h",
         "parse_type.h",

@@ -47,12 +47,6 @@ AxisList CutOut(AxisSpan axes, AxisSpan removed) {
 
 }  // namespace
 
-int64_t GroupSize(AxisSpan axes) {
-  int64_t size = 1;
-  for (const AxisRef axis : axes) size *= axis.size;
-  return size;
-}
-
 bool Conflict(AxisRef a, AxisRef b) {
   if (a.mesh != b.mesh) return true;
   if (a.axis != b.axis) return false;

@@ -39,7 +39,11 @@ using AxisList = absl::InlinedVector<AxisRef, 2>;
 using AxisSpan = absl::Span<const AxisRef>;
 
 // The product of the sizes.
-int64_t GroupSize(AxisSpan axes);
+inline int64_t GroupSize(AxisSpan axes) {
+  int64_t size = 1;
+  for (const AxisRef axis : axes) size *= axis.size;
+  return size;
+}
 
 // Whether two axes cannot be used together: they share a part, cut one axis in incompatible ways,
 // or belong to different meshes.

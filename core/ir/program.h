@@ -124,6 +124,7 @@ class Program {
   Region& region(RegionId id) { return regions_[id]; }
   const Region& region(RegionId id) const { return regions_[id]; }
   const Type& type(ValueId id) const { return tables()[values_[id].type]; }
+  TypeId type_id(ValueId id) const { return values_[id].type; }
 
   IdRange<OpId> op_ids() const { return ops_.ids(); }
   IdRange<ValueId> value_ids() const { return values_.ids(); }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/base/interner.h"
+#include "core/base/key_table.h"
 #include "core/ir/attribute_keys.h"
 
 namespace shardc {
@@ -21,6 +22,8 @@ struct Tables::Storage {
   Interner<ShardingId, Sharding> shardings;
   Interner<AnnotationId, Annotation> annotations;
   Interner<CollectiveId, Collective> collectives;
+  KeyTable tile_keys;
+  std::vector<TypeId> tiles;
   std::deque<std::string> owned_text;
   std::vector<std::string_view> lasting_text;
 };
@@ -51,6 +54,7 @@ std::shared_ptr<Tables> Tables::Fork() const {
   copy(annotations_, storage.annotations, fork->annotations_);
   copy(collectives_, storage.collectives, fork->collectives_);
   storage.lasting_text = storage_->lasting_text;
+  fork->sizes_ = sizes_;
   fork->replicated_ = replicated_;
   fork->meshes_ = meshes_;
   fork->grid_ = grid_;
@@ -59,7 +63,18 @@ std::shared_ptr<Tables> Tables::Fork() const {
   return fork;
 }
 
-TypeId Tables::Intern(const Type& type) { return InternInto(storage_->types, types_, type); }
+TypeId Tables::Intern(const Type& type) {
+  const TypeId id = InternInto(storage_->types, types_, type);
+  if (id.index() == sizes_.size())
+    sizes_.Add({type.Bytes(), type.ElementCount(), type.rank(), type.IsStatic()});
+  return id;
+}
+
+TypeId Tables::Tile(TypeId type, ShardingId sharding) {
+  const auto [number, is_new] = storage_->tile_keys.Insert({type.index(), sharding.index()});
+  if (is_new) storage_->tiles.push_back(Intern((*this)[type].Tile((*this)[sharding])));
+  return storage_->tiles[number];
+}
 
 AttributesId Tables::Intern(const Attributes& attributes) {
   if (const AttributesId id = storage_->attributes.Find(attributes); id.valid()) return id;
@@ -87,7 +102,7 @@ ProcessGrid Tables::grid() const {
   return {grid_.replicas, spanned > 1 ? spanned : grid_.partitions};
 }
 
-ShardingId Tables::Replicated(int rank) {
+ShardingId Tables::AddReplicated(int rank) {
   while (std::ssize(replicated_) <= rank) {
     replicated_.push_back(Intern(Sharding::Replicated(static_cast<int>(replicated_.size()))));
   }

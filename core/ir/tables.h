@@ -82,8 +82,25 @@ class Tables {
   const Annotation& operator[](AnnotationId id) const { return *annotations_[id]; }
   const Collective& operator[](CollectiveId id) const { return *collectives_[id]; }
 
+  // Those interned so far, for arrays that keep something of each.
+  IdRange<TypeId> type_ids() const { return types_.ids(); }
+  IdRange<AttributesId> attributes_ids() const { return attributes_.ids(); }
+  IdRange<ShardingId> sharding_ids() const { return shardings_.ids(); }
+  IdRange<AnnotationId> annotation_ids() const { return annotations_.ids(); }
+  IdRange<CollectiveId> collective_ids() const { return collectives_.ids(); }
+
+  // What the type's methods of these names give.
+  int64_t Bytes(TypeId id) const { return sizes_[id].bytes; }
+  int64_t ElementCount(TypeId id) const { return sizes_[id].elements; }
+  bool IsStatic(TypeId id) const { return sizes_[id].is_static; }
+  int rank(TypeId id) const { return sizes_[id].rank; }
+  // The type of each device's tile.
+  TypeId Tile(TypeId type, ShardingId sharding);
+
   static constexpr AttributesId kNoAttributes = AttributesId(0);
-  ShardingId Replicated(int rank);
+  ShardingId Replicated(int rank) {
+    return rank < std::ssize(replicated_) ? replicated_[rank] : AddReplicated(rank);
+  }
   // The attributes of an OpKind::kCollective op that performs `collective`.
   AttributesId CollectiveAttributes(const Collective& collective);
 
@@ -108,9 +125,18 @@ class Tables {
 
  private:
   struct Storage;  // Keeps hash tables out of this header, which every file includes.
+  struct Size {
+    int64_t bytes;
+    int64_t elements;
+    int32_t rank;
+    bool is_static;
+  };
+
+  ShardingId AddReplicated(int rank);
 
   std::unique_ptr<Storage> storage_;
   IdVector<TypeId, const Type*> types_;
+  IdVector<TypeId, Size> sizes_;
   IdVector<AttributesId, const Attributes*> attributes_;
   IdVector<ShardingId, const Sharding*> shardings_;
   IdVector<AnnotationId, const Annotation*> annotations_;

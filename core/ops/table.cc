@@ -489,13 +489,11 @@ static_assert(HasOneRowPerKind(), "kOps must follow the order of OpKind");
 
 }  // namespace
 
-const OpInfo& Info(OpKind kind) { return kOps[static_cast<int>(kind)]; }
+constinit const OpInfo* const kRowsByKind = kOps.data();
 
-const OpInfo& Info(const OpView& op) {
-  const OpInfo* target = op.kind() == kCustomCall
-                             ? rows::FindTarget(op.attributes().Text(attr::kCallTargetName))
-                             : nullptr;
-  return target == nullptr ? Info(op.kind()) : *target;
+const OpInfo& InfoOfCustomCall(const OpView& op) {
+  const OpInfo* target = rows::FindTarget(op.attributes().Text(attr::kCallTargetName));
+  return target == nullptr ? Info(kCustomCall) : *target;
 }
 
 bool HasEffects(const OpView& op) {

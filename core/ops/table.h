@@ -143,9 +143,14 @@ struct OpInfo {
   LinkKind link = LinkKind::kGeneral;  // A general op whose rule is elementwise counts as that.
 };
 
-const OpInfo& Info(OpKind kind);
+extern const OpInfo* const kRowsByKind;
+const OpInfo& InfoOfCustomCall(const OpView& op);
+
+inline const OpInfo& Info(OpKind kind) { return kRowsByKind[static_cast<int>(kind)]; }
 // The row of its kind, or of its target if it is a custom call to one that is known.
-const OpInfo& Info(const OpView& op);
+inline const OpInfo& Info(const OpView& op) {
+  return op.kind() == OpKind::kCustomCall ? InfoOfCustomCall(op) : Info(op.kind());
+}
 inline bool Has(const OpView& op, Trait any) { return Info(op).Has(any); }
 
 // Whether its row or its attributes give it effects. Does not look into its regions.
