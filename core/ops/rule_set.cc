@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
-#include "absl/container/inlined_vector.h"
-#include "core/base/interner.h"
+#include "absl/types/span.h"
+#include "core/base/key_table.h"
 #include "core/ir/scalar.h"
 #include "core/ops/infinities.h"
 #include "core/ops/rules/rules.h"
@@ -15,20 +16,11 @@
 namespace shardc {
 namespace {
 
-using SignatureKey = absl::InlinedVector<int32_t, 8>;
-
-void WriteKey(const OpView& op, SignatureKey& key) {
-  const Program& program = op.program();
-  // What a constant holds does not matter to any stage that asks for its signature.
-  const bool constant = op.kind() == OpKind::kConstant;
-  key.assign({static_cast<int32_t>(op.kind()), constant ? 0 : op.attributes_id().index(),
-              op.operand_count()});
-  for (const ValueId value : op.operands()) key.push_back(program.value(value).type.index());
-  for (const ValueId value : op.results()) key.push_back(program.value(value).type.index());
-  if (op.regions().empty()) return;
+// Regions are alike only if they apply the same combiner.
+int32_t RegionsKey(const OpView& op) {
   const std::optional<Combiner> combiner =
-      op.regions().size() == 1 ? RegionCombiner(program, op.region()) : std::nullopt;
-  key.push_back(combiner ? -1 - static_cast<int32_t>(*combiner) : op.id().index());
+      op.regions().size() == 1 ? RegionCombiner(op.program(), op.region()) : std::nullopt;
+  return combiner ? -1 - static_cast<int32_t>(*combiner) : op.id().index();
 }
 
 // Quantized values cannot be added up, and scales per axis would have to be split with the axis.
@@ -85,21 +77,31 @@ std::optional<FactorRule> RuleFor(const OpView& op, RuleSet::Purpose purpose) {
 }  // namespace
 
 RuleSet::RuleSet(const Program& program, Purpose purpose) {
-  Interner<SignatureId, SignatureKey> known;
-  SignatureKey key;
   std::optional<Infinities> infinities;
   if (purpose == Purpose::kPartitioning) infinities.emplace(program);
-  signatures_.reserve(program.op_ids().size());
+  KeyTable known;
+  std::vector<int32_t> key;
+  signatures_.resize(program.op_ids().size());
   for (const OpId id : program.op_ids()) {
-    WriteKey(program.op(id), key);
-    const bool infinite = infinities && MultipliesAnInfinity(program.op(id), *infinities);
-    if (infinite) key.push_back(-1);
+    const OpView op = program.op(id);
+    constexpr size_t kMostOtherItems = 5;
+    const size_t room = kMostOtherItems + op.operand_count() + op.result_count();
+    if (key.size() < room) key.resize(room);
+    const bool infinite = infinities && MultipliesAnInfinity(op, *infinities);
+    int32_t* next = key.data();
+    *next++ = 2 * static_cast<int32_t>(op.kind()) + (infinite ? 1 : 0);
+    // What a constant holds does not matter to any stage that asks for its signature.
+    *next++ = op.kind() == OpKind::kConstant ? 0 : op.attributes_id().index();
+    *next++ = op.operand_count();
+    for (const ValueId value : op.operands()) *next++ = program.type_id(value).index();
+    for (const ValueId value : op.results()) *next++ = program.type_id(value).index();
+    if (!op.regions().empty()) *next++ = RegionsKey(op);
     // The rule of a collective depends on where it stands.
-    if (Has(program.op(id), Trait::kCommunicates)) key.push_back(program.op(id).parent().index());
-    const SignatureId signature = known.Intern(key);
-    signatures_.Add(signature);
-    if (signature.index() < rules_.size()) continue;
-    std::optional<FactorRule> rule = RuleFor(program.op(id), purpose);
+    if (Has(op, Trait::kCommunicates)) *next++ = op.parent().index();
+    const auto [number, is_new] = known.Insert(absl::MakeConstSpan(key.data(), next));
+    signatures_[id] = SignatureId(number);
+    if (!is_new) continue;
+    std::optional<FactorRule> rule = RuleFor(op, purpose);
     if (rule && infinite) rule->linear.clear();
     rules_.Add(std::move(rule));
   }

@@ -272,7 +272,7 @@ std::vector<Replacement> FoldPadding(const RewriteSite& site, const OpView& op, 
 
 std::vector<Replacement> RewriteSlicedResults(const RewriteSite& site, const OpView& op,
                                               UsersOf users_of) {
-  if (op.kind() != OpKind::kSort && op.kind() != OpKind::kSelectAndScatter) return {};
+  if (!HasSlicedRewrite(op.kind())) return {};
   const auto plain = [&](ValueId value) { return HasPlainElements(op.program(), value); };
   if (DeviceCount(op.program().meshes()) == 1 || !absl::c_all_of(op.operands(), plain) ||
       !absl::c_all_of(op.results(), plain) || !RegionsCanBeCopied(op)) {

@@ -26,4 +26,9 @@ struct Replacement {
 std::vector<Replacement> RewriteSlicedResults(const RewriteSite& site, const OpView& op,
                                               UsersOf users_of);
 
+// The only ops for which it does anything.
+constexpr bool HasSlicedRewrite(OpKind kind) {
+  return kind == OpKind::kSort || kind == OpKind::kSelectAndScatter;
+}
+
 }  // namespace shardc

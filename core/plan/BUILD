@@ -6,6 +6,7 @@ shardc_stage(
         "baseline.h",
         "choices.h",
         "graph.h",
+        "layouts.h",
         "plan.h",
         "reshard/resharder.h",
         "restructure/restructure.h",

@@ -22,13 +22,19 @@ OpLayout Merged(OpLayout first, const OpLayout& second) {
 }  // namespace
 
 ChoiceId Baseline::Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual) {
-  absl::InlinedVector<int32_t, 6> key = {space.index()};
-  for (const ShardingId sharding : shardings) key.push_back(sharding.index());
-  ChoiceId& best = known_[key];
-  if (best.valid()) return best;
+  if (key_.size() <= shardings.size()) key_.resize(shardings.size() + 1);
+  key_[0] = space.index();
+  for (size_t i = 0; i < shardings.size(); ++i) key_[i + 1] = shardings[i].index();
+  const auto [number, is_new] = keys_.Insert({key_.data(), shardings.size() + 1});
+  if (is_new) chosen_.push_back(Cheapest(space, shardings, manual));
+  return chosen_[number];
+}
+
+ChoiceId Baseline::Cheapest(SpaceId space, absl::Span<const ShardingId> shardings,
+                            AxisSpan manual) {
   const ChoiceList candidates = Candidates(space, shardings);
-  best = *absl::c_min_element(candidates, [&](ChoiceId a, ChoiceId b) {
-    return Cost(a, shardings, manual) < Cost(b, shardings, manual);
+  ChoiceId best = *absl::c_min_element(candidates, [&](ChoiceId a, ChoiceId b) {
+    return a != b && Cost(a, shardings, manual) < Cost(b, shardings, manual);
   });
   if (choices_[best].flops == 0) return best;
   const LayoutSpace& layouts = choices_.space(space);
@@ -38,13 +44,21 @@ ChoiceId Baseline::Choose(SpaceId space, absl::Span<const ShardingId> shardings,
       finest = Merged(finest, layouts.Project(tensor, tables_[shardings[tensor]]));
   }
   const ChoiceId finer = choices_.Make(space, finest);
-  if (Cost(finer, shardings, manual) < Cost(best, shardings, manual)) best = finer;
+  if (finer != best && Cost(finer, shardings, manual) < Cost(best, shardings, manual)) best = finer;
   return best;
 }
 
-ChoiceList Baseline::Candidates(SpaceId id, absl::Span<const ShardingId> shardings) {
+// Those that carry no pending sum.
+ChoiceList Baseline::SplitCandidates(SpaceId id, absl::Span<const ShardingId> shardings) {
   const LayoutSpace& space = choices_.space(id);
   const int operands = space.operand_count();
+  const auto operands_matter = [](const Factor& factor) {
+    return factor.kind == FactorKind::kReduced || factor.kind == FactorKind::kWindowed;
+  };
+  if (space.tensor_count() == operands + 1 &&
+      absl::c_none_of(space.rule().factors, operands_matter)) {
+    return {choices_.Giving(id, shardings.back())};
+  }
   OpLayout of_results = space.Whole();
   for (int tensor = operands; tensor < space.tensor_count(); ++tensor) {
     of_results = Merged(of_results, space.Project(tensor, tables_[shardings[tensor]]));
@@ -83,14 +97,21 @@ ChoiceList Baseline::Candidates(SpaceId id, absl::Span<const ShardingId> shardin
       choices_[whole].layout.whole_results) {
     candidates.push_back(whole);
   }
+  return candidates;
+}
+
+ChoiceList Baseline::Candidates(SpaceId id, absl::Span<const ShardingId> shardings) {
+  const LayoutSpace& space = choices_.space(id);
+  ChoiceList candidates = SplitCandidates(id, shardings);
   // The user may have asked for a sum to stay pending.
-  for (const ShardingId sharding : shardings.subspan(operands)) {
+  for (const ShardingId sharding : shardings.subspan(space.operand_count())) {
+    const Sharding& result = tables_[sharding];
+    if (result.unreduced().empty() || result.combiner() != Combiner::kSum) continue;
     OpLayout layout = choices_[candidates[0]].layout;
-    layout.carried =
-        tables_[sharding].combiner() == Combiner::kSum ? tables_[sharding].unreduced() : AxisList();
+    layout.carried = result.unreduced();
     for (const OperandSet carriers : space.rule().linear) {
       layout.carriers = carriers;
-      if (!layout.carried.empty()) candidates.push_back(choices_.Make(id, layout));
+      candidates.push_back(choices_.Make(id, layout));
     }
   }
   return candidates;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
+#include "core/base/key_table.h"
 #include "core/plan/choices.h"
 #include "core/plan/reshard/resharder.h"
 
@@ -23,13 +23,17 @@ class Baseline {
   ChoiceId Choose(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual);
 
  private:
+  ChoiceId Cheapest(SpaceId space, absl::Span<const ShardingId> shardings, AxisSpan manual);
+  ChoiceList SplitCandidates(SpaceId space, absl::Span<const ShardingId> shardings);
   ChoiceList Candidates(SpaceId space, absl::Span<const ShardingId> shardings);
   double Cost(ChoiceId choice, absl::Span<const ShardingId> shardings, AxisSpan manual);
 
   Tables& tables_;
   Choices& choices_;
   Resharder& resharder_;
-  absl::flat_hash_map<absl::InlinedVector<int32_t, 6>, ChoiceId> known_;
+  std::vector<int32_t> key_;
+  KeyTable keys_;
+  std::vector<ChoiceId> chosen_;
 };
 
 }  // namespace shardc

@@ -1,12 +1,12 @@
 // The running cost of a graph whose nodes change their choices.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
-#include "core/cost/timeline/quick_peak.h"
+#include "absl/types/span.h"
 #include "core/plan/choices.h"
 #include "core/plan/graph.h"
 #include "core/plan/reshard/resharder.h"
@@ -22,6 +22,8 @@ struct Prices {
   double memory_byte = 0;
   // Of every flop, the baseline's too. It is so low that it only settles ties in bytes.
   double any_flop = 0;
+
+  friend bool operator==(const Prices&, const Prices&) = default;
 };
 
 // A layout in which some uses want a value. Unless the value is defined in it, it takes a copy.
@@ -39,9 +41,10 @@ inline constexpr int64_t kSourcesTried = 8;
 // tile to the smallest, each from the copy so far that is cheapest to start from.
 class Costs {
  public:
-  // With `times`, which may be null, collectives and all work cost their time, and the prices of
-  // flops and elements are unused.
-  Costs(LayoutGraph& graph, Choices& choices, Resharder& resharder, TimePrices* times);
+  // It starts from the graph's own choices, which are the baseline. With `times`, which may be
+  // null, collectives and all work cost their time, and the prices of flops and elements are
+  // unused.
+  Costs(const LayoutGraph& graph, Choices& choices, Resharder& resharder, TimePrices* times);
 
   const LayoutGraph& graph() const { return graph_; }
   Choices& choices() const { return choices_; }
@@ -49,15 +52,34 @@ class Costs {
   const Prices& prices() const { return prices_; }
   void SetPrices(const Prices& prices);
 
+  const Assignment& assignment() const& { return now_; }
+  Assignment assignment() && { return std::move(now_); }
+  ChoiceId choice(NodeId node) const { return now_.choices[node]; }
+  ShardingId sharding(OccurrenceId occurrence) const { return now_.shardings[occurrence]; }
+
   // Gives the node another choice, and returns how much the cost rose.
   double Switch(NodeId node, ChoiceId choice);
+  // The values that Switch() has touched since this was last called.
+  std::vector<ValueId> TakeSwitchedValues();
+
+  // The same as Switch(), but only until TakeBack(), which costs much less than switching back.
+  // Between the two, the prices must stay as they are, and flops() and elements() do.
+  double Try(NodeId node, ChoiceId choice);
+  void TakeBack();
+  // How much dearer the tries have made the value.
+  double RiseOf(ValueId value) const {
+    const ValueState& state = values_[value];
+    return state.saved < 0 ? 0 : state.cost - saved_values_[state.saved].cost;
+  }
 
   double Total() const;
   double flops() const { return flops_; }
   double elements() const { return elements_; }
-  // By the quick form of the memory model.
-  double PeakMemory() const;
-  double TileBytes(ValueId value, ShardingId sharding) const;
+  double TileBytes(ValueId value, ShardingId sharding) const {
+    const uint64_t key = Pair(values_[value].tensor, sharding.index());
+    const RecentTile& recent = recent_tiles_[PlaceInRecent(key)];
+    return recent.key == key ? recent.bytes : MeasureTile(key, value, sharding);
+  }
 
   double OfNode(NodeId node, ChoiceId choice) const;
   // The part of OfNode() that pays for work beyond the baseline's.
@@ -67,57 +89,121 @@ class Costs {
   double OfValue(ValueId value) const { return values_[value].cost; }
   // The part of OfValue() that pays for the memory of one copy.
   double OfHolding(ValueId value, ShardingId sharding) const {
-    if (prices_.memory_byte == 0 || quick_peak_.OnHost(value)) return 0;
+    if (prices_.memory_byte == 0 || OnHost(value)) return 0;
     return prices_.memory_byte * TileBytes(value, sharding);
   }
-  double OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const;
+  double OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const {
+    if (from == to) return 0;
+    const uint64_t what = Pair(values_[value].tensor, site.index());
+    const uint64_t route = Pair(from.index(), to.index());
+    RecentPrice& recent = recent_prices_[PlaceInRecent(what * kOddNumber + route)];
+    if (recent.what != what || recent.route != route)
+      recent = {what, route, OfMoving(value, site, from, to)};
+    return recent.price + OfHolding(value, to);
+  }
 
-  ShardingId produced(ValueId value) const {
-    return graph_.occurrences[graph_.definitions[value]].sharding;
-  }
+  ShardingId produced(ValueId value) const { return values_[value].produced; }
+  // By site, then from the largest tile.
   absl::Span<const WantedLayout> wanted_layouts(ValueId value) const {
-    return values_[value].wanted_layouts;
+    return {wanted_.data() + values_[value].first, static_cast<size_t>(values_[value].count)};
   }
+  // Where a use in this layout stands among them, or would stand.
+  int32_t PlaceOf(ValueId value, RegionId site, ShardingId sharding) const;
   // Whether all uses that want `to` share one copy.
   bool Shared(ValueId value, ShardingId from, ShardingId to) const {
-    return graph_.SharesGathers(value) || Pieces(to) >= Pieces(from);
+    return values_[value].shares_gathers || Pieces(to) >= Pieces(from);
   }
 
  private:
   struct ValueState {
-    absl::InlinedVector<WantedLayout, 1> wanted_layouts;  // By site, then from the largest tile.
     double cost = 0;
+    ShardingId produced;  // Invalid if no node defines it.
+    int32_t tensor = 0;   // Twice its type, and one more if it lies on the host.
+    // Its layouts in `wanted_`, which has room for one for each of its uses.
+    int32_t first = 0;
+    int32_t count = 0;
+    int32_t saved = -1;  // In `saved_values_`.
+    bool shares_gathers = true;
+    bool switched = false;
+  };
+  // What the tries have overwritten.
+  struct SavedValue {
+    double cost;
+    ValueId value;
+    ShardingId produced;
+    int32_t count;
+  };
+  // What is asked of a choice again and again.
+  struct ChoicePrice {
+    double exchanges = -1;  // Negative until it is known.
+    double work = 0;        // Its time, or else its flops.
+    double elements = 0;
   };
 
-  // What OfMoving() last gave for a key with this hash. A search asks the same again and again.
+  // A search asks the same again and again, so the last answer for each hash is kept.
   struct RecentPrice {
-    std::array<int32_t, 4> key = {-1};
+    uint64_t what = 0;
+    uint64_t route = 0;  // Never asked for, as it goes nowhere.
     double price = 0;
   };
+  struct RecentTile {
+    uint64_t key = ~uint64_t{0};
+    double bytes = 0;
+  };
+  static constexpr int kRecentBits = 12;
+  static constexpr uint64_t kOddNumber = 0x9E3779B97F4A7C15;
+  static uint64_t Pair(int32_t a, int32_t b) {
+    return uint64_t{static_cast<uint32_t>(a)} << 32 | static_cast<uint32_t>(b);
+  }
+  static size_t PlaceInRecent(uint64_t key) {
+    return (key ^ key >> 23) * kOddNumber >> (64 - kRecentBits);
+  }
 
+  bool OnHost(ValueId value) const { return values_[value].tensor % 2 != 0; }
   double OfMoving(ValueId value, RegionId site, ShardingId from, ShardingId to) const;
-  // The position in its value's wanted layouts that the use has, or would have.
-  size_t PlaceOf(const Occurrence& use) const;
-  void AddUse(const Occurrence& occurrence);
-  void RemoveUse(const Occurrence& occurrence);
+  double MeasureTile(uint64_t key, ValueId value, ShardingId sharding) const;
+  const ChoicePrice& PriceOf(ChoiceId choice) const {
+    const bool known =
+        choice.index() < choice_prices_.size() && choice_prices_[choice].exchanges >= 0;
+    return known ? choice_prices_[choice] : AddPrice(choice);
+  }
+  const ChoicePrice& AddPrice(ChoiceId id) const;
+  int64_t Pieces(ShardingId sharding) const {
+    if (sharding.index() >= pieces_.size()) CountPieces();
+    return pieces_[sharding];
+  }
+  void CountPieces() const;
+
+  // Calls `before_changing` with each value that it is about to change.
+  template <typename Visit>
+  double Change(NodeId node, ChoiceId choice, Visit before_changing);
+  void AddUse(ValueId value, RegionId site, ShardingId sharding);
+  void MoveUse(ValueId value, RegionId site, ShardingId from, ShardingId to);
   // Returns how much the value's cost rose.
   double Update(ValueId value);
-  void AddTiles(ValueId value, timeline::QuickPeak::Sum& sum) const;
-  int64_t Pieces(ShardingId sharding) const;
+  double OfCopies(ValueId value, double cost);
 
-  LayoutGraph& graph_;
+  const LayoutGraph& graph_;
   Choices& choices_;
   Resharder& resharder_;
   TimePrices* const times_;
-  const timeline::QuickPeak quick_peak_;
-  IdVector<OccurrenceId, int32_t> operand_uses_;  // As in OpView::use(). -1 for other occurrences.
   Prices prices_;
+  Assignment now_;
   IdVector<ValueId, ValueState> values_;
-  IdVector<NodeId, ChoiceId> baseline_;
+  std::vector<WantedLayout> wanted_;
   double flops_ = 0;
   double elements_ = 0;
+  std::vector<ValueId> switched_;
+
+  std::vector<std::pair<NodeId, ChoiceId>> saved_choices_;
+  std::vector<SavedValue> saved_values_;
+  std::vector<WantedLayout> saved_wanted_;
+
+  mutable std::optional<double> total_;
   mutable IdVector<ShardingId, int64_t> pieces_;
-  mutable std::vector<RecentPrice> recent_;
+  mutable IdVector<ChoiceId, ChoicePrice> choice_prices_;
+  mutable std::vector<RecentPrice> recent_prices_;
+  mutable std::vector<RecentTile> recent_tiles_;
 };
 
 }  // namespace shardc

@@ -9,9 +9,12 @@
 #include <optional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/ops/fingerprint.h"
 #include "core/plan/baseline.h"
+#include "core/plan/running_peak.h"
 #include "tests/support/plan_text.h"
 
 namespace shardc {
@@ -35,10 +38,11 @@ Figures Compare(const std::string& text, const std::optional<hardware::Hardware>
   Choices choices(*simplified.program);
   Resharder resharder(program.tables(), context);
   Baseline baseline(program.tables(), choices, resharder);
-  LayoutGraph graph = BuildLayoutGraph(simplified, choices, baseline, /*share_gathers=*/true);
+  const LayoutGraph graph = BuildLayoutGraph(simplified, choices, baseline, /*share_gathers=*/true);
   const timeline::Timeline& timeline = plan.estimate.timeline;
   if (!hardware.has_value()) {
-    return {Costs(graph, choices, resharder, nullptr).PeakMemory(),
+    Costs costs(graph, choices, resharder, nullptr);
+    return {RunningPeak(costs, timeline::QuickPeak(*simplified.program)).Bytes(),
             static_cast<double>(timeline.peak.bytes)};
   }
   TimePrices times(*plan.machine, program.tables(), choices, resharder);
@@ -116,6 +120,56 @@ TEST(QuickPeak, StaysNearTheFullPeakOverTheCorpus) {
   ASSERT_GT(count, 60);
   EXPECT_LT(std::exp(log_sum / count), 1.15);
   EXPECT_GE(near, count * 4 / 5);
+}
+
+// Gives nodes of each program of the corpus other choices, and calls `check` after each.
+void ChangeAtRandom(absl::FunctionRef<void(Costs&, NodeId, ChoiceId, const Program&)> check) {
+  int changes = 0;
+  for (const auto& entry : std::filesystem::directory_iterator("tests/corpus")) {
+    if (entry.path().extension() != ".mlir") continue;
+    SCOPED_TRACE(entry.path());
+    Context context;
+    const std::string text = FileText(entry.path());
+    const Program program = ReadText(text, context).value();
+    const Simplified simplified =
+        Simplify(program, Propagate(program, context).value(), context).value();
+    Choices choices(*simplified.program);
+    Resharder resharder(program.tables(), context);
+    Baseline baseline(program.tables(), choices, resharder);
+    const LayoutGraph graph = BuildLayoutGraph(simplified, choices, baseline, true);
+    Costs costs(graph, choices, resharder, nullptr);
+    for (int draw = 0; draw < 20; ++draw) {
+      const NodeId node(Fingerprint(draw) % graph.nodes.size());
+      if (!costs.choice(node).valid()) continue;
+      const AxisList axes = choices[costs.choice(node)].layout.SplitAxes();
+      for (const ChoiceId choice : choices.Moving(costs.choice(node), axes)) {
+        check(costs, node, choice, *simplified.program);
+        ++changes;
+      }
+    }
+  }
+  EXPECT_GT(changes, 500);
+}
+
+TEST(RunningPeak, FollowsChangesAsIfItHadCountedAfresh) {
+  ChangeAtRandom([](Costs& costs, NodeId node, ChoiceId choice, const Program& program) {
+    const timeline::QuickPeak rules(program);
+    RunningPeak running(costs, rules);
+    running.Bytes();
+    costs.Switch(node, choice);
+    const double followed = running.Bytes();
+    EXPECT_EQ(followed, RunningPeak(costs, rules).Bytes());
+  });
+}
+
+TEST(Costs, ATryThatIsTakenBackLeavesNoTrace) {
+  ChangeAtRandom([](Costs& costs, NodeId node, ChoiceId choice, const Program&) {
+    const double before = costs.Total();
+    const double tried = costs.Try(node, choice);
+    costs.TakeBack();
+    EXPECT_EQ(costs.Switch(node, choice), tried);
+    EXPECT_NEAR(costs.Total(), before + tried, before * 1e-12);
+  });
 }
 
 TEST(TimePrices, AddUpToTheTimelineWhereNothingOverlaps) {

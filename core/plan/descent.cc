@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/btree_set.h"
+#include "absl/container/inlined_vector.h"
 #include "core/base/allowances.h"
 #include "core/base/status_macros.h"
 #include "core/ops/fingerprint.h"
@@ -33,32 +33,8 @@ constexpr int64_t kStepsPerNode = 100;
 constexpr int64_t kStepsPerChoice = 40;
 // Only for an op with very many tensors does the key of a move cost anything to speak of.
 constexpr int64_t kKeyedTensorsPerStep = 64;
-// Finding the peak takes a pass over the graph. With more nodes, that is not done for each move.
+// Finding the peak takes a pass over all times. With more nodes, that is not done for each move.
 constexpr int64_t kNodesPerUncheckedMove = 2000;
-
-// A hash of each node's surroundings, which is equal in the layers of a model.
-IdVector<NodeId, uint64_t> Surroundings(const LayoutGraph& graph) {
-  constexpr int kRadius = 6;
-  IdVector<NodeId, uint64_t> hashes;
-  for (const Node& node : graph.nodes) hashes.Add(Fingerprint(node.choice.index()));
-  for (int round = 0; round < kRadius; ++round) {
-    IdVector<NodeId, uint64_t> next = hashes;
-    for (const OccurrenceId id : graph.use_list) {
-      const Occurrence& use = graph.occurrences[id];
-      const Occurrence& definition = graph.occurrences[graph.definitions[use.value]];
-      const NodeId producer = definition.node;
-      // A fixed node may span all layers, as the one for the arguments does.
-      const auto hash = [&](const Occurrence& occurrence) {
-        return graph.nodes[occurrence.node].choice.valid() ? hashes[occurrence.node]
-                                                           : occurrence.sharding.index();
-      };
-      next[use.node] += Fingerprint(hash(definition), 0);
-      next[producer] += Fingerprint(hash(use), 1);
-    }
-    hashes = std::move(next);
-  }
-  return hashes;
-}
 
 // Whether the node is in a loop, and reads or writes a split dimension at an index that changes.
 bool WalksSplitDimension(const Costs& costs, const Node& node) {
@@ -79,10 +55,10 @@ bool WalksSplitDimension(const Costs& costs, const Node& node) {
 
 // A tensor that a loop walks can be split another way only by a copy, however large it is. So there
 // is room for one more tile of each, which is too little to gather it.
-double MostMemory(const Costs& costs) {
+double MostMemory(const Costs& costs, double baseline_peak) {
   const LayoutGraph& graph = costs.graph();
-  double most =
-      (1 + (costs.timed() ? kMemoryAllowanceForTime : kMemoryAllowance)) * costs.PeakMemory();
+  double most = (1 + (costs.timed() ? kMemoryAllowanceForTime : kMemoryAllowance)) * baseline_peak;
+  if (graph.loops.empty()) return most;
   IdVector<ValueId, char> counted(graph.definitions.size());
   for (const Node& node : graph.nodes) {
     if (!WalksSplitDimension(costs, node)) continue;
@@ -93,34 +69,21 @@ double MostMemory(const Costs& costs) {
   return most;
 }
 
-// How many devices do the same, along the axes that split nothing in the program.
-int64_t IdleDevices(const LayoutGraph& graph) {
-  const Program& program = *graph.program;
-  absl::btree_set<ShardingId> shardings;
-  for (const Occurrence& occurrence : graph.occurrences) shardings.insert(occurrence.sharding);
-  AxisList used;
-  for (const ShardingId id : shardings) {
-    const Sharding& sharding = program.tables()[id];
-    Append(used, Without(Joined(sharding.SplitAxes(), sharding.unreduced()), used));
-  }
-  for (const LayoutGraph::Scope& scope : graph.scopes) Append(used, Without(scope.manual, used));
-  return DeviceCount(program.meshes()) / GroupSize(used);
-}
-
 }  // namespace
 
-Descent::Descent(Costs& costs, Context& context)
+Descent::Descent(Costs& costs, const GraphFacts& facts, Context& context)
     : costs_(costs),
       graph_(costs.graph()),
       context_(context),
       mover_(costs),
-      surroundings_(Surroundings(graph_)),
+      peak_(costs, facts.memory_rules),
+      surroundings_(facts.surroundings),
       baseline_flops_(costs.flops()),
       most_flops_(
           std::max(baseline_flops_ * (1 + 1e-9), (1 + kFlopAllowance) * graph_.least_flops)),
-      shared_flops_(graph_.least_flops * static_cast<double>(IdleDevices(graph_))),
+      shared_flops_(graph_.least_flops * static_cast<double>(facts.idle_devices)),
       baseline_elements_(costs.elements()),
-      most_memory_(MostMemory(costs)),
+      most_memory_(MostMemory(costs, peak_.Bytes())),
       earlier_choices_(costs.choices().size()),
       most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size()) {}
 
@@ -164,7 +127,7 @@ absl::Status Descent::ShareWork() {
   for (const NodeId id : graph_.nodes.ids()) {
     const Node& node = graph_.nodes[id];
     if (!node.choice.valid() || steps() > most_steps_) continue;
-    if (node.weight * costs_.choices()[node.choice].flops > kSmallShare * costs_.flops())
+    if (node.weight * costs_.choices()[costs_.choice(id)].flops > kSmallShare * costs_.flops())
       TrySplittingFurther(id, ValueId());
     RETURN_IF_ERROR(Poll());
   }
@@ -256,14 +219,14 @@ AxisList Descent::UsableAxes(NodeId id) const {
   const MeshSpan meshes = graph_.program->meshes();
   if (meshes.empty()) return {};
   const Node& node = graph_.nodes[id];
-  const OpLayout& layout = costs_.choices()[node.choice].layout;
+  const OpLayout& layout = costs_.choices()[costs_.choice(id)].layout;
   const AxisList used = Joined(layout.SplitAxes(), layout.carried);
   const Occurrence& last = graph_.occurrences[node.occurrences[node.occurrences.size() - 1]];
   return Without(AllAxes(meshes, used.empty() ? 0 : used[0].mesh), graph_.scopes[last.site].manual);
 }
 
 absl::Status Descent::TryNode(NodeId node) {
-  TryEach(node, costs_.choices().WithoutOwnExchange(graph_.nodes[node].choice), ValueId());
+  TryEach(node, costs_.choices().WithoutOwnExchange(costs_.choice(node)), ValueId());
   if (costs_.timed()) TrySplittingFurther(node, ValueId());
   return Poll();
 }
@@ -274,7 +237,8 @@ absl::Status Descent::TryValue(ValueId value) {
   const OccurrenceId definition = graph_.definitions[value];
   const absl::Span<const WantedLayout> present =
       costs_.wanted_layouts(value).subspan(0, kSourcesTried);
-  const std::vector<WantedLayout> wanted_layouts(present.begin(), present.end());
+  const absl::InlinedVector<WantedLayout, kSourcesTried> wanted_layouts(present.begin(),
+                                                                        present.end());
   for (const WantedLayout& wanted : wanted_layouts) {
     if (costs_.OfReshard(value, wanted.site, costs_.produced(value), wanted.sharding) == 0)
       continue;
@@ -298,7 +262,7 @@ absl::Status Descent::TryValue(ValueId value) {
 // starts.
 void Descent::TryWithoutPartialSum(ValueId value) {
   const NodeId node = graph_.occurrences[graph_.definitions[value]].node;
-  const ChoiceId present = graph_.nodes[node].choice;
+  const ChoiceId present = costs_.choice(node);
   if (!present.valid() || costs_.OfValue(value) == 0) return;
   const Choice& choice = costs_.choices()[present];
   const LayoutSpace& space = costs_.choices().space(choice.space);
@@ -308,15 +272,14 @@ void Descent::TryWithoutPartialSum(ValueId value) {
 }
 
 void Descent::TrySplittingFurther(NodeId node, ValueId value) {
-  if (!graph_.nodes[node].choice.valid()) return;
+  if (!costs_.choice(node).valid()) return;
   for (const AxisRef axis : UsableAxes(node))
-    TryEach(node, costs_.choices().Adding(graph_.nodes[node].choice, axis), value);
+    TryEach(node, costs_.choices().Adding(costs_.choice(node), axis), value);
 }
 
 OccurrenceId Descent::FirstUse(ValueId value, const WantedLayout& wanted) const {
   for (const OccurrenceId id : graph_.uses(value)) {
-    if (graph_.occurrences[id].sharding == wanted.sharding &&
-        graph_.occurrences[id].site == wanted.site)
+    if (costs_.sharding(id) == wanted.sharding && graph_.occurrences[id].site == wanted.site)
       return id;
   }
   return {};
@@ -325,11 +288,11 @@ OccurrenceId Descent::FirstUse(ValueId value, const WantedLayout& wanted) const 
 bool Descent::TryAdopting(OccurrenceId id, ShardingId sharding) {
   const Occurrence& occurrence = graph_.occurrences[id];
   const Node& node = graph_.nodes[occurrence.node];
-  if (!node.choice.valid() || occurrence.sharding == sharding) return false;
-  return TryEach(
-      occurrence.node,
-      costs_.choices().Adopting(node.choice, id.index() - node.occurrences[0].index(), sharding),
-      occurrence.value);
+  if (!node.choice.valid() || costs_.sharding(id) == sharding) return false;
+  return TryEach(occurrence.node,
+                 costs_.choices().Adopting(costs_.choice(occurrence.node),
+                                           id.index() - node.occurrences[0].index(), sharding),
+                 occurrence.value);
 }
 
 // Makes the best of the moves that start with one of these choices, if it is a gain.
@@ -341,8 +304,9 @@ bool Descent::TryEach(NodeId node, const ChoiceList& choices, ValueId value) {
   for (const ChoiceId choice : choices) {
     const uint64_t key = KeyOf(node, choice);
     own_steps_ += graph_.nodes[node].occurrences.size() / kKeyedTensorsPerStep;
-    if (failures_[key] >= kTries) continue;
-    ++failures_[key];
+    int& failures = failures_[key];
+    if (failures >= kTries) continue;
+    ++failures;
     Move move = AllowedMove(node, choice, value, best.rise);
     if (move.changes.empty()) continue;
     best = std::move(move);
@@ -399,7 +363,7 @@ Descent::Move Descent::AllowedMove(NodeId node, ChoiceId choice, ValueId value, 
 
 uint64_t Descent::KeyOf(NodeId node, ChoiceId choice) const {
   uint64_t key =
-      Fingerprint(reach_, surroundings_[node], graph_.nodes[node].choice.index(), choice.index());
+      Fingerprint(reach_, surroundings_[node], costs_.choice(node).index(), choice.index());
   for (const OccurrenceId id : graph_.nodes[node].occurrences) {
     const Occurrence& occurrence = graph_.occurrences[id];
     if (!occurrence.free)
@@ -433,7 +397,7 @@ bool Descent::WorkIsAllowed() const {
 
 bool Descent::MemoryIsAllowed() {
   if (graph_.nodes.size() < kNodesPerUncheckedMove) own_steps_ += graph_.nodes.size() / 4;
-  return costs_.PeakMemory() <= most_memory_;
+  return peak_.Bytes() <= most_memory_;
 }
 
 bool Descent::ChecksEachMove() const {

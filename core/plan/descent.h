@@ -9,7 +9,9 @@
 #include "absl/status/status.h"
 #include "core/base/context.h"
 #include "core/plan/costs.h"
+#include "core/plan/graph_facts.h"
 #include "core/plan/mover.h"
+#include "core/plan/running_peak.h"
 
 namespace shardc {
 
@@ -28,8 +30,8 @@ struct Seed {
 
 class Descent {
  public:
-  // The graph has its baseline choices, from which the allowances are taken.
-  Descent(Costs& costs, Context& context);
+  // `costs` has its baseline choices, from which the allowances are taken.
+  Descent(Costs& costs, const GraphFacts& facts, Context& context);
 
   // Its work so far, and a bound at which it makes no more moves.
   int64_t steps() const;
@@ -86,7 +88,8 @@ class Descent {
   const LayoutGraph& graph_;
   Context& context_;
   Mover mover_;
-  const IdVector<NodeId, uint64_t> surroundings_;
+  RunningPeak peak_;
+  const IdVector<NodeId, uint64_t>& surroundings_;
   const double baseline_flops_;
   // Work that the baseline repeats already comes out of the allowance.
   const double most_flops_;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <utility>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "core/cost/placement.h"
 #include "core/cost/trip_count.h"
 #include "core/cost/work.h"
@@ -63,6 +63,7 @@ class LayoutGraphBuilder {
     graph_.occurrences.reserve(program_.use_count() + program_.value_ids().size());
     graph_.scopes.resize(program_.region_ids().size());
     graph_.definitions.resize(program_.value_ids().size());
+    graph_.first_use.resize(program_.value_ids().size() + 1);
     graph_.op_nodes.resize(program_.op_ids().size());
     graph_.operand_occurrences.resize(program_.use_count());
     graph_.result_occurrences.resize(program_.region_ids().size());
@@ -88,30 +89,43 @@ class LayoutGraphBuilder {
   };
 
   ShardingId Hint(ValueId value) const { return simplified_.shardings.values[value]; }
-  ShardingId Whole(ValueId value) const { return tables_.Replicated(program_.type(value).rank()); }
+  ShardingId Whole(ValueId value) const {
+    return tables_.Replicated(tables_.rank(program_.type_id(value)));
+  }
 
   // Occurrences are added first, and Close() makes a node of them.
-  OccurrenceId Use(ValueId value, RegionId region, ShardingId sharding, int32_t time) {
-    Occurrence occurrence{.value = value,
-                          .sharding = sharding,
-                          .free = simplified_.recomputed[value] != 0,
-                          .site = region,
-                          .time = time};
+  OccurrenceId Use(ValueId value, RegionId region, ShardingId sharding, int32_t time,
+                   int32_t operand_use = -1) {
+    const bool free = simplified_.recomputed[value] != 0;
+    if (!free) ++graph_.first_use[value];
+    const OccurrenceId id = graph_.occurrences.Add({.node = NodeId(graph_.nodes.size()),
+                                                    .value = value,
+                                                    .sharding = sharding,
+                                                    .free = free,
+                                                    .site = region,
+                                                    .operand_use = operand_use,
+                                                    .time = time});
+    if (region != program_.interface().main) Hoist(graph_.occurrences[id]);
+    return id;
+  }
+
+  void Hoist(Occurrence& use) const {
     // A copy made before the loop would hold on the chip what the program offloads.
-    bool hoisting = graph_.SharesGathers(value) && !placement_.OnHost(value);
-    for (; region != program_.value(value).region; region = nesting_[region].parent) {
+    bool hoisting = graph_.SharesGathers(use.value) && !placement_.OnHost(use.value);
+    const RegionId home = program_.value(use.value).region;
+    for (RegionId region = use.site; region != home; region = nesting_[region].parent) {
       const bool loop = nesting_[region].loop >= 0;
-      if (loop) occurrence.loop = nesting_[region].loop;
+      if (loop) use.loop = nesting_[region].loop;
       hoisting = hoisting && loop;
       if (!hoisting) continue;
-      occurrence.site = nesting_[region].parent;
-      occurrence.hoisted_from = program_.region(region).parent;
+      use.site = nesting_[region].parent;
+      use.hoisted_from = program_.region(region).parent;
     }
-    return graph_.occurrences.Add(occurrence);
   }
 
   void UseOperand(const OpView& op, int64_t i, ShardingId sharding, int32_t time) {
-    graph_.operand_occurrences[op.use(i)] = Use(op.operand(i), op.parent(), sharding, time);
+    graph_.operand_occurrences[op.use(i)] =
+        Use(op.operand(i), op.parent(), sharding, time, op.use(i));
   }
 
   void Yield(RegionId region, size_t i, ShardingId sharding) {
@@ -120,9 +134,11 @@ class LayoutGraphBuilder {
   }
 
   void Define(ValueId value, ShardingId sharding, int32_t time) {
-    graph_.definitions[value] = graph_.occurrences.Add({.value = value,
+    graph_.definitions[value] = graph_.occurrences.Add({.node = NodeId(graph_.nodes.size()),
+                                                        .value = value,
                                                         .sharding = sharding,
                                                         .defines = true,
+                                                        .on_host = placement_.OnHost(value),
                                                         .site = program_.value(value).region,
                                                         .time = time});
   }
@@ -134,23 +150,20 @@ class LayoutGraphBuilder {
     Node node{.occurrences = {OccurrenceId(closed_), graph_.occurrences.size() - closed_},
               .weight = scope.weight};
     closed_ = graph_.occurrences.size();
-    if (space.valid() && given_ != nullptr) {
+    if (!space.valid()) return graph_.nodes.Add(node);
+    const int32_t count = node.occurrences.size();
+    const auto occurrences = graph_.occurrences.end() - count;
+    if (given_ != nullptr) {
       node.choice = given_->choices[NodeId(graph_.nodes.size())];
-    } else if (space.valid()) {
-      absl::InlinedVector<ShardingId, 4> hints;
-      for (const OccurrenceId id : node.occurrences) {
-        hints.push_back(graph_.occurrences[id].free ? ShardingId()
-                                                    : graph_.occurrences[id].sharding);
-      }
-      node.choice = baseline_.Choose(space, hints, scope.manual);
+    } else {
+      if (std::ssize(hints_) < count) hints_.resize(count);
+      for (int32_t i = 0; i < count; ++i)
+        hints_[i] = occurrences[i].free ? ShardingId() : occurrences[i].sharding;
+      node.choice = baseline_.Choose(space, absl::MakeSpan(hints_).first(count), scope.manual);
     }
-    const NodeId id = graph_.nodes.Add(node);
-    for (int32_t i = 0; i < node.occurrences.size(); ++i) {
-      Occurrence& occurrence = graph_.occurrences[node.occurrences[i]];
-      occurrence.node = id;
-      if (space.valid()) occurrence.sharding = choices_[node.choice].shardings[i];
-    }
-    return id;
+    const absl::Span<const ShardingId> chosen = choices_[node.choice].shardings;
+    for (int32_t i = 0; i < count; ++i) occurrences[i].sharding = chosen[i];
+    return graph_.nodes.Add(node);
   }
 
   void AddOps(RegionId region) {
@@ -199,7 +212,8 @@ class LayoutGraphBuilder {
     for (int i = 0; i < op.operand_count(); ++i) UseOperand(op, i, sharding(op.operand(i)), time_);
     for (const ValueId result : op.results()) Define(result, sharding(result), time_);
     graph_.op_nodes[op.id()] = Close(op.parent(), space);
-    if (const int64_t flops = Flops(op).value; flops > 0) {
+    const int64_t flops = space.valid() ? choices_.flops(space) : Flops(op).value;
+    if (flops > 0) {
       const LayoutGraph::Scope& scope = graph_.scopes[op.parent()];
       const int64_t sharing = DeviceCount(program_.meshes()) / GroupSize(scope.manual);
       graph_.least_flops +=
@@ -288,20 +302,15 @@ class LayoutGraphBuilder {
     Close(op.parent(), SpaceId());
   }
 
-  // A counting sort of the occurrences by value.
+  // A counting sort of the uses by value. Use() has counted them.
   void ListUses() {
     IdVector<ValueId, int32_t>& first = graph_.first_use;
-    first.resize(program_.value_ids().size() + 1);
-    const auto counts = [](const Occurrence& occurrence) {
-      return !occurrence.defines && !occurrence.free;
-    };
-    for (const Occurrence& occurrence : graph_.occurrences)
-      first[occurrence.value] += counts(occurrence) ? 1 : 0;
     std::partial_sum(first.begin(), first.end(), first.begin());
     graph_.use_list.resize(*(first.end() - 1));
     for (int32_t i = graph_.occurrences.size(); i-- > 0;) {
       const Occurrence& occurrence = graph_.occurrences[OccurrenceId(i)];
-      if (counts(occurrence)) graph_.use_list[--first[occurrence.value]] = OccurrenceId(i);
+      if (!occurrence.defines && !occurrence.free)
+        graph_.use_list[--first[occurrence.value]] = OccurrenceId(i);
     }
   }
 
@@ -314,6 +323,7 @@ class LayoutGraphBuilder {
   const HostPlacement placement_;
   LayoutGraph graph_;
   IdVector<RegionId, Nesting> nesting_;
+  std::vector<ShardingId> hints_;
   int32_t closed_ = 0;  // Occurrences that belong to a node.
   int32_t time_ = 0;
 };

@@ -20,25 +20,33 @@ using OccurrenceId = Id<struct Occurrence>;
 // An op, a place where the sharding is fixed, or one *lane* of a loop, a branch or a barrier: that
 // is one of its results, with the operands and region values that are handed on to that result.
 struct Node {
-  ChoiceId choice;                    // Invalid if it is fixed.
+  ChoiceId choice;                    // From which a search starts. Invalid if it is fixed.
   IdRange<OccurrenceId> occurrences;  // What it uses, then what it defines.
   double weight = 1;                  // How often it runs.
 };
 
-// One use of a value, or its definition, with the sharding that the node has chosen for it.
+// One use of a value, or its definition, with its sharding under the node's `choice`.
 struct Occurrence {
   NodeId node;
   ValueId value;
   ShardingId sharding;
   bool defines = false;
-  bool free = false;  // The value is recomputed, so no layout of it costs anything.
+  bool free = false;     // The value is recomputed, so no layout of it costs anything.
+  bool on_host = false;  // Of a definition: the value lies in the host's memory.
   // The region where a reshard for this use goes: outside every loop that does not change the
   // value.
   RegionId site;
-  OpId hoisted_from;  // The outermost of those loops.
-  int32_t time = 0;   // In the order of execution.
+  OpId hoisted_from;         // The outermost of those loops.
+  int32_t operand_use = -1;  // As in OpView::use(), if it is an operand.
+  int32_t time = 0;          // In the order of execution.
   int32_t loop =
       -1;  // The outermost loop that holds the occurrence but not the value's definition.
+};
+
+// All that a search changes.
+struct Assignment {
+  IdVector<NodeId, ChoiceId> choices;
+  IdVector<OccurrenceId, ShardingId> shardings;  // They follow from the choices.
 };
 
 // Layouts that were chosen elsewhere, for a graph of the same program.
@@ -62,8 +70,8 @@ struct LayoutGraph {
   };
 
   absl::Span<const OccurrenceId> uses(ValueId value) const {
-    return absl::MakeConstSpan(use_list).subspan(
-        first_use[value], first_use[ValueId(value.index() + 1)] - first_use[value]);
+    return {use_list.data() + first_use[value],
+            static_cast<size_t>(first_use[ValueId(value.index() + 1)] - first_use[value])};
   }
 
   // Whether a gathered copy of the value is kept for later users, and made before a loop.

@@ -27,31 +27,28 @@ void MinCut::AddIfNoAndYes(int32_t x, int32_t y, double cost) {
 }
 
 // The source's side of the cut is no, and the sink's is yes.
-std::vector<char> MinCut::Solve() {
+void MinCut::Solve() {
   const auto count = static_cast<int32_t>(if_yes_.size());
   const int32_t source = AddVariable();
   const int32_t sink = AddVariable();
   for (int32_t x = 0; x < count; ++x) {
-    AddIfNoAndYes(source, x, if_yes_[x]);
-    AddIfNoAndYes(x, sink, -if_yes_[x]);
+    if (if_yes_[x] > 0) AddIfNoAndYes(source, x, if_yes_[x]);
+    if (if_yes_[x] < 0) AddIfNoAndYes(x, sink, -if_yes_[x]);
   }
   for (MeasureDistances(sink); distance_[source] >= 0; MeasureDistances(sink))
     PushFlows(source, sink);
-  std::vector<char> answers(count);
-  for (int32_t x = 0; x < count; ++x) answers[x] = distance_[x] >= 0 ? 1 : 0;
-  return answers;
 }
 
 void MinCut::MeasureDistances(int32_t sink) {
   distance_.assign(first_edge_.size(), -1);
   distance_[sink] = 0;
-  std::vector<int32_t> queue = {sink};
-  for (size_t i = 0; i < queue.size(); ++i) {
-    for (int32_t e = first_edge_[queue[i]]; e >= 0; e = edges_[e].next) {
+  queue_.assign(1, sink);
+  for (size_t i = 0; i < queue_.size(); ++i) {
+    for (int32_t e = first_edge_[queue_[i]]; e >= 0; e = edges_[e].next) {
       const int32_t from = edges_[e].to;
       if (edges_[e ^ 1].room <= 0 || distance_[from] >= 0) continue;
-      distance_[from] = distance_[queue[i]] + 1;
-      queue.push_back(from);
+      distance_[from] = distance_[queue_[i]] + 1;
+      queue_.push_back(from);
     }
   }
 }
@@ -59,31 +56,31 @@ void MinCut::MeasureDistances(int32_t sink) {
 // Fills shortest paths until none has room. Each path fills one edge exactly, so rounding cannot
 // keep it from ending.
 void MinCut::PushFlows(int32_t source, int32_t sink) {
-  std::vector<int32_t> untried = first_edge_;
-  std::vector<int32_t> path;
+  untried_ = first_edge_;
+  path_.clear();
   while (true) {
-    const int32_t at = path.empty() ? source : edges_[path.back()].to;
+    const int32_t at = path_.empty() ? source : edges_[path_.back()].to;
     if (at == sink) {
       double flow = kForbidden;
-      for (const int32_t e : path) flow = std::min(flow, edges_[e].room);
-      for (const int32_t e : path) {
+      for (const int32_t e : path_) flow = std::min(flow, edges_[e].room);
+      for (const int32_t e : path_) {
         edges_[e].room -= flow;
         edges_[e ^ 1].room += flow;
       }
-      path.erase(std::ranges::find_if(path, [&](int32_t e) { return edges_[e].room <= 0; }),
-                 path.end());
+      path_.erase(std::ranges::find_if(path_, [&](int32_t e) { return edges_[e].room <= 0; }),
+                  path_.end());
       continue;
     }
-    int32_t& e = untried[at];
+    int32_t& e = untried_[at];
     while (e >= 0 && (edges_[e].room <= 0 || distance_[edges_[e].to] != distance_[at] - 1))
       e = edges_[e].next;
     if (e >= 0) {
-      path.push_back(e);
-    } else if (path.empty()) {
+      path_.push_back(e);
+    } else if (path_.empty()) {
       return;
     } else {
       distance_[at] = -2;  // A dead end.
-      path.pop_back();
+      path_.pop_back();
     }
   }
 }

@@ -19,8 +19,9 @@ class MinCut {
   // `cost`, which may not, is paid if `x` is no and `y` is yes.
   void AddIfNoAndYes(int32_t x, int32_t y, double cost);
 
-  // The cheapest answers, and of those the ones with the fewest yeses.
-  std::vector<char> Solve();
+  // Finds the cheapest answers, and of those the ones with the fewest yeses.
+  void Solve();
+  bool IsYes(int32_t x) const { return distance_[x] >= 0; }
 
  private:
   struct Edge {
@@ -36,6 +37,10 @@ class MinCut {
   std::vector<int32_t> first_edge_;
   std::vector<Edge> edges_;
   std::vector<int32_t> distance_;  // To the sink, or -1 if no path has room.
+  // Kept between cuts only for their memory.
+  std::vector<int32_t> queue_;
+  std::vector<int32_t> untried_;
+  std::vector<int32_t> path_;
 };
 
 }  // namespace shardc

@@ -34,9 +34,9 @@ TEST(MinCut, FindsWhatTryingEveryAnswerFinds) {
     };
     int least = 0;
     for (int yeses = 0; yeses < 1 << kCount; ++yeses) least = std::min(least, cost(yeses));
-    const std::vector<char> answers = cut.Solve();
+    cut.Solve();
     int found = 0;
-    for (int x = 0; x < kCount; ++x) found |= answers[x] << x;
+    for (int x = 0; x < kCount; ++x) found |= (cut.IsYes(x) ? 1 : 0) << x;
     EXPECT_EQ(cost(found), least) << "trial " << trial;
   }
 }

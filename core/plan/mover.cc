@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
-
 namespace shardc {
 namespace {
 
@@ -27,92 +25,90 @@ Mover::Mover(Costs& costs)
     : costs_(costs),
       graph_(costs.graph()),
       change_of_(graph_.nodes.size(), -1),
-      cost_before_(graph_.definitions.size(), -1) {}
+      is_touched_(graph_.definitions.size()) {}
 
 std::vector<ChoiceChange> Mover::Propose(NodeId node, ChoiceId choice, ValueId value, int32_t reach,
                                          bool forced) {
   reach_ = reach;
-  least_rise_ = kNegligible * (value.valid() ? costs_.OfValue(value)
-                                             : costs_.OfNode(node, graph_.nodes[node].choice));
-  Take(node, choice);
+  const ChoiceId present = costs_.choice(node);
+  least_rise_ =
+      kNegligible * (value.valid() ? costs_.OfValue(value) : costs_.OfNode(node, present));
+  costs_.Try(node, choice);
+  Record(node, present);
   if (value.valid() && graph_.occurrences[graph_.definitions[value]].node != node) {
     for (const OccurrenceId id : graph_.nodes[node].occurrences) {
-      if (graph_.occurrences[id].value == value)
-        Spread({0, value, graph_.occurrences[id].sharding});
+      if (graph_.occurrences[id].value == value) Spread({0, value, costs_.sharding(id)});
     }
   }
   while (!frontier_.empty() && std::ssize(changes_) < reach_) {
-    const FrontierEntry entry = frontier_.top();
-    frontier_.pop();
-    if (costs_.OfValue(entry.value) - cost_before_[entry.value] > least_rise_) Spread(entry);
+    std::pop_heap(frontier_.begin(), frontier_.end());
+    const FrontierEntry entry = frontier_.back();
+    frontier_.pop_back();
+    if (costs_.RiseOf(entry.value) > least_rise_) Spread(entry);
   }
-  frontier_ = {};
-  for (const ChoiceChange& change : changes_) costs_.Switch(change.node, change.before);
-  Cut(forced);
-  for (const ValueId touched : touched_) cost_before_[touched] = -1;
-  touched_.clear();
-  return std::exchange(changes_, {});
+  frontier_.clear();
+  costs_.TakeBack();
+  return Cut(forced);
 }
 
-void Mover::Take(NodeId id, ChoiceId choice) {
-  const Node& node = graph_.nodes[id];
-  const auto& before = costs_.choices()[node.choice].shardings;
-  const auto& after = costs_.choices()[choice].shardings;
-  change_of_[id] = static_cast<int32_t>(changes_.size());
-  changes_.push_back({id, node.choice, choice});
-  absl::InlinedVector<OccurrenceId, 4> changed;
-  for (int32_t i = 0; i < node.occurrences.size(); ++i) {
-    const Occurrence& occurrence = graph_.occurrences[node.occurrences[i]];
-    if (occurrence.free || before[i] == after[i]) continue;
-    changed.push_back(node.occurrences[i]);
-    if (cost_before_[occurrence.value] >= 0) continue;
-    cost_before_[occurrence.value] = costs_.OfValue(occurrence.value);
-    touched_.push_back(occurrence.value);
-  }
-  costs_.Switch(id, choice);
-  steps_ += node.occurrences.size();
-  for (const OccurrenceId occurrence_id : changed) {
-    const Occurrence& occurrence = graph_.occurrences[occurrence_id];
-    const int64_t copies = std::ssize(costs_.wanted_layouts(occurrence.value));
+void Mover::Record(NodeId node, ChoiceId before) {
+  const IdRange<OccurrenceId> occurrences = graph_.nodes[node].occurrences;
+  change_of_[node] = static_cast<int32_t>(changes_.size());
+  changes_.push_back({node, before, costs_.choice(node)});
+  steps_ += occurrences.size();
+  const ShardingId* old = costs_.choices()[before].shardings.data();
+  for (const OccurrenceId id : occurrences) {
+    if (*old++ == costs_.sharding(id) || graph_.occurrences[id].free) continue;
+    const ValueId value = graph_.occurrences[id].value;
+    if (std::exchange(is_touched_[value], 1) == 0) touched_.push_back(value);
+    const int64_t copies = std::ssize(costs_.wanted_layouts(value));
     if (copies > kManyCopies) {
       steps_ += copies;
       reach_ = std::min(reach_, kReachAmongManyCopies);
     }
-    const double rise = costs_.OfValue(occurrence.value) - cost_before_[occurrence.value];
-    if (rise > least_rise_) frontier_.push({rise, occurrence.value, occurrence.sharding});
+    const double rise = costs_.RiseOf(value);
+    if (rise <= least_rise_) continue;
+    frontier_.push_back({rise, value, costs_.sharding(id)});
+    std::push_heap(frontier_.begin(), frontier_.end());
   }
 }
 
 // The occurrence's node takes the choice that suits `sharding` and is cheapest for now.
 void Mover::Follow(OccurrenceId occurrence, ShardingId sharding) {
-  const NodeId id = graph_.occurrences[occurrence].node;
-  const Node& node = graph_.nodes[id];
-  const ChoiceId present = node.choice;
-  if (!present.valid() || id == pinned_ || change_of_[id] >= 0 ||
-      graph_.occurrences[occurrence].sharding == sharding)
+  const NodeId node = graph_.occurrences[occurrence].node;
+  const ChoiceId present = costs_.choice(node);
+  if (!present.valid() || node == pinned_ || change_of_[node] >= 0 ||
+      costs_.sharding(occurrence) == sharding)
     return;
-  const int tensor = occurrence.index() - node.occurrences[0].index();
-  const ChoiceList candidates = costs_.choices().Adopting(present, tensor, sharding);
+  const int tensor = occurrence.index() - graph_.nodes[node].occurrences[0].index();
+  const ChoiceList& candidates = costs_.choices().Adopting(present, tensor, sharding);
   if (candidates.empty()) return;
+  const ChoiceId best =
+      candidates.size() == 1 ? candidates[0] : Cheapest(occurrence, sharding, candidates);
+  if (best != costs_.choice(node)) costs_.Try(node, best);
+  Record(node, present);
+}
+
+// A choice that needs no reshard here comes first, as any other leaves this value dear. The node
+// is left with the last one that was tried.
+ChoiceId Mover::Cheapest(OccurrenceId occurrence, ShardingId sharding,
+                         const ChoiceList& candidates) {
+  const Occurrence& at = graph_.occurrences[occurrence];
   ChoiceId best = candidates[0];
-  if (candidates.size() > 1) {
-    // A choice that needs no reshard here comes first, as any other leaves this value dear.
-    std::pair<bool, double> least = {true, std::numeric_limits<double>::infinity()};
-    double rise = 0;
-    for (const ChoiceId candidate : candidates) {
-      rise += costs_.Switch(id, candidate);
-      steps_ += node.occurrences.size();
-      const Occurrence& now = graph_.occurrences[occurrence];
-      const bool moves = now.defines
-                             ? costs_.OfReshard(now.value, now.site, now.sharding, sharding) > 0
-                             : costs_.OfReshard(now.value, now.site, sharding, now.sharding) > 0;
-      const std::pair score = {moves, rise + kExtraWorkWeight * costs_.OfExtraWork(id, candidate)};
-      if (score < least) best = candidate;
-      least = std::min(least, score);
-    }
-    costs_.Switch(id, present);
+  std::pair<bool, double> least = {true, std::numeric_limits<double>::infinity()};
+  double rise = 0;
+  for (const ChoiceId candidate : candidates) {
+    rise += costs_.Try(at.node, candidate);
+    steps_ += graph_.nodes[at.node].occurrences.size();
+    const ShardingId now = costs_.sharding(occurrence);
+    const bool moves = at.defines ? costs_.OfReshard(at.value, at.site, now, sharding) > 0
+                                  : costs_.OfReshard(at.value, at.site, sharding, now) > 0;
+    const std::pair score = {moves,
+                             rise + kExtraWorkWeight * costs_.OfExtraWork(at.node, candidate)};
+    if (score < least) best = candidate;
+    least = std::min(least, score);
   }
-  Take(id, best);
+  return best;
 }
 
 void Mover::Spread(const FrontierEntry& entry) {
@@ -126,66 +122,88 @@ void Mover::Spread(const FrontierEntry& entry) {
     ++steps_;
     const Occurrence& occurrence = graph_.occurrences[use];
     if (change_of_[occurrence.node] >= 0 ||
-        costs_.OfReshard(value, occurrence.site, produced, occurrence.sharding) == 0)
+        costs_.OfReshard(value, occurrence.site, produced, costs_.sharding(use)) == 0)
       continue;
     Follow(use, producer_moved ? produced : entry.sharding);
   }
 }
 
-void Mover::Cut(bool forced) {
+// Returns the changes to keep, and forgets the move.
+std::vector<ChoiceChange> Mover::Cut(bool forced) {
   cut_.Reset(static_cast<int32_t>(changes_.size()));
   if (forced) cut_.AddIfYes(0, -MinCut::kForbidden / 2);
   for (const auto& [node, before, after] : changes_) {
     cut_.AddIfYes(change_of_[node], costs_.OfNode(node, after) - costs_.OfNode(node, before));
   }
-  for (const ValueId value : touched_) AddCutTerms(value);
-  const std::vector<char> keep = cut_.Solve();
-  std::erase_if(changes_, [&](const ChoiceChange& change) {
-    return keep[std::exchange(change_of_[change.node], -1)] == 0;
-  });
+  for (const ValueId value : touched_) {
+    AddCutTerms(value);
+    is_touched_[value] = 0;
+  }
+  cut_.Solve();
+  std::vector<ChoiceChange> kept;
+  for (const ChoiceChange& change : changes_) {
+    if (cut_.IsYes(std::exchange(change_of_[change.node], -1))) kept.push_back(change);
+  }
+  touched_.clear();
+  changes_.clear();
+  return kept;
 }
 
-std::vector<Mover::LayoutUsers> Mover::UsersByLayout(ValueId value) {
-  std::vector<LayoutUsers> by_layout;
-  for (const WantedLayout& wanted : costs_.wanted_layouts(value)) {
-    by_layout.push_back(
-        {.site = wanted.site, .sharding = wanted.sharding, .other_uses = wanted.uses});
-  }
-  const auto users_of = [&](RegionId site, ShardingId sharding) -> LayoutUsers& {
-    const auto found = absl::c_find_if(
-        by_layout, [&](const LayoutUsers& w) { return w.site == site && w.sharding == sharding; });
-    return found != by_layout.end()
-               ? *found
-               : by_layout.emplace_back(LayoutUsers{.site = site, .sharding = sharding});
+// The sharding that the change gives an occurrence of its node.
+ShardingId Mover::After(OccurrenceId occurrence, int32_t change) const {
+  const auto [node, before, after] = changes_[change];
+  return costs_.choices()[after]
+      .shardings[occurrence.index() - graph_.nodes[node].occurrences[0].index()];
+}
+
+// Fills `users_` and `changed_uses_`.
+void Mover::ListUsers(ValueId value) {
+  users_.clear();
+  changed_uses_.clear();
+  for (const WantedLayout& wanted : costs_.wanted_layouts(value))
+    users_.push_back({.site = wanted.site, .sharding = wanted.sharding, .other_uses = wanted.uses});
+  const auto place_of = [&](RegionId site, ShardingId sharding) {
+    int32_t place = 0;
+    for (const LayoutUsers& users : users_) {
+      if (users.sharding == sharding && users.site == site) return place;
+      ++place;
+    }
+    users_.push_back({.site = site, .sharding = sharding});
+    return place;
   };
+  steps_ += std::ssize(graph_.uses(value));
   for (const OccurrenceId use : graph_.uses(value)) {
-    ++steps_;
     const Occurrence& occurrence = graph_.occurrences[use];
     const int32_t change = change_of_[occurrence.node];
     if (change < 0) continue;
-    const ShardingId after =
-        costs_.choices()[changes_[change].after]
-            .shardings[use.index() - graph_.nodes[occurrence.node].occurrences[0].index()];
-    if (after == occurrence.sharding) continue;
-    users_of(occurrence.site, after).starting.push_back(change);
-    LayoutUsers& old = users_of(occurrence.site, occurrence.sharding);
-    old.stopping.push_back(change);
-    --old.other_uses;
+    const ShardingId after = After(use, change);
+    if (after == costs_.sharding(use)) continue;
+    const int32_t to = place_of(occurrence.site, after);
+    const int32_t from = place_of(occurrence.site, costs_.sharding(use));
+    changed_uses_.push_back({change, from, to});
+    ++users_[to].starting;
+    ++users_[from].stopping;
+    --users_[from].other_uses;
   }
-  return by_layout;
 }
 
-int32_t Mover::AnyYes(absl::Span<const int32_t> changes) {
-  if (changes.size() == 1) return changes[0];
+int32_t Mover::AnyStarts(int32_t layout) {
+  if (users_[layout].starting == 1)
+    return std::ranges::find(changed_uses_, layout, &ChangedUse::to)->change;
   const int32_t any = cut_.AddVariable();
-  for (const int32_t change : changes) cut_.AddIfNoAndYes(any, change, MinCut::kForbidden);
+  for (const ChangedUse& use : changed_uses_) {
+    if (use.to == layout) cut_.AddIfNoAndYes(any, use.change, MinCut::kForbidden);
+  }
   return any;
 }
 
-int32_t Mover::AllYes(absl::Span<const int32_t> changes) {
-  if (changes.size() == 1) return changes[0];
+int32_t Mover::AllStop(int32_t layout) {
+  if (users_[layout].stopping == 1)
+    return std::ranges::find(changed_uses_, layout, &ChangedUse::from)->change;
   const int32_t all = cut_.AddVariable();
-  for (const int32_t change : changes) cut_.AddIfNoAndYes(change, all, MinCut::kForbidden);
+  for (const ChangedUse& use : changed_uses_) {
+    if (use.from == layout) cut_.AddIfNoAndYes(use.change, all, MinCut::kForbidden);
+  }
   return all;
 }
 
@@ -194,21 +212,19 @@ int32_t Mover::AllYes(absl::Span<const int32_t> changes) {
 // exact when nothing changes. So a cut never loses to the present plan by this measure.
 void Mover::AddCutTerms(ValueId value) {
   const OccurrenceId definition = graph_.definitions[value];
-  const NodeId node = graph_.occurrences[definition].node;
-  const int32_t producer = change_of_[node];
+  const int32_t producer = change_of_[graph_.occurrences[definition].node];
   const ShardingId before = costs_.produced(value);
-  const ShardingId after =
-      producer < 0 ? before
-                   : costs_.choices()[changes_[producer].after]
-                         .shardings[definition.index() - graph_.nodes[node].occurrences[0].index()];
+  const ShardingId after = producer < 0 ? before : After(definition, producer);
   if (after != before)
     cut_.AddIfYes(producer, costs_.OfHolding(value, after) - costs_.OfHolding(value, before));
-  const std::vector<LayoutUsers> by_layout = UsersByLayout(value);
-  for (const LayoutUsers& users : by_layout) {
+  ListUsers(value);
+  for (int32_t layout = 0; layout < std::ssize(users_); ++layout) {
+    const LayoutUsers& users = users_[layout];
     double kept = costs_.OfReshard(value, users.site, before, users.sharding);
-    double moved = costs_.OfReshard(value, users.site, after, users.sharding);
+    double moved =
+        after == before ? kept : costs_.OfReshard(value, users.site, after, users.sharding);
     // A copy that other uses keep alive is a source too.
-    for (const LayoutUsers& other : absl::MakeConstSpan(by_layout).subspan(0, kSourcesTried)) {
+    for (const LayoutUsers& other : absl::MakeConstSpan(users_).subspan(0, kSourcesTried)) {
       const bool stays = other.other_uses > 0 && (users.other_uses == 0 || &other < &users);
       if (!stays || other.site != users.site || !costs_.Shared(value, before, other.sharding))
         continue;
@@ -220,13 +236,13 @@ void Mover::AddCutTerms(ValueId value) {
       if (moved != kept) cut_.AddIfYes(producer, moved - kept);
       continue;
     }
-    if (!users.starting.empty()) {
-      const int32_t any = AnyYes(users.starting);
+    if (users.starting > 0) {
+      const int32_t any = AnyStarts(layout);
       cut_.AddIfYes(any, moved);
       if (kept > moved) cut_.AddIfNoAndYes(producer, any, kept - moved);
     }
-    if (!users.stopping.empty()) {
-      const int32_t all = AllYes(users.stopping);
+    if (users.stopping > 0) {
+      const int32_t all = AllStop(layout);
       cut_.AddIfYes(all, -std::min(kept, moved));
       if (moved > kept) cut_.AddIfNoAndYes(all, producer, moved - kept);
       if (moved < kept) cut_.AddIfYes(producer, moved - kept);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <queue>
 #include <tuple>
 #include <vector>
 
@@ -49,25 +48,35 @@ class Mover {
       return std::tie(a.rise, b.value, b.sharding) < std::tie(b.rise, a.value, a.sharding);
     }
   };
-  // Who wants a value in one layout: the uses that no change touches, and the changes that would
-  // start or stop wanting it, as indices into `changes_`.
+  // Who wants a value in one layout: how many uses that no change touches, and how many changes
+  // would start or stop wanting it.
   struct LayoutUsers {
     RegionId site;
     ShardingId sharding;
     int32_t other_uses = 0;
-    absl::InlinedVector<int32_t, 2> starting;
-    absl::InlinedVector<int32_t, 2> stopping;
+    int32_t starting = 0;
+    int32_t stopping = 0;
+  };
+  // A change that takes a use from one layout to another, by indices into `changes_` and `users_`.
+  struct ChangedUse {
+    int32_t change;
+    int32_t from;
+    int32_t to;
   };
 
-  void Take(NodeId node, ChoiceId choice);
+  // Records that the node has gone from the choice `before` to its present one.
+  void Record(NodeId node, ChoiceId before);
   void Follow(OccurrenceId occurrence, ShardingId sharding);
+  ChoiceId Cheapest(OccurrenceId occurrence, ShardingId sharding, const ChoiceList& candidates);
   void Spread(const FrontierEntry& entry);
-  void Cut(bool forced);
-  std::vector<LayoutUsers> UsersByLayout(ValueId value);
+  std::vector<ChoiceChange> Cut(bool forced);
+  ShardingId After(OccurrenceId occurrence, int32_t change) const;
+  void ListUsers(ValueId value);
   void AddCutTerms(ValueId value);
-  // A variable of the cut that is yes if any, or all, of these changes are kept.
-  int32_t AnyYes(absl::Span<const int32_t> changes);
-  int32_t AllYes(absl::Span<const int32_t> changes);
+  // A variable of the cut that is yes if any change is kept that starts to want this layout of
+  // `users_`, or if all are that stop.
+  int32_t AnyStarts(int32_t layout);
+  int32_t AllStop(int32_t layout);
 
   Costs& costs_;
   const LayoutGraph& graph_;
@@ -78,8 +87,10 @@ class Mover {
   std::vector<ChoiceChange> changes_;
   IdVector<NodeId, int32_t> change_of_;  // In `changes_`, or -1.
   std::vector<ValueId> touched_;
-  IdVector<ValueId, double> cost_before_;  // Negative if not touched.
-  std::priority_queue<FrontierEntry> frontier_;
+  IdVector<ValueId, char> is_touched_;
+  std::vector<FrontierEntry> frontier_;  // A heap.
+  std::vector<LayoutUsers> users_;       // Of the value whose terms are being added.
+  std::vector<ChangedUse> changed_uses_;
   MinCut cut_;
 };
 

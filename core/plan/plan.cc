@@ -1,10 +1,14 @@
 #include "core/plan/plan.h"
 
+#include <algorithm>
+#include <memory>
+#include <optional>
 #include <utility>
 
 #include "core/base/status_macros.h"
 #include "core/plan/baseline.h"
 #include "core/plan/costs.h"
+#include "core/plan/graph_facts.h"
 #include "core/plan/search.h"
 
 namespace shardc {
@@ -20,32 +24,54 @@ absl::Span<const std::pair<ValueId, ShardingId>> Plan::hoisted(OpId loop) const 
   return found->second;
 }
 
-bool Plan::can_explore() const { return ExploringSteps(graph_) > 0; }
+bool Plan::can_explore() const { return ExploringSteps(*graph_) > 0; }
 
-absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& options,
-                              Choices& choices, Resharder& resharder, Context& context) {
-  Baseline baseline(simplified.program->tables(), choices, resharder);
+bool operator==(const Plan& a, const Plan& b) {
+  return a.graph_ == b.graph_ && a.takes_shortcuts_ == b.takes_shortcuts_ &&
+         std::ranges::equal(a.chosen_.choices, b.chosen_.choices) && a.sources_ == b.sources_;
+}
+
+struct Planner::Prepared {
+  // Only a search needs them.
+  const GraphFacts& Facts() { return facts.has_value() ? *facts : facts.emplace(*graph); }
+
+  std::shared_ptr<const LayoutGraph> graph;
+  std::optional<GraphFacts> facts;
+};
+
+absl::StatusOr<Plan> Planner::Make(const PlanOptions& options, Resharder& resharder,
+                                   Context& context) {
+  const Program& program = *simplified_.program;
+  std::shared_ptr<Prepared> own;
+  std::shared_ptr<Prepared>& prepared =
+      options.given != nullptr ? own : prepared_[options.share_gathers ? 1 : 0];
+  if (prepared == nullptr) {
+    Baseline baseline(program.tables(), choices_, resharder);
+    prepared = std::make_shared<Prepared>();
+    prepared->graph = std::make_shared<const LayoutGraph>(
+        BuildLayoutGraph(simplified_, choices_, baseline, options.share_gathers, options.given));
+  }
+  const LayoutGraph& graph = *prepared->graph;
   Plan plan;
+  plan.graph_ = prepared->graph;
   // The shard dialect's reader could not take back an export that has one.
   plan.takes_shortcuts_ =
-      options.times == nullptr && simplified.program->interface().dialect != Dialect::kShard;
-  plan.graph_ =
-      BuildLayoutGraph(simplified, choices, baseline, options.share_gathers, options.given);
-  RETURN_IF_ERROR(context.Poll(plan.graph_.nodes.size()));
-  Costs costs(plan.graph_, choices, resharder, options.times);
-  const LayoutGraph* start = options.start == nullptr ? nullptr : &options.start->graph_;
+      options.times == nullptr && program.interface().dialect != Dialect::kShard;
+  RETURN_IF_ERROR(context.Poll(graph.nodes.size()));
+  Costs costs(graph, choices_, resharder, options.times);
+  const Assignment* start = options.start == nullptr ? nullptr : &options.start->chosen_;
   const double before = costs.Total();
   if (options.explore && start != nullptr) {
-    RETURN_IF_ERROR(Explore(costs, *start, context));
-  } else if (options.search) {
-    RETURN_IF_ERROR(Search(costs, options.memory_price, start, context));
+    RETURN_IF_ERROR(Explore(costs, prepared->Facts(), *start, context));
+  } else if (options.search && (before > 0 || options.memory_price > 0)) {
+    RETURN_IF_ERROR(Search(costs, prepared->Facts(), options.memory_price, start, context));
   }
   plan.saving_ = before - costs.Total();
   plan.flops_ = costs.flops();
 
-  for (const ValueId value : simplified.program->value_ids()) {
+  for (const ValueId value : program.value_ids()) {
     for (const WantedLayout& wanted : costs.wanted_layouts(value)) {
-      if (wanted.source != plan.produced(value))
+      if (wanted.source != costs.produced(value))
         plan.sources_[{value, wanted.site, wanted.sharding}] = wanted.source;
     }
   }
@@ -54,13 +80,17 @@ absl::StatusOr<Plan> MakePlan(const Simplified& simplified, const PlanOptions& o
     for (const auto& [value, kept] : options.given->kept) {
       for (const WantedLayout& wanted : costs.wanted_layouts(value))
         plan.sources_[{value, wanted.site, wanted.sharding}] = kept;
-      plan.sources_.erase(std::tuple(value, simplified.program->value(value).region, kept));
+      plan.sources_.erase(std::tuple(value, program.value(value).region, kept));
     }
   }
-  for (const Occurrence& occurrence : plan.graph_.occurrences) {
-    if (occurrence.hoisted_from.valid() && !occurrence.free)
-      plan.hoisted_[occurrence.hoisted_from].emplace_back(occurrence.value, occurrence.sharding);
+  if (!graph.loops.empty()) {
+    for (const OccurrenceId id : graph.occurrences.ids()) {
+      const Occurrence& use = graph.occurrences[id];
+      if (use.hoisted_from.valid() && !use.free)
+        plan.hoisted_[use.hoisted_from].emplace_back(use.value, costs.sharding(id));
+    }
   }
+  plan.chosen_ = std::move(costs).assignment();
   return plan;
 }
 

@@ -20,15 +20,9 @@ constexpr int64_t kStepsPerNodeToRestart = 100;
 
 using ChoiceByNode = IdVector<NodeId, ChoiceId>;
 
-ChoiceByNode ChoicesOf(const LayoutGraph& graph) {
-  ChoiceByNode choices;
-  for (const Node& node : graph.nodes) choices.Add(node.choice);
-  return choices;
-}
-
 void SwitchAll(Costs& costs, const ChoiceByNode& choices) {
   for (const NodeId id : choices.ids()) {
-    if (choices[id] != costs.graph().nodes[id].choice) costs.Switch(id, choices[id]);
+    if (choices[id] != costs.choice(id)) costs.Switch(id, choices[id]);
   }
 }
 
@@ -93,7 +87,7 @@ class Kicker {
 
   // They move one axis, or else all the axes of a factor or of the mesh.
   ChoiceList DrawChoices(NodeId node) {
-    const ChoiceId present = graph_.nodes[node].choice;
+    const ChoiceId present = costs_.choice(node);
     if (!present.valid()) return {};
     const std::vector<AxisList>& factors = costs_.choices()[present].layout.factors;
     AxisList axes = descent_.UsableAxes(node);
@@ -124,23 +118,23 @@ class Kicker {
 
 // A move keeps no change that gains nothing by itself, so a descent never splits a tensor further
 // only to make a later move possible. With a price on memory it does, and ends somewhere else. This
-// leaves the graph at the cheaper of that place and `start`.
-absl::Status Restart(Costs& costs, Descent& descent, const LayoutGraph& start) {
+// leaves the plan at the cheaper of that place and `start`.
+absl::Status Restart(Costs& costs, Descent& descent, const Assignment& start) {
   RETURN_IF_ERROR(descent.Run(kMemoryPrice, /*thorough=*/false));
   costs.SetPrices({});
   const double total = costs.Total();
-  const ChoiceByNode choices = ChoicesOf(costs.graph());
-  SwitchAll(costs, ChoicesOf(start));
+  const ChoiceByNode choices = costs.assignment().choices;
+  SwitchAll(costs, start.choices);
   if (total < costs.Total()) SwitchAll(costs, choices);
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status Search(Costs& costs, double memory_price, const LayoutGraph* start, Context& context) {
-  if (memory_price == 0 && costs.Total() == 0) return absl::OkStatus();
-  Descent descent(costs, context);
-  if (start != nullptr) SwitchAll(costs, ChoicesOf(*start));
+absl::Status Search(Costs& costs, const GraphFacts& facts, double memory_price,
+                    const Assignment* start, Context& context) {
+  Descent descent(costs, facts, context);
+  if (start != nullptr) SwitchAll(costs, start->choices);
   RETURN_IF_ERROR(descent.Run(memory_price, /*thorough=*/false));
   if (!costs.timed()) RETURN_IF_ERROR(descent.ShareWork());
   costs.SetPrices({});
@@ -153,14 +147,15 @@ int64_t ExploringSteps(const LayoutGraph& graph) {
   return std::clamp<int64_t>(50'000 - 60 * nodes, 0, 500 * nodes);
 }
 
-absl::Status Explore(Costs& costs, const LayoutGraph& start, Context& context) {
-  const int64_t steps = ExploringSteps(start);
-  Descent descent(costs, context);
+absl::Status Explore(Costs& costs, const GraphFacts& facts, const Assignment& start,
+                     Context& context) {
+  const int64_t steps = ExploringSteps(costs.graph());
+  Descent descent(costs, facts, context);
   descent.set_most_steps(steps * 2 / 5);
-  if (descent.most_steps() >= kStepsPerNodeToRestart * start.nodes.size()) {
+  if (descent.most_steps() >= kStepsPerNodeToRestart * start.choices.size()) {
     RETURN_IF_ERROR(Restart(costs, descent, start));
   } else {
-    SwitchAll(costs, ChoicesOf(start));
+    SwitchAll(costs, start.choices);
   }
   // A descent that is cut off has at least tried the dearest seeds.
   descent.set_most_steps((descent.steps() + steps) / 2);

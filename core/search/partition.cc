@@ -75,10 +75,12 @@ bool WithinAllowances(const Totals& other, const Totals& as_written, double even
 struct Form {
   Form(Simplified program, const PartitionOptions& options, Context& context)
       : simplified(std::make_shared<const Simplified>(std::move(program))),
-        choices(*simplified->program, PurposeOf(options), Pace(context)) {}
+        choices(*simplified->program, PurposeOf(options), Pace(context)),
+        planner(*simplified, choices) {}
 
   std::shared_ptr<const Simplified> simplified;
   Choices choices;
+  Planner planner;
 };
 
 class Partitioner {
@@ -138,8 +140,7 @@ class Partitioner {
   }
   absl::StatusOr<Candidate> Make(const std::shared_ptr<Form>& form, const PlanOptions& attempt,
                                  int64_t memory_limit_bytes) {
-    ASSIGN_OR_RETURN(Plan plan,
-                     MakePlan(*form->simplified, attempt, form->choices, resharder_, context_));
+    ASSIGN_OR_RETURN(Plan plan, form->planner.Make(attempt, resharder_, context_));
     return Lowered(form, attempt, std::move(plan), memory_limit_bytes);
   }
   absl::StatusOr<Candidate> Lowered(const std::shared_ptr<Form>& form, const PlanOptions& attempt,
@@ -220,9 +221,8 @@ class Partitioner {
     const bool usual = best.options.share_gathers && best.options.memory_price == 0;
     if (!usual || best.totals().bytes.value == 0 || !best.plan.can_explore())
       return absl::OkStatus();
-    ASSIGN_OR_RETURN(Plan plan,
-                     MakePlan(*best.form->simplified, {.start = &best.plan, .explore = true},
-                              best.form->choices, resharder_, context_));
+    ASSIGN_OR_RETURN(Plan plan, best.form->planner.Make({.start = &best.plan, .explore = true},
+                                                        resharder_, context_));
     if (plan.saving() < best.plan.saving() + 0.5 && plan.flops() >= best.plan.flops())
       return absl::OkStatus();
     ASSIGN_OR_RETURN(Candidate other, Lowered(best.form, best.options, std::move(plan),

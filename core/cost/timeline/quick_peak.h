@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/base/id.h"
@@ -25,6 +26,11 @@ class QuickPeak {
   class Sum {
    public:
     Sum(const QuickPeak& rules, int32_t end_time);
+    // Takes back what Hold() said of the operands of a value that had no memory of its own.
+    void ReleaseOperands(ValueId value) {
+      const auto [first, count] = rules_.OperandsBehind(value);
+      for (int32_t use = first; use < first + count; ++use) last_reads_[use] = 0;
+    }
 
     // When an operand is last read, if its op runs at `time`. A fused op reads it with its users.
     int32_t LastRead(int32_t use, int32_t time) const;
@@ -50,6 +56,11 @@ class QuickPeak {
   bool IsFused(ValueId value) const { return rules_[value].storage == Storage::kFused; }
   // Whether it is a result that has its memory from the start.
   bool IsReserved(ValueId value) const { return rules_[value].storage == Storage::kReserved; }
+  // Those that must last as long as the value does, if it has no memory: the first, as in
+  // OpView::use(), and how many.
+  std::pair<int32_t, int32_t> OperandsBehind(ValueId value) const {
+    return {rules_[value].first_use, rules_[value].use_count};
+  }
 
  private:
   enum class Storage : uint8_t {

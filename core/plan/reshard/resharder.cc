@@ -102,6 +102,29 @@ Collective Regroup(CollectiveKind kind, const Sharding& from, const Sharding& to
   return collective;
 }
 
+// The bytes of a reshard that only slices and gathers whole bytes, if it is one. Most are. A device
+// then receives just the part of its new tile that it lacks, so no other plan moves less.
+std::optional<int64_t> BytesOfSliceAndGather(const Type& type, const Sharding& from,
+                                             const Sharding& to) {
+  const int bits = type.element == ElementType::kI1 ? 8 : BitWidth(type.element);
+  if (!from.unreduced().empty() || bits % 8 != 0) return std::nullopt;
+  int64_t wanted = bits / 8;
+  int64_t held = bits / 8;
+  for (int d = 0; d < type.rank(); ++d) {
+    const bool gathers = from.dim(d).size() > to.dim(d).size();
+    const AxisSpan fine = (gathers ? from : to).dim(d);
+    const AxisSpan coarse = (gathers ? to : from).dim(d);
+    if (fine.first(coarse.size()) != coarse || type.dims[d] % GroupSize(fine) != 0)
+      return std::nullopt;
+    if (!gathers && fine.size() > coarse.size() &&
+        Conflict(fine.subspan(coarse.size()), from.SplitAxes()))
+      return std::nullopt;
+    wanted *= type.dims[d] / GroupSize(to.dim(d));
+    held *= type.dims[d] / GroupSize(fine);
+  }
+  return wanted - held;
+}
+
 Collective NoMovement(int rank) { return {.kind = kSlice, .splits = std::vector<AxisList>(rank)}; }
 
 }  // namespace
@@ -172,8 +195,12 @@ class Resharder::Impl {
   };
 
   Key MakeKey(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
-    const int32_t scope = manual.empty() ? -1 : tables_.Intern(Sharding({}, manual)).index();
-    return {global.index(), from.index(), to.index(), scope};
+    if (manual.empty()) return {global.index(), from.index(), to.index(), -1};
+    if (manual != AxisSpan(last_manual_)) {
+      last_manual_.assign(manual.begin(), manual.end());
+      last_scope_ = tables_.Intern(Sharding({}, manual));
+    }
+    return {global.index(), from.index(), to.index(), last_scope_.index()};
   }
 
   static bool HasData(const Type& type) { return type.Bytes() > 0; }
@@ -187,8 +214,13 @@ class Resharder::Impl {
   std::optional<int64_t> ConstructedBytes(TypeId global, ShardingId from, ShardingId to,
                                           AxisSpan manual) {
     const Type& type = tables_[global];
-    if (!HasData(type)) return 0;
-    if (!type.IsStatic() || OnDifferentMeshes(tables_[from], tables_[to])) return std::nullopt;
+    if (tables_.Bytes(global) == 0) return 0;
+    if (!tables_.IsStatic(global) || OnDifferentMeshes(tables_[from], tables_[to]))
+      return std::nullopt;
+    // Larger tensors may have more bits than a number holds.
+    if (tables_.Bytes(global) < kSaturated / 8) {
+      if (const auto bytes = BytesOfSliceAndGather(type, tables_[from], tables_[to])) return bytes;
+    }
     const Problem problem = MakeProblem(tables_.meshes(), type, tables_[from], tables_[to], manual);
     const Route route = Complete(problem, Route(problem, problem.source()));
     if (route.cost().over_bound) return std::nullopt;
@@ -322,6 +354,8 @@ class Resharder::Impl {
   Context& context_;
   absl::flat_hash_map<Key, Answer> answers_;
   absl::flat_hash_map<Key, std::unique_ptr<Shortcut>> shortcuts_;
+  AxisList last_manual_;  // What MakeKey() last interned, and its id.
+  ShardingId last_scope_;
   int64_t steps_ = 0;  // Of all searches so far.
   int64_t estimate_steps_left_ = kStepsForEstimates;
 };

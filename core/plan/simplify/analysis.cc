@@ -1,5 +1,6 @@
 #include "core/plan/simplify/analysis.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -32,10 +33,11 @@ bool IsIdentity(const OpView& op) {
 // A union-find over values. Ops are visited in order of id, so a loop comes after its body.
 class Merger {
  public:
-  explicit Merger(const Program& program) : program_(program) {
-    parents_.reserve(program.value_ids().size());
-    for (const ValueId value : program.value_ids()) parents_.Add(value);
-    by_fingerprint_.reserve(program.op_ids().size());
+  explicit Merger(const Program& program)
+      : program_(program),
+        parents_(program.value_ids().size()),
+        first_users_(program.value_ids().size()) {
+    for (const ValueId value : program.value_ids()) parents_[value] = value;
   }
 
   IdVector<ValueId, ValueId> Run() && {
@@ -55,6 +57,7 @@ class Merger {
 
  private:
   ValueId Find(ValueId value) {
+    if (parents_[value] == value) return value;
     ValueId root = value;
     while (parents_[root] != root) root = parents_[root];
     while (value != root) value = std::exchange(parents_[value], root);
@@ -78,30 +81,43 @@ class Merger {
   }
 
   bool Equal(const OpView& a, const OpView& b) {
+    if (a.kind() != b.kind() || a.attributes_id() != b.attributes_id() || a.parent() != b.parent())
+      return false;
     const Value& x = program_.value(a.result());
     const Value& y = program_.value(b.result());
-    return a.kind() == b.kind() && a.parent() == b.parent() && x.type == y.type &&
-           x.annotation == y.annotation && a.attributes_id() == b.attributes_id() &&
-           CombinerOf(a) == CombinerOf(b) &&
+    return x.type == y.type && x.annotation == y.annotation &&
            absl::c_equal(a.operands(), b.operands(),
-                         [&](ValueId u, ValueId v) { return Find(u) == Find(v); });
+                         [&](ValueId u, ValueId v) { return Find(u) == Find(v); }) &&
+           (a.regions().empty() || CombinerOf(a) == CombinerOf(b));
   }
 
   void MergeWithEqual(const OpView& op) {
     if (!op.regions().empty() && !CombinerOf(op)) return;
+    const OpView earlier = program_.op(FirstLike(op));
+    if (earlier.id() != op.id() && Equal(earlier, op)) parents_[op.result()] = earlier.result();
+  }
+
+  // The first op that may equal this one, which may be itself. Equal ops have the same newest
+  // operand. Most ops are the first for which a value is that, and need no place in the hash table.
+  OpId FirstLike(const OpView& op) {
+    ValueId newest;
+    for (const ValueId operand : op.operands()) newest = std::max(newest, Find(operand));
+    if (newest.valid()) {
+      OpId& first = first_users_[newest];
+      if (!first.valid()) return first = op.id();
+      if (Equal(program_.op(first), op)) return first;
+    }
     const Value& result = program_.value(op.result());
     uint64_t key =
         Fingerprint(static_cast<int>(op.kind()), op.parent().index(), result.type.index(),
                     result.annotation.index(), op.attributes_id().index());
     for (const ValueId operand : op.operands()) key = Fingerprint(key, Find(operand).index());
-    const auto [first, is_new] = by_fingerprint_.try_emplace(key, op.id());
-    if (!is_new && Equal(program_.op(first->second), op)) {
-      parents_[op.result()] = program_.op(first->second).result();
-    }
+    return by_fingerprint_.try_emplace(key, op.id()).first->second;
   }
 
   const Program& program_;
   IdVector<ValueId, ValueId> parents_;
+  IdVector<ValueId, OpId> first_users_;
   absl::flat_hash_map<uint64_t, OpId> by_fingerprint_;
 };
 
@@ -115,7 +131,8 @@ class Marker {
   void Run() {
     for (const ValueId result : program_.main().results) Need(result);
     for (const OpId id : program_.op_ids()) {
-      if (HasEffects(program_.op(id))) NeedOp(id);
+      const OpView op = program_.op(id);
+      if (!IsPure(op) && HasEffects(op)) NeedOp(id);
     }
     while (!worklist_.empty()) {
       const ValueId value = worklist_.back();
@@ -174,12 +191,6 @@ class Marker {
 };
 
 }  // namespace
-
-bool IsPure(const OpView& op) {
-  using enum Trait;
-  return op.kind() != OpKind::kCollective &&
-         !Has(op, kCommunicates | kOpaque | kEffects | kLanes | kPartitionedRegions);
-}
 
 Analysis::Analysis(const Program& program)
     : originals_(Merger(program).Run()),

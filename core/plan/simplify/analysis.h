@@ -9,7 +9,11 @@
 namespace shardc {
 
 // Whether the op may be merged with an equal one, or run where it would not have.
-bool IsPure(const OpView& op);
+inline bool IsPure(const OpView& op) {
+  using enum Trait;
+  return op.kind() != OpKind::kCollective &&
+         !Has(op, kCommunicates | kOpaque | kEffects | kLanes | kPartitionedRegions);
+}
 inline bool HasPartitionedRegions(const OpView& op) { return Has(op, Trait::kPartitionedRegions); }
 inline bool HasLanes(const OpView& op) { return Has(op, Trait::kLanes); }
 

@@ -9,12 +9,14 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "core/base/key_table.h"
 #include "core/base/status_macros.h"
 #include "core/cost/trip_count.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
 #include "core/ops/builder.h"
 #include "core/ops/callback.h"
+#include "core/ops/loops.h"
 #include "core/ops/rewrites.h"
 #include "core/ops/sliced_results.h"
 #include "core/ops/table.h"
@@ -33,6 +35,13 @@ bool IsConstraint(OpKind kind) {
          kind == OpKind::kPropagationBarrier;
 }
 
+// Whether Rewrite() or RewriteSlicedResults() could do anything with an op that has results.
+bool HasRewrite(const OpView& op) {
+  const Program& program = op.program();
+  return Info(op).rewrite != nullptr || HasSlicedRewrite(op.kind()) ||
+         program.tables().ElementCount(program.type_id(op.result())) == 0;
+}
+
 // Copies what is live, region by region.
 class Simplifier {
  public:
@@ -48,6 +57,9 @@ class Simplifier {
 
   absl::StatusOr<Simplified> Run() {
     to_->Reserve(from_.op_ids().size());
+    depths_.reserve(from_.value_ids().size());
+    originals_.reserve(from_.value_ids().size());
+    shardings_.reserve(from_.value_ids().size());
     to_->interface() = from_.interface();
     const Lanes arguments = AllOf(from_.main().arguments.size());
     ASSIGN_OR_RETURN(to_->interface().main,
@@ -95,7 +107,7 @@ class Simplifier {
       const ValueId value(depths_.size());
       depths_.Add(RecomputedDepth(value));
       originals_.Add({});
-      shardings_.Add(to_->tables().Replicated(to_->type(value).rank()));
+      shardings_.Add(to_->tables().Replicated(to_->tables().rank(to_->type_id(value))));
     }
   }
 
@@ -110,7 +122,7 @@ class Simplifier {
     }
     char depth = 0;
     for (const ValueId operand : op.operands()) {
-      const bool spread_scalar = spreads && to_->type(operand).rank() == 0;
+      const bool spread_scalar = spreads && to_->tables().rank(to_->type_id(operand)) == 0;
       if (depths_[operand] == 0 && !spread_scalar) return 0;
       depth = std::max(depth, depths_[operand]);
     }
@@ -147,30 +159,23 @@ class Simplifier {
 
   ValueId Use(ValueId value) {
     value = analysis_.Original(value);
-    if (copies_[value].valid()) return copies_[value];
+    return copies_[value].valid() ? copies_[value] : CopyBroadcast(value);
+  }
+
+  ValueId CopyBroadcast(ValueId value) {
     const OpView last = from_.op(from_.value(value).op);
-    Dims dims(last.result_type().rank());
-    absl::c_iota(dims, 0);
-    ValueId root = value;
-    while (!copies_[root].valid()) {
-      const OpView broadcast = from_.op(from_.value(root).op);
-      Dims composed;
-      for (const int64_t d : broadcast.attributes().Ints(attr::kBroadcastDimensions))
-        composed.push_back(dims[d]);
-      dims = std::move(composed);
-      root = analysis_.Original(broadcast.operand(0));
-    }
+    const ValueId root = Root(value);
     // Resharding a broadcast that adds no elements costs no more than resharding its operand, so
     // the search might leave one reshard on each copy. Its users share one instead.
-    const bool shared = last.result_type().ElementCount() == from_.type(root).ElementCount();
+    const Tables& tables = from_.tables();
+    const bool shared =
+        tables.ElementCount(from_.type_id(value)) == tables.ElementCount(from_.type_id(root));
     const std::pair key(value, b_.region());
-    if (const auto found = shared_broadcasts_.find(key); found != shared_broadcasts_.end())
-      return found->second;
-    const bool single = root == analysis_.Original(last.operand(0));
-    const AttributesId attributes =
-        single ? last.attributes_id()
-               : to_->tables().Intern(
-                     Attributes(last.attributes()).SetInts(attr::kBroadcastDimensions, dims));
+    if (shared) {
+      if (const auto found = shared_broadcasts_.find(key); found != shared_broadcasts_.end())
+        return found->second;
+    }
+    const AttributesId attributes = AttributesFromRoot(last);
     const OpId copy = to_->AddOp(b_.region(), {OpKind::kBroadcastInDim,
                                                {copies_[root]},
                                                {from_.value(value).type},
@@ -181,11 +186,35 @@ class Simplifier {
     return Describe(to_->op(copy).result(), value);
   }
 
+  // Those of one broadcast that does what this one does after all those that wait before it.
+  AttributesId AttributesFromRoot(const OpView& last) {
+    chain_.assign(1, last.attributes_id().index());
+    for (ValueId value = analysis_.Original(last.operand(0)); !copies_[value].valid();) {
+      const OpView broadcast = from_.op(from_.value(value).op);
+      chain_.push_back(broadcast.attributes_id().index());
+      value = analysis_.Original(broadcast.operand(0));
+    }
+    if (chain_.size() == 1) return last.attributes_id();
+    const auto [number, is_new] = chains_.Insert(chain_);
+    if (!is_new) return composed_[number];
+    Tables& tables = to_->tables();
+    Dims dims = DimRange(0, last.result_type().rank());
+    for (const int32_t attributes : chain_) {
+      Dims composed;
+      for (const int64_t d : tables[AttributesId(attributes)].Ints(attr::kBroadcastDimensions))
+        composed.push_back(dims[d]);
+      dims = std::move(composed);
+    }
+    return composed_.emplace_back(
+        tables.Intern(Attributes(last.attributes()).SetInts(attr::kBroadcastDimensions, dims)));
+  }
+
   bool WaitsForUsers(const OpView& op) {
     if (op.kind() != OpKind::kBroadcastInDim || from_.value(op.result()).annotation.valid())
       return false;
     const ValueId root = copies_[Root(op.operand(0))];
-    return to_->type(root).rank() > 0 && !Recomputed(root) && op.result_type().IsStatic();
+    return to_->type(root).rank() > 0 && !Recomputed(root) &&
+           from_.tables().IsStatic(from_.type_id(op.result()));
   }
 
   // The outermost region that the op can move to, out of loops that do not change its operands.
@@ -262,6 +291,11 @@ class Simplifier {
                                         "move it out of that region"));
     }
     if (WaitsForUsers(op)) return absl::OkStatus();
+    if (op.result_count() == 1 && op.regions().empty() && !HasLanes(op) &&
+        !IsConstraint(op.kind()) && !HasRewrite(op) && !copies_[op.result()].valid()) {
+      CopyOrdinary(op);
+      return absl::OkStatus();
+    }
     const Lanes kept = KeptResults(op);
     MoveTo(op);
     if (IsConstraint(op.kind())) {
@@ -273,6 +307,18 @@ class Simplifier {
     return absl::OkStatus();
   }
 
+  // What CopyOp() comes to for nearly all ops.
+  void CopyOrdinary(const OpView& op) {
+    MoveTo(op);
+    operands_.clear();
+    for (const ValueId operand : op.operands()) operands_.push_back(Use(operand));
+    const TypeId type = from_.type_id(op.result());
+    const OpId copy = to_->AddOp(
+        b_.region(), {op.kind(), operands_, {&type, 1}, op.attributes_id(), {}, op.location()});
+    copies_[op.result()] = Describe(to_->op(copy).result(), op.result());
+    KeepAnnotation(op, op.result());
+  }
+
   void MoveTo(const OpView& op) {
     b_.set_region(Home(op));
     b_.set_location(op.location());
@@ -281,6 +327,7 @@ class Simplifier {
   bool TryRewrite(const OpView& op) {
     if (op.result_count() == 0 || !IsPure(op) || open_.back().role == Role::kScalars) return false;
     if (copies_[op.result()].valid()) return true;  // An earlier op's rewrite has made it.
+    if (!HasRewrite(op)) return false;
     const auto use = [&](ValueId value) { return Use(value); };
     const auto shard = [&](ValueId copy, const Sharding& sharding) {
       return Shard(copy, to_->tables().Intern(sharding));
@@ -351,6 +398,10 @@ class Simplifier {
   Builder b_;
   IdVector<ValueId, ValueId> copies_;  // By the old program's values.
   absl::flat_hash_map<std::pair<ValueId, RegionId>, ValueId> shared_broadcasts_;
+  std::vector<int32_t> chain_;  // The attributes of a broadcast, and of those before it.
+  KeyTable chains_;
+  std::vector<AttributesId> composed_;
+  std::vector<ValueId> operands_;
   std::vector<OpenRegion> open_;
   IdVector<ValueId, ShardingId> shardings_;
   IdVector<ValueId, char> depths_;  // Of the chain that recomputes a value; 0 if none does.
@@ -362,11 +413,13 @@ class Simplifier {
 
 absl::StatusOr<Simplified> Simplify(const Program& program, const Propagation& propagation,
                                     Context& context) {
-  // The copy has the same ids.
-  Program counted = program;
-  RETURN_IF_ERROR(CountTrips(counted, context));
-  PinToDevices(counted);
-  Simplifier first(counted, propagation, context);
+  // Only loops and meshes of one device leave marks. They go on a copy, which has the same ids.
+  std::optional<Program> marked;
+  if (!LoopsOf(program).empty() || std::ranges::any_of(program.meshes(), &Mesh::maximal)) {
+    RETURN_IF_ERROR(CountTrips(marked.emplace(program), context));
+    PinToDevices(*marked);
+  }
+  Simplifier first(marked ? *marked : program, propagation, context);
   ASSIGN_OR_RETURN(Simplified simplified, first.Run());
   return first.rewrote() ? SimplifyAgain(std::move(simplified), context) : std::move(simplified);
 }

@@ -258,7 +258,9 @@ class Lister {
   ChoiceId Add(OpList& list, ChoiceId id) {
     const Choice& choice = choices_[id];
     work_ += std::ssize(choice.shardings);
-    if (list.known.insert(id).second) found_.lists[list.id].push_back({id, choice.shardings});
+    if (list.known.insert(id).second)
+      found_.lists[list.id].push_back(
+          {id, ShardingList(choice.shardings.begin(), choice.shardings.end())});
     return id;
   }
 

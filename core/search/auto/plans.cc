@@ -122,9 +122,9 @@ absl::StatusOr<FoundPtr> PlanFinder::Lowered(const Solved& solved, bool polish,
   if (for_time_) times.emplace(*machine_, program_.tables(), choices, resharder_);
   ASSIGN_OR_RETURN(
       const Plan plan,
-      MakePlan(*simplified,
-               {.search = polish, .times = times ? &*times : nullptr, .given = &unfolded.layouts},
-               choices, resharder_, context_));
+      Planner(*simplified, choices)
+          .Make({.search = polish, .times = times ? &*times : nullptr, .given = &unfolded.layouts},
+                resharder_, context_));
   ASSIGN_OR_RETURN(DeviceProgram device, Lower(*simplified, plan, choices, resharder_, context_));
   // An interrupted resharder settles for dear plans, which must not be returned.
   RETURN_IF_ERROR(context_.Poll());
