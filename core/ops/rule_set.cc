@@ -3,10 +3,9 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
-#include <vector>
 
-#include "absl/types/span.h"
 #include "core/base/key_table.h"
+#include "core/ir/op_classes.h"
 #include "core/ir/scalar.h"
 #include "core/ops/infinities.h"
 #include "core/ops/rules/rules.h"
@@ -79,27 +78,29 @@ std::optional<FactorRule> RuleFor(const OpView& op, RuleSet::Purpose purpose) {
 RuleSet::RuleSet(const Program& program, Purpose purpose) {
   std::optional<Infinities> infinities;
   if (purpose == Purpose::kPartitioning) infinities.emplace(program);
+  const OpClasses classes(program);
+  // Of the classes whose ops cannot differ in signature.
+  IdVector<OpClassId, SignatureId> of_class(classes.size());
   KeyTable known;
-  std::vector<int32_t> key;
   signatures_.resize(program.op_ids().size());
   for (const OpId id : program.op_ids()) {
+    SignatureId& shared = of_class[classes.of(id)];
     const OpView op = program.op(id);
-    constexpr size_t kMostOtherItems = 5;
-    const size_t room = kMostOtherItems + op.operand_count() + op.result_count();
-    if (key.size() < room) key.resize(room);
     const bool infinite = infinities && MultipliesAnInfinity(op, *infinities);
-    int32_t* next = key.data();
-    *next++ = 2 * static_cast<int32_t>(op.kind()) + (infinite ? 1 : 0);
+    if (shared.valid() && !infinite) {
+      signatures_[id] = shared;
+      continue;
+    }
     // What a constant holds does not matter to any stage that asks for its signature.
-    *next++ = op.kind() == OpKind::kConstant ? 0 : op.attributes_id().index();
-    *next++ = op.operand_count();
-    for (const ValueId value : op.operands()) *next++ = program.type_id(value).index();
-    for (const ValueId value : op.results()) *next++ = program.type_id(value).index();
-    if (!op.regions().empty()) *next++ = RegionsKey(op);
+    const bool constant = op.kind() == OpKind::kConstant;
     // The rule of a collective depends on where it stands.
-    if (Has(op, Trait::kCommunicates)) *next++ = op.parent().index();
-    const auto [number, is_new] = known.Insert(absl::MakeConstSpan(key.data(), next));
+    const bool placed = Has(op, Trait::kCommunicates);
+    const auto [number, is_new] =
+        known.Insert({constant ? -1 - program.type_id(op.result()).index() : classes.of(id).index(),
+                      op.regions().empty() ? 0 : RegionsKey(op), placed ? op.parent().index() : 0,
+                      infinite ? 1 : 0});
     signatures_[id] = SignatureId(number);
+    if (op.regions().empty() && !placed && !infinite) shared = SignatureId(number);
     if (!is_new) continue;
     std::optional<FactorRule> rule = RuleFor(op, purpose);
     if (rule && infinite) rule->linear.clear();

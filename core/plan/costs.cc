@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/arithmetic.h"
+#include "core/ops/fingerprint.h"
 
 namespace shardc {
 namespace {
@@ -93,6 +94,10 @@ double Costs::MeasureTile(uint64_t key, ValueId value, ShardingId sharding) cons
   return bytes;
 }
 
+double Costs::OfMemory(ValueId value, ShardingId sharding) const {
+  return OnHost(value) ? 0 : prices_.memory_byte * TileBytes(value, sharding);
+}
+
 int32_t Costs::PlaceOf(ValueId value, RegionId site, ShardingId sharding) const {
   const absl::Span<const WantedLayout> all = wanted_layouts(value);
   if (all.empty() || (all[0].site == site && all[0].sharding == sharding)) return 0;
@@ -105,8 +110,13 @@ int32_t Costs::PlaceOf(ValueId value, RegionId site, ShardingId sharding) const 
   return static_cast<int32_t>(std::ranges::partition_point(all, is_earlier) - all.begin());
 }
 
-void Costs::AddUse(ValueId value, RegionId site, ShardingId sharding) {
+inline void Costs::AddUse(ValueId value, RegionId site, ShardingId sharding) {
   ValueState& state = values_[value];
+  if (state.count == 0) {
+    wanted_[state.first] = {.site = site, .sharding = sharding, .uses = 1};
+    state.count = 1;
+    return;
+  }
   WantedLayout* const end = &wanted_[state.first] + state.count;
   WantedLayout* const place = &wanted_[state.first] + PlaceOf(value, site, sharding);
   if (place != end && place->site == site && place->sharding == sharding) {
@@ -118,7 +128,7 @@ void Costs::AddUse(ValueId value, RegionId site, ShardingId sharding) {
   ++state.count;
 }
 
-void Costs::MoveUse(ValueId value, RegionId site, ShardingId from, ShardingId to) {
+inline void Costs::MoveUse(ValueId value, RegionId site, ShardingId from, ShardingId to) {
   ValueState& state = values_[value];
   WantedLayout* const first = &wanted_[state.first];
   if (state.count == 1 && first->uses == 1) {
@@ -203,14 +213,6 @@ double Costs::OfExtraWork(NodeId id, ChoiceId choice) const {
                         prices_.element * std::max(price.elements - baseline.elements, 0.0));
 }
 
-double Costs::OfNode(NodeId id, ChoiceId choice) const {
-  const ChoicePrice& price = PriceOf(choice);
-  const double weight = graph_.nodes[id].weight;
-  if (timed()) return weight * (price.exchanges + price.work);
-  const double own = weight * (price.exchanges + prices_.any_flop * price.work);
-  return own + OfExtraWork(id, choice);
-}
-
 // A product that devices repeat counts only in the search for time. The search for bytes never
 // moves data to save work.
 double Costs::Avoidable(NodeId id) const {
@@ -225,8 +227,7 @@ double Costs::Avoidable(NodeId id) const {
 }
 
 template <typename Visit>
-double Costs::Change(NodeId node, ChoiceId choice, Visit before_changing) {
-  double rise = OfNode(node, choice) - OfNode(node, now_.choices[node]);
+double Costs::Change(NodeId node, ChoiceId choice, double rise, Visit before_changing) {
   now_.choices[node] = choice;
   const ShardingId* next = choices_[choice].shardings.data();
   for (const OccurrenceId id : graph_.nodes[node].occurrences) {
@@ -250,8 +251,13 @@ double Costs::Switch(NodeId node, ChoiceId choice) {
   const Choice& after = choices_[choice];
   flops_ += graph_.nodes[node].weight * (after.flops - before.flops);
   elements_ += graph_.nodes[node].weight * (after.elements - before.elements);
+  const auto change = static_cast<uint32_t>(Fingerprint(node.index(), choice.index()) -
+                                            Fingerprint(node.index(), now_.choices[node].index()));
+  for (const OccurrenceId id : graph_.nodes[node].occurrences)
+    values_[graph_.occurrences[id].value].fingerprint += change;
   total_.reset();
-  return Change(node, choice, [&](ValueId value) {
+  const double rise = OfNode(node, choice) - OfNode(node, now_.choices[node]);
+  return Change(node, choice, rise, [&](ValueId value) {
     if (!std::exchange(values_[value].switched, true)) switched_.push_back(value);
   });
 }
@@ -261,10 +267,10 @@ std::vector<ValueId> Costs::TakeSwitchedValues() {
   return std::exchange(switched_, {});
 }
 
-double Costs::Try(NodeId node, ChoiceId choice) {
+double Costs::TryAtRise(NodeId node, ChoiceId choice, double rise) {
   if (saved_choices_.empty() || saved_choices_.back().first != node)
     saved_choices_.emplace_back(node, now_.choices[node]);
-  return Change(node, choice, [&](ValueId value) {
+  return Change(node, choice, rise, [&](ValueId value) {
     ValueState& state = values_[value];
     if (state.saved >= 0) return;
     state.saved = static_cast<int32_t>(saved_values_.size());
@@ -273,7 +279,7 @@ double Costs::Try(NodeId node, ChoiceId choice) {
   });
 }
 
-void Costs::TakeBack() {
+std::vector<ValueId> Costs::TakeBack() {
   for (; !saved_choices_.empty(); saved_choices_.pop_back()) {
     const auto [node, choice] = saved_choices_.back();
     now_.choices[node] = choice;
@@ -281,7 +287,10 @@ void Costs::TakeBack() {
     for (const OccurrenceId id : graph_.nodes[node].occurrences) now_.shardings[id] = *next++;
   }
   auto next = saved_wanted_.begin();
+  std::vector<ValueId> changed;
+  changed.reserve(saved_values_.size() + 1);
   for (const SavedValue& saved : saved_values_) {
+    changed.push_back(saved.value);
     ValueState& state = values_[saved.value];
     state.cost = saved.cost;
     state.produced = saved.produced;
@@ -291,6 +300,7 @@ void Costs::TakeBack() {
   }
   saved_values_.clear();
   saved_wanted_.clear();
+  return changed;
 }
 
 double Costs::Total() const {

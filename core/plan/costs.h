@@ -56,6 +56,8 @@ class Costs {
   Assignment assignment() && { return std::move(now_); }
   ChoiceId choice(NodeId node) const { return now_.choices[node]; }
   ShardingId sharding(OccurrenceId occurrence) const { return now_.shardings[occurrence]; }
+  // A hash of the choices that Switch() has left to the nodes that define and use the value.
+  uint32_t fingerprint(ValueId value) const { return values_[value].fingerprint; }
 
   // Gives the node another choice, and returns how much the cost rose.
   double Switch(NodeId node, ChoiceId choice);
@@ -64,8 +66,13 @@ class Costs {
 
   // The same as Switch(), but only until TakeBack(), which costs much less than switching back.
   // Between the two, the prices must stay as they are, and flops() and elements() do.
-  double Try(NodeId node, ChoiceId choice);
-  void TakeBack();
+  double Try(NodeId node, ChoiceId choice) {
+    return TryAtRise(node, choice, OfNode(node, choice) - OfNode(node, now_.choices[node]));
+  }
+  // For a caller that has no use for the rise.
+  void TryUnpriced(NodeId node, ChoiceId choice) { TryAtRise(node, choice, 0); }
+  // Gives the values that the tries have changed.
+  std::vector<ValueId> TakeBack();
   // How much dearer the tries have made the value.
   double RiseOf(ValueId value) const {
     const ValueState& state = values_[value];
@@ -81,7 +88,13 @@ class Costs {
     return recent.key == key ? recent.bytes : MeasureTile(key, value, sharding);
   }
 
-  double OfNode(NodeId node, ChoiceId choice) const;
+  double OfNode(NodeId id, ChoiceId choice) const {
+    const ChoicePrice& price = PriceOf(choice);
+    const Node& node = graph_.nodes[id];
+    if (timed()) return node.weight * (price.exchanges + price.work);
+    const double own = node.weight * (price.exchanges + prices_.any_flop * price.work);
+    return choice == node.choice ? own : own + OfExtraWork(id, choice);
+  }
   // The part of OfNode() that pays for work beyond the baseline's.
   double OfExtraWork(NodeId node, ChoiceId choice) const;
   // The part of the node's present cost that another choice could save.
@@ -89,16 +102,17 @@ class Costs {
   double OfValue(ValueId value) const { return values_[value].cost; }
   // The part of OfValue() that pays for the memory of one copy.
   double OfHolding(ValueId value, ShardingId sharding) const {
-    if (prices_.memory_byte == 0 || OnHost(value)) return 0;
-    return prices_.memory_byte * TileBytes(value, sharding);
+    return prices_.memory_byte == 0 ? 0 : OfMemory(value, sharding);
   }
-  double OfReshard(ValueId value, RegionId site, ShardingId from, ShardingId to) const {
+  [[gnu::always_inline]] double OfReshard(ValueId value, RegionId site, ShardingId from,
+                                          ShardingId to) const {
     if (from == to) return 0;
     const uint64_t what = Pair(values_[value].tensor, site.index());
     const uint64_t route = Pair(from.index(), to.index());
     RecentPrice& recent = recent_prices_[PlaceInRecent(what * kOddNumber + route)];
-    if (recent.what != what || recent.route != route)
+    if (recent.what != what || recent.route != route) [[unlikely]] {
       recent = {what, route, OfMoving(value, site, from, to)};
+    }
     return recent.price + OfHolding(value, to);
   }
 
@@ -123,6 +137,7 @@ class Costs {
     int32_t first = 0;
     int32_t count = 0;
     int32_t saved = -1;  // In `saved_values_`.
+    uint32_t fingerprint = 0;
     bool shares_gathers = true;
     bool switched = false;
   };
@@ -161,6 +176,7 @@ class Costs {
 
   bool OnHost(ValueId value) const { return values_[value].tensor % 2 != 0; }
   double OfMoving(ValueId value, RegionId site, ShardingId from, ShardingId to) const;
+  double OfMemory(ValueId value, ShardingId sharding) const;
   double MeasureTile(uint64_t key, ValueId value, ShardingId sharding) const;
   const ChoicePrice& PriceOf(ChoiceId choice) const {
     const bool known =
@@ -174,9 +190,11 @@ class Costs {
   }
   void CountPieces() const;
 
-  // Calls `before_changing` with each value that it is about to change.
+  // Both add to `rise` how much dearer the node's values become. `before_changing` is called with
+  // each of them.
+  double TryAtRise(NodeId node, ChoiceId choice, double rise);
   template <typename Visit>
-  double Change(NodeId node, ChoiceId choice, Visit before_changing);
+  double Change(NodeId node, ChoiceId choice, double rise, Visit before_changing);
   void AddUse(ValueId value, RegionId site, ShardingId sharding);
   void MoveUse(ValueId value, RegionId site, ShardingId from, ShardingId to);
   // Returns how much the value's cost rose.

@@ -22,6 +22,8 @@ constexpr double kSmallShare = 1.0 / 256;
 // Extra work is priced so that using up an allowance (see allowances.h) costs this share of the
 // plan's total.
 constexpr double kWorkPrice = 0.02;
+// A move spreads anew once the price of work has fallen below this share of what it was.
+constexpr double kSameWorth = 15.0 / 16;
 // Less than one collective, and more than rounding errors.
 constexpr double kLeastGain = 1.0 / 128;
 
@@ -88,8 +90,7 @@ Descent::Descent(Costs& costs, const GraphFacts& facts, Context& context)
       most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size()) {}
 
 int64_t Descent::steps() const {
-  return mover_.steps() + own_steps_ +
-         kStepsPerChoice * (costs_.choices().size() - earlier_choices_);
+  return steps_ + kStepsPerChoice * (costs_.choices().size() - earlier_choices_);
 }
 
 // The first pass has a short reach, which finds most of the gain cheaply.
@@ -191,13 +192,17 @@ std::vector<ValueId> Descent::DearestValues(const Move& move) const {
 void Descent::SetPrices(double memory_price) {
   costs_.SetPrices({costs_.prices().flop, costs_.prices().element, memory_price});
   worth_ = std::min(worth_, kWorkPrice * costs_.Total());
+  if (worth_ < kSameWorth * spreads_worth_) {
+    spreads_.clear();
+    spreads_worth_ = worth_;
+  }
   costs_.SetPrices({.flop = worth_ / std::max(kFlopAllowance * baseline_flops_, 1.0),
                     .element = worth_ / std::max(kElementAllowance * baseline_elements_, 1.0),
                     .memory_byte = memory_price});
 }
 
 std::vector<Seed> Descent::Seeds() {
-  own_steps_ += graph_.nodes.size() / 8;
+  steps_ += graph_.nodes.size() / 8;
   std::vector<Seed> seeds;
   for (const ValueId value : graph_.definitions.ids()) {
     if (costs_.OfValue(value) > 0) seeds.push_back({costs_.OfValue(value), NodeId(), value});
@@ -303,7 +308,7 @@ bool Descent::TryEach(NodeId node, const ChoiceList& choices, ValueId value) {
   Move best{.rise = -kLeastGain};
   for (const ChoiceId choice : choices) {
     const uint64_t key = KeyOf(node, choice);
-    own_steps_ += graph_.nodes[node].occurrences.size() / kKeyedTensorsPerStep;
+    steps_ += graph_.nodes[node].occurrences.size() / kKeyedTensorsPerStep;
     int& failures = failures_[key];
     if (failures >= kTries) continue;
     ++failures;
@@ -326,11 +331,29 @@ bool Descent::TryEach(NodeId node, const ChoiceList& choices, ValueId value) {
 Descent::Move Descent::Propose(NodeId node, ChoiceId choice, ValueId value, const Prices& prices,
                                bool forced) {
   const Prices usual = costs_.prices();
-  if (prices.memory_byte != usual.memory_byte) own_steps_ += graph_.nodes.size();
+  if (prices.memory_byte != usual.memory_byte) steps_ += graph_.nodes.size();
+  const double markup = usual.flop > 0 ? prices.flop / usual.flop : 0;
+  const auto bits = [](double number) { return std::bit_cast<uint64_t>(number); };
+  const auto [known, is_new] = spreads_.try_emplace(Fingerprint(
+      node.index(), costs_.choice(node).index(), choice.index(), value.index(), reach_,
+      mover_.pinned().index(), bits(markup), bits(prices.memory_byte), bits(prices.any_flop)));
+  auto& [spread, state] = known->second;
   costs_.SetPrices(prices);
-  Move move{.changes = mover_.Propose(node, choice, value, reach_, forced)};
+  if (is_new || state != StateOf(spread)) {
+    spread = mover_.SpreadFrom(node, choice, value, reach_);
+    state = StateOf(spread);
+  }
+  steps_ += spread.steps;
+  Move move{.changes = mover_.Cut(spread, forced)};
   costs_.SetPrices(usual);
   return move;
+}
+
+uint64_t Descent::StateOf(const Spread& spread) const {
+  uint64_t state = 0;
+  for (const ValueId value : spread.footprint)
+    state = Fingerprint(state + costs_.fingerprint(value));
+  return state;
 }
 
 // A move whose rise is `below`, or one without changes. A cut knows prices but not allowances, so
@@ -396,7 +419,7 @@ bool Descent::WorkIsAllowed() const {
 }
 
 bool Descent::MemoryIsAllowed() {
-  if (graph_.nodes.size() < kNodesPerUncheckedMove) own_steps_ += graph_.nodes.size() / 4;
+  if (graph_.nodes.size() < kNodesPerUncheckedMove) steps_ += graph_.nodes.size() / 4;
   return peak_.Bytes() <= most_memory_;
 }
 

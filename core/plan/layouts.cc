@@ -12,13 +12,20 @@
 namespace shardc {
 namespace {
 
-void WriteAxes(AxisSpan axes, std::vector<int32_t>& key) {
-  key.push_back(static_cast<int32_t>(axes.size()));
+constexpr int32_t kEndOfList = -1;
+
+inline void WriteAxes(AxisSpan axes, std::vector<int32_t>& key) {
   for (const AxisRef axis : axes) {
     key.push_back(axis.mesh << 16 | axis.axis);
     key.push_back(axis.pre_size);
     key.push_back(axis.size);
   }
+}
+
+int64_t Pieces(const OpLayout& layout) {
+  int64_t pieces = 1;
+  for (const AxisList& axes : layout.factors) pieces *= GroupSize(axes);
+  return pieces;
 }
 
 }  // namespace
@@ -45,11 +52,13 @@ class Layouts::Collector {
     for (int32_t f = 0; f < std::ssize(layout.factors); ++f) {
       const Factor& factor = space().rule().factors[f];
       if (fixed >= 0 && space().Has(fixed, f)) continue;
-      OpLayout moved = layout;
-      Append(moved.factors[f], free);
-      const int64_t count = GroupSize(moved.factors[f]);
+      const int64_t count = GroupSize(layout.factors[f]) * GroupSize(free);
       // More devices than elements would buy nothing.
-      if (factor.size == kDynamic || count <= factor.size) AddIfFiner(std::move(moved), layout);
+      if (factor.size == kDynamic || count <= factor.size) {
+        OpLayout moved = layout;
+        Append(moved.factors[f], free);
+        AddIfFiner(std::move(moved), layout);
+      }
       if (factor.size != kDynamic && factor.size % count != 0)
         AddIfFiner(Dealt(layout, free, f, fixed), layout);
     }
@@ -58,7 +67,7 @@ class Layouts::Collector {
  private:
   void AddIfFiner(OpLayout layout, const OpLayout& than) {
     space().Legalize(layout);
-    if (GroupSize(layout.SplitAxes()) > GroupSize(than.SplitAxes())) Add(std::move(layout));
+    if (Pieces(layout) > Pieces(than)) Add(std::move(layout));
   }
 
   // The factor `first` takes as much of `axes` as divides it, and the parallel factors take the
@@ -118,14 +127,35 @@ LayoutId Layouts::Make(FamilyId family, OpLayout layout) {
   space.Legalize(layout);
   key_.assign({family.index(), static_cast<int32_t>(layout.carriers),
                static_cast<int32_t>(layout.whole_operands), layout.whole_results ? 1 : 0});
-  for (const AxisList& axes : layout.factors) WriteAxes(axes, key_);
+  for (const AxisList& axes : layout.factors) {
+    WriteAxes(axes, key_);
+    key_.push_back(kEndOfList);
+  }
   WriteAxes(layout.carried, key_);
   const auto [number, is_new] = layout_keys_.Insert(key_);
   if (!is_new) return LayoutId(number);
   auto known = std::make_unique<KnownLayout>(KnownLayout{family, std::move(layout), {}});
   for (int tensor = 0; tensor < space.tensor_count(); ++tensor)
-    known->shardings.push_back(tables_.Intern(space.ShardingOf(known->layout, tensor)));
+    known->shardings.push_back(ShardingOf(space, known->layout, tensor));
   return layouts_.Add(std::move(known));
+}
+
+// Thousands of layouts come to a hundred shardings, and to build one costs more than to find it.
+ShardingId Layouts::ShardingOf(const LayoutSpace& space, const OpLayout& layout, int tensor) {
+  if (layout.whole_operands != 0 || layout.whole_results)
+    return tables_.Intern(space.ShardingOf(layout, tensor));
+  key_.assign({static_cast<int32_t>(space.rule().combiner)});
+  for (const DimFactors& dim : space.factors_of(tensor)) {
+    for (const int32_t factor : dim) WriteAxes(layout.factors[factor], key_);
+    key_.push_back(kEndOfList);
+  }
+  const bool result = tensor >= space.operand_count();
+  if (result || Holds(space.rule().accumulators, tensor))
+    WriteAxes(space.PartialAxes(layout), key_);
+  if (result || Holds(layout.carriers, tensor)) WriteAxes(layout.carried, key_);
+  const auto [number, is_new] = sharding_keys_.Insert(key_);
+  if (is_new) shardings_.push_back(tables_.Intern(space.ShardingOf(layout, tensor)));
+  return shardings_[number];
 }
 
 LayoutId Layouts::Giving(FamilyId family, ShardingId sharding) {
@@ -195,6 +225,7 @@ void Layouts::AddAdopting(LayoutId from, int tensor, const Sharding& wanted, Col
 
   // A result that must be complete cannot have its reduced factors split.
   const AxisList unwanted = Without(space.PartialAxes(layout), wanted.unreduced());
+  if (unwanted.empty()) return;
   for (AxisList& axes : layout.factors) axes = Without(axes, unwanted);
   add(layout);
 }

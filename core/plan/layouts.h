@@ -47,6 +47,7 @@ class Layouts {
  private:
   class Collector;
 
+  ShardingId ShardingOf(const LayoutSpace& space, const OpLayout& layout, int tensor);
   void AddAdopting(LayoutId from, int tensor, const Sharding& wanted, Collector& found);
 
   Tables& tables_;
@@ -55,6 +56,8 @@ class Layouts {
   IdVector<LayoutId, std::unique_ptr<const KnownLayout>> layouts_;
   KeyTable layout_keys_;
   std::vector<int32_t> key_;
+  KeyTable sharding_keys_;
+  std::vector<ShardingId> shardings_;
   KeyTable giving_keys_;
   std::vector<LayoutId> giving_;
   KeyTable adopting_keys_;

@@ -27,28 +27,36 @@ Mover::Mover(Costs& costs)
       change_of_(graph_.nodes.size(), -1),
       is_touched_(graph_.definitions.size()) {}
 
-std::vector<ChoiceChange> Mover::Propose(NodeId node, ChoiceId choice, ValueId value, int32_t reach,
-                                         bool forced) {
+Spread Mover::SpreadFrom(NodeId node, ChoiceId choice, ValueId value, int32_t reach) {
   reach_ = reach;
+  steps_ = 0;
+  changes_.clear();
+  touched_.clear();
   const ChoiceId present = costs_.choice(node);
   least_rise_ =
       kNegligible * (value.valid() ? costs_.OfValue(value) : costs_.OfNode(node, present));
-  costs_.Try(node, choice);
+  costs_.TryUnpriced(node, choice);
   Record(node, present);
   if (value.valid() && graph_.occurrences[graph_.definitions[value]].node != node) {
     for (const OccurrenceId id : graph_.nodes[node].occurrences) {
-      if (graph_.occurrences[id].value == value) Spread({0, value, costs_.sharding(id)});
+      if (graph_.occurrences[id].value == value) SpreadOver({0, value, costs_.sharding(id)});
     }
   }
   while (!frontier_.empty() && std::ssize(changes_) < reach_) {
     std::pop_heap(frontier_.begin(), frontier_.end());
     const FrontierEntry entry = frontier_.back();
     frontier_.pop_back();
-    if (costs_.RiseOf(entry.value) > least_rise_) Spread(entry);
+    if (costs_.RiseOf(entry.value) > least_rise_) SpreadOver(entry);
   }
   frontier_.clear();
-  costs_.TakeBack();
-  return Cut(forced);
+  for (const ChoiceChange& change : changes_) change_of_[change.node] = -1;
+  for (const ValueId touched : touched_) {
+    is_touched_[touched] = 0;
+    steps_ += std::ssize(graph_.uses(touched));  // For the cut.
+  }
+  Spread spread{changes_, touched_, costs_.TakeBack(), steps_};
+  if (value.valid()) spread.footprint.push_back(value);
+  return spread;
 }
 
 void Mover::Record(NodeId node, ChoiceId before) {
@@ -85,7 +93,7 @@ void Mover::Follow(OccurrenceId occurrence, ShardingId sharding) {
   if (candidates.empty()) return;
   const ChoiceId best =
       candidates.size() == 1 ? candidates[0] : Cheapest(occurrence, sharding, candidates);
-  if (best != costs_.choice(node)) costs_.Try(node, best);
+  if (best != costs_.choice(node)) costs_.TryUnpriced(node, best);
   Record(node, present);
 }
 
@@ -111,7 +119,7 @@ ChoiceId Mover::Cheapest(OccurrenceId occurrence, ShardingId sharding,
   return best;
 }
 
-void Mover::Spread(const FrontierEntry& entry) {
+void Mover::SpreadOver(const FrontierEntry& entry) {
   const ValueId value = entry.value;
   const OccurrenceId definition = graph_.definitions[value];
   if (entry.rise > 0) Follow(definition, entry.sharding);
@@ -128,24 +136,21 @@ void Mover::Spread(const FrontierEntry& entry) {
   }
 }
 
-// Returns the changes to keep, and forgets the move.
-std::vector<ChoiceChange> Mover::Cut(bool forced) {
+std::vector<ChoiceChange> Mover::Cut(const Spread& spread, bool forced) {
+  changes_ = spread.changes;
   cut_.Reset(static_cast<int32_t>(changes_.size()));
   if (forced) cut_.AddIfYes(0, -MinCut::kForbidden / 2);
-  for (const auto& [node, before, after] : changes_) {
-    cut_.AddIfYes(change_of_[node], costs_.OfNode(node, after) - costs_.OfNode(node, before));
+  for (int32_t i = 0; i < std::ssize(changes_); ++i) {
+    const auto [node, before, after] = changes_[i];
+    change_of_[node] = i;
+    cut_.AddIfYes(i, costs_.OfNode(node, after) - costs_.OfNode(node, before));
   }
-  for (const ValueId value : touched_) {
-    AddCutTerms(value);
-    is_touched_[value] = 0;
-  }
+  for (const ValueId value : spread.touched) AddCutTerms(value);
   cut_.Solve();
   std::vector<ChoiceChange> kept;
   for (const ChoiceChange& change : changes_) {
     if (cut_.IsYes(std::exchange(change_of_[change.node], -1))) kept.push_back(change);
   }
-  touched_.clear();
-  changes_.clear();
   return kept;
 }
 
@@ -171,7 +176,6 @@ void Mover::ListUsers(ValueId value) {
     users_.push_back({.site = site, .sharding = sharding});
     return place;
   };
-  steps_ += std::ssize(graph_.uses(value));
   for (const OccurrenceId use : graph_.uses(value)) {
     const Occurrence& occurrence = graph_.occurrences[use];
     const int32_t change = change_of_[occurrence.node];
@@ -207,9 +211,9 @@ int32_t Mover::AllStop(int32_t layout) {
   return all;
 }
 
-// A copy costs `kept` if the producer keeps its choice and `moved` if it changes, and is paid for
-// while any use asks for it. Where a cut cannot express that, the term is an upper bound that is
-// exact when nothing changes. So a cut never loses to the present plan by this measure.
+// A copy is paid for while any use asks for it. Where a cut cannot express that, the term is an
+// upper bound that is exact when nothing changes. So a cut never loses to the present plan by this
+// measure.
 void Mover::AddCutTerms(ValueId value) {
   const OccurrenceId definition = graph_.definitions[value];
   const int32_t producer = change_of_[graph_.occurrences[definition].node];
@@ -217,6 +221,7 @@ void Mover::AddCutTerms(ValueId value) {
   const ShardingId after = producer < 0 ? before : After(definition, producer);
   if (after != before)
     cut_.AddIfYes(producer, costs_.OfHolding(value, after) - costs_.OfHolding(value, before));
+  if (graph_.uses(value).size() == 1) return AddTermsOfOnlyUse(value, producer, after);
   ListUsers(value);
   for (int32_t layout = 0; layout < std::ssize(users_); ++layout) {
     const LayoutUsers& users = users_[layout];
@@ -232,22 +237,45 @@ void Mover::AddCutTerms(ValueId value) {
       kept = std::min(kept, through);
       moved = std::min(moved, through);
     }
+    const Copy copy{producer, kept, moved};
     if (users.other_uses > 0) {
-      if (moved != kept) cut_.AddIfYes(producer, moved - kept);
+      AddIfItStays(copy);
       continue;
     }
-    if (users.starting > 0) {
-      const int32_t any = AnyStarts(layout);
-      cut_.AddIfYes(any, moved);
-      if (kept > moved) cut_.AddIfNoAndYes(producer, any, kept - moved);
-    }
-    if (users.stopping > 0) {
-      const int32_t all = AllStop(layout);
-      cut_.AddIfYes(all, -std::min(kept, moved));
-      if (moved > kept) cut_.AddIfNoAndYes(all, producer, moved - kept);
-      if (moved < kept) cut_.AddIfYes(producer, moved - kept);
-    }
+    if (users.starting > 0) AddIfItStarts(copy, AnyStarts(layout));
+    if (users.stopping > 0) AddIfItStops(copy, AllStop(layout));
   }
+}
+
+// The same for the commonest value, without the lists.
+void Mover::AddTermsOfOnlyUse(ValueId value, int32_t producer, ShardingId produced_after) {
+  const OccurrenceId use = graph_.uses(value)[0];
+  const Occurrence& occurrence = graph_.occurrences[use];
+  const auto copy_in = [&](ShardingId wanted) {
+    return Copy{producer, costs_.OfReshard(value, occurrence.site, costs_.produced(value), wanted),
+                costs_.OfReshard(value, occurrence.site, produced_after, wanted)};
+  };
+  const int32_t user = change_of_[occurrence.node];
+  const ShardingId before = costs_.sharding(use);
+  const ShardingId after = user < 0 ? before : After(use, user);
+  if (after == before) return AddIfItStays(copy_in(before));
+  AddIfItStops(copy_in(before), user);
+  AddIfItStarts(copy_in(after), user);
+}
+
+void Mover::AddIfItStays(const Copy& copy) {
+  if (copy.moved != copy.kept) cut_.AddIfYes(copy.producer, copy.moved - copy.kept);
+}
+
+void Mover::AddIfItStarts(const Copy& copy, int32_t any) {
+  cut_.AddIfYes(any, copy.moved);
+  if (copy.kept > copy.moved) cut_.AddIfNoAndYes(copy.producer, any, copy.kept - copy.moved);
+}
+
+void Mover::AddIfItStops(const Copy& copy, int32_t all) {
+  cut_.AddIfYes(all, -std::min(copy.kept, copy.moved));
+  if (copy.moved > copy.kept) cut_.AddIfNoAndYes(all, copy.producer, copy.moved - copy.kept);
+  if (copy.moved < copy.kept) cut_.AddIfYes(copy.producer, copy.moved - copy.kept);
 }
 
 }  // namespace shardc

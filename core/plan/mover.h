@@ -17,6 +17,15 @@ struct ChoiceChange {
   ChoiceId after;
 };
 
+// All the changes that a move has spread to.
+struct Spread {
+  std::vector<ChoiceChange> changes;
+  std::vector<ValueId> touched;  // The values whose layouts they change.
+  // It would be the same again for as long as no node on one of these values changes.
+  std::vector<ValueId> footprint;
+  int64_t steps = 0;  // The work that it took, in nodes and uses looked at.
+};
+
 // Changing one op to save a reshard usually just moves the reshard to its other values. So a move
 // has two phases. It first *spreads*: wherever a value became dearer, the ops on it follow the new
 // layout, the dearest value first. Then it *cuts*: of all those changes it keeps the subset that
@@ -25,17 +34,14 @@ class Mover {
  public:
   explicit Mover(Costs& costs);
 
-  // Proposes changes that start with `node` taking `choice`, and touch at most `reach` nodes. If
-  // `value` is valid, its other users follow `node` too. The graph is left as it was.
-  // If `forced`, the first change is kept even at a loss.
-  std::vector<ChoiceChange> Propose(NodeId node, ChoiceId choice, ValueId value, int32_t reach,
-                                    bool forced = false);
+  // Finds changes that start with `node` taking `choice`, and touch at most `reach` nodes. If
+  // `value` is valid, its other users follow `node` too. The plan is left as it was.
+  Spread SpreadFrom(NodeId node, ChoiceId choice, ValueId value, int32_t reach);
+  // The changes to keep. If `forced`, the first is kept even at a loss.
+  std::vector<ChoiceChange> Cut(const Spread& spread, bool forced);
   // No move changes this node, which may be invalid.
   void Pin(NodeId node) { pinned_ = node; }
   NodeId pinned() const { return pinned_; }
-
-  // How much work it has done, in nodes and uses looked at.
-  int64_t steps() const { return steps_; }
 
  private:
   // A value that the changes so far have made dearer by `rise`.
@@ -64,15 +70,26 @@ class Mover {
     int32_t to;
   };
 
+  // A copy of a value, with what it costs if the producer keeps its choice and if it changes.
+  struct Copy {
+    int32_t producer;  // Its change, or -1.
+    double kept;
+    double moved;
+  };
+
   // Records that the node has gone from the choice `before` to its present one.
   void Record(NodeId node, ChoiceId before);
   void Follow(OccurrenceId occurrence, ShardingId sharding);
   ChoiceId Cheapest(OccurrenceId occurrence, ShardingId sharding, const ChoiceList& candidates);
-  void Spread(const FrontierEntry& entry);
-  std::vector<ChoiceChange> Cut(bool forced);
+  void SpreadOver(const FrontierEntry& entry);
   ShardingId After(OccurrenceId occurrence, int32_t change) const;
   void ListUsers(ValueId value);
   void AddCutTerms(ValueId value);
+  void AddTermsOfOnlyUse(ValueId value, int32_t producer, ShardingId produced_after);
+  // The terms of a copy that is wanted whatever is kept, if `any` is yes, or unless `all` is.
+  void AddIfItStays(const Copy& copy);
+  void AddIfItStarts(const Copy& copy, int32_t any);
+  void AddIfItStops(const Copy& copy, int32_t all);
   // A variable of the cut that is yes if any change is kept that starts to want this layout of
   // `users_`, or if all are that stop.
   int32_t AnyStarts(int32_t layout);
@@ -84,7 +101,7 @@ class Mover {
   int32_t reach_ = 0;
   double least_rise_ = 0;
   int64_t steps_ = 0;
-  std::vector<ChoiceChange> changes_;
+  std::vector<ChoiceChange> changes_;    // Of the move at hand.
   IdVector<NodeId, int32_t> change_of_;  // In `changes_`, or -1.
   std::vector<ValueId> touched_;
   IdVector<ValueId, char> is_touched_;
