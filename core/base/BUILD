@@ -26,7 +26,7 @@ shardc_stage(
     deps = [
         "@prefix//:absl",
         "@prefix//:crypto",
-        "@prefix//:zlib",
+        "@prefix//:zlib_ng",
     ],
 )
 

@@ -1,6 +1,6 @@
 #include "core/base/decode.h"
 
-#include <zlib.h>
+#include <zlib-ng.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -49,19 +49,19 @@ size_t StatedSize(std::string_view gzip) {
 // A file may hold several members, whose contents follow one another.
 absl::StatusOr<std::string> Gunzip(std::string_view gzip, Context& context) {
   const Limits& limits = context.limits();
-  z_stream zlib{};
+  zng_stream zlib{};
   constexpr int kGzipHeader = 16;
-  if (inflateInit2(&zlib, MAX_WBITS + kGzipHeader) != Z_OK) {
+  if (zng_inflateInit2(&zlib, MAX_WBITS + kGzipHeader) != Z_OK) {
     return absl::ResourceExhaustedError("out of memory");
   }
-  const absl::Cleanup end = [&] { inflateEnd(&zlib); };
+  const absl::Cleanup end = [&] { zng_inflateEnd(&zlib); };
   // One byte past the limit shows that the text is too long.
   const size_t most = static_cast<size_t>(limits.max_request_bytes) + 1;
   std::string text;
   text.reserve(std::min(StatedSize(gzip) + 1, most));
   size_t size = 0;
   for (int result = Z_OK; result != Z_STREAM_END || gzip.starts_with(kGzipMagic);) {
-    if (result == Z_STREAM_END) inflateReset(&zlib);
+    if (result == Z_STREAM_END) zng_inflateReset(&zlib);
     constexpr size_t kPiece = 256 << 10;
     constexpr size_t kBytesPerUnit = 512;  // Of Context::Poll().
     if (size == text.capacity()) text.reserve(4 * size < most / 2 ? 4 * size : most);
@@ -69,9 +69,9 @@ absl::StatusOr<std::string> Gunzip(std::string_view gzip, Context& context) {
     const size_t given = zlib.avail_in = std::min(gzip.size(), kPiece);
     const size_t room = zlib.avail_out = text.size() - size;
     RETURN_IF_ERROR(context.Poll(static_cast<int64_t>(1 + (given + room) / kBytesPerUnit)));
-    zlib.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(gzip.data()));
-    zlib.next_out = reinterpret_cast<Bytef*>(text.data() + size);
-    result = inflate(&zlib, Z_NO_FLUSH);  // An error if it can make no progress.
+    zlib.next_in = reinterpret_cast<const uint8_t*>(gzip.data());
+    zlib.next_out = reinterpret_cast<uint8_t*>(text.data() + size);
+    result = zng_inflate(&zlib, Z_NO_FLUSH);  // An error if it can make no progress.
     gzip.remove_prefix(given - zlib.avail_in);
     size += room - zlib.avail_out;
     if (size == most) return TooLarge(limits);

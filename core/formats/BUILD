@@ -41,4 +41,5 @@ stage_tests(
         ":testdata",
         "//tests/mlir_mesh",
     ],
+    deps = ["@prefix//:zlib"],
 )

@@ -180,9 +180,17 @@ class Importer {
       : program_(program), tables_(program.tables()), context_(context) {}
 
   absl::Status ImportOps() {
+    std::array<bool, kOpKindCount> is_local{};  // Once an op of the kind has shown so.
     for (const OpId id : program_.op_ids()) {
       const OpView op = program_.op(id);
-      if (!Info(op.kind()).Has(Trait::kOpaque) && !UserTransferKind(op).has_value()) continue;
+      const auto kind = static_cast<int>(op.kind());
+      if (is_local[kind]) continue;
+      if (!Info(op.kind()).Has(Trait::kOpaque) && !UserTransferKind(op).has_value()) {
+        // A send or a receive is local if it is with the host.
+        is_local[kind] = op.kind() != OpKind::kSend && op.kind() != OpKind::kRecv;
+        continue;
+      }
+      imported_ops_.push_back(id);
       RETURN_IF_ERROR(context_.Poll());
       RETURN_IF_ERROR(At(op.place(), Import(op)));
     }
@@ -230,7 +238,7 @@ class Importer {
   // The ids of an opaque op only name its axes, so those that make no sense are dropped.
   void DropStrayIds() {
     absl::flat_hash_map<AttributesId, AttributesId> checked;
-    for (const OpId id : program_.op_ids()) {
+    for (const OpId id : imported_ops_) {
       const OpView op = program_.op(id);
       if (UserTransferKind(op) != TransferKind::kUnknown) continue;
       const auto [entry, is_new] = checked.try_emplace(op.attributes_id(), op.attributes_id());
@@ -371,6 +379,7 @@ class Importer {
   Tables& tables_;
   Context& context_;
   absl::flat_hash_map<std::pair<OpKind, AttributesId>, Imported> imported_;
+  std::vector<OpId> imported_ops_;
   int64_t listed_devices_ = 0;
   bool exchanges_ = false;
   std::array<int64_t, 4> needed_ = {1, 1, 1, 1};  // By IdScope.

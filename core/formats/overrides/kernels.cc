@@ -73,6 +73,7 @@ std::string RuleAttribute(std::string_view rule) {
 
 absl::Status ApplyKernelOverrides(absl::Span<const KernelOverride> overrides, Program& program,
                                   Context& context) {
+  if (overrides.empty()) return absl::OkStatus();
   std::vector<OpId> kernels;
   for (const OpId id : program.op_ids()) {
     if (Has(program.op(id), Trait::kOpaque)) kernels.push_back(id);

@@ -39,8 +39,7 @@ void CallMarks::Leave(const OpenCall& open, const OpView& call,
   for (const ValueId result : call.results()) composite.results.push_back(copies[result]);
 }
 
-void CallMarks::Mark(OpId id) {
-  if (scope_.attributes.empty() && scope_.composites == 0) return;
+void CallMarks::MarkInCall(OpId id) {
   const OpView op = program_.op(id);
   if (HasEffects(op) || op.kind() == OpKind::kManualComputation) ++unfit_ops_;
   if (scope_.attributes.empty() || Info(op.kind()).name.starts_with("sdy.")) return;

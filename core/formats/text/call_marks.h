@@ -36,9 +36,13 @@ class CallMarks {
   void Leave(const OpenCall& open, const OpView& call, const IdVector<ValueId, ValueId>& copies);
 
   // Takes each op that is added to the program, after those inside it.
-  void Mark(OpId id);
+  void Mark(OpId id) {
+    if (!scope_.attributes.empty() || scope_.composites > 0) MarkInCall(id);
+  }
 
  private:
+  void MarkInCall(OpId id);
+
   Program& program_;
   Scope scope_;
   int64_t numbered_calls_ = 0;

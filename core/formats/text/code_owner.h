@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 
 namespace shardc {
@@ -31,5 +32,18 @@ inline CodeOwner OwnerOf(std::string_view file) {
   if (has("site-packages") || has("dist-packages")) return CodeOwner::kInstalled;
   return has("lib/python3") || file.starts_with("<frozen ") ? CodeOwner::kPython : CodeOwner::kUser;
 }
+
+// OwnerOf(), once for each of the few files that all locations name.
+class CodeOwners {
+ public:
+  CodeOwner Of(std::string_view file) {
+    const auto [entry, is_new] = known_.try_emplace(file);
+    if (is_new) entry->second = OwnerOf(file);
+    return entry->second;
+  }
+
+ private:
+  absl::flat_hash_map<std::string_view, CodeOwner> known_;
+};
 
 }  // namespace shardc

@@ -22,6 +22,7 @@ namespace {
 
 // Of a Pace. It stands for what readers do with the token, too.
 constexpr int64_t kStepsPerToken = 4;
+constexpr ptrdiff_t kBlanksPerStep = 32;
 
 enum class CharClass : uint8_t { kOther, kWord, kOpen, kClose, kQuote, kDash, kSlash, kStop };
 
@@ -60,8 +61,7 @@ Cursor::Cursor(std::string_view text)
 
 Cursor::Cursor(std::string_view text, Context& context) : Cursor(text) { pace_ = Pace(context); }
 
-bool Cursor::Go(int64_t steps) {
-  if (pace_.Go(steps)) return true;
+bool Cursor::Stop() {
   if (ok()) status_ = pace_.status();
   next_ = end_;
   return false;
@@ -90,7 +90,7 @@ bool Cursor::InText(const char* where) const {
   return !std::less()(where, text_.data()) && !std::less()(text_.data() + text_.size(), where);
 }
 
-Location Cursor::LocationOf(const char* where) {
+const char* Cursor::CountLinesTo(const char* where) {
   if (!InText(where)) where = decoded_string_;
   if (where < line_start_) {
     counted_ = line_start_ = text_.data();
@@ -105,13 +105,16 @@ Location Cursor::LocationOf(const char* where) {
       ++line_;
     }
   }
-  return {.line = line_, .column = static_cast<int32_t>(where - line_start_ + 1)};
+  return where;
 }
 
 void Cursor::SkipBlanks() {
   while (next_ != end_ && Go()) {
     if (absl::ascii_isspace(*next_)) {
-      ++next_;
+      const char* const last = next_ + std::min(end_ - next_, kBlanksPerStep);
+      const char* at = next_ + 1;
+      while (at != last && *at == ' ') ++at;
+      next_ = at;
     } else if (std::string_view(next_, end_).starts_with("//")) {
       next_ = EndOfComment(next_);
     } else {
@@ -135,13 +138,7 @@ const char* Cursor::EndOfString(const char* quote) {
   return end_;
 }
 
-bool Cursor::ConsumeWord(std::string_view word) {
-  if (!LooksAt(word)) return false;
-  const char* after = next_ + word.size();
-  if (after != end_ && IsWordChar(*after)) return false;
-  next_ = after;
-  return true;
-}
+bool Cursor::ContinuesWord(const char* where) const { return where != end_ && IsWordChar(*where); }
 
 void Cursor::Expect(std::string_view text) {
   if (!Consume(text)) Expected(Quoted(text));
@@ -158,7 +155,7 @@ std::string_view Cursor::Name(char sigil) {
   Go(kStepsPerToken);
   const char* start = Here();
   if (Consume(sigil)) {
-    next_ = std::find_if_not(next_, end_, [](char c) { return IsWordChar(c) || c == '-'; });
+    next_ = std::find_if_not(next_, end_, [](char c) { return IsNameChar(c); });
     if (next_ > start + 1) return {start, next_};
     next_ = start;
   }
@@ -196,6 +193,14 @@ int64_t Cursor::Integer() {
   return value;
 }
 
+std::string_view Cursor::PeekThrough(char last) {
+  constexpr size_t kFarthest = 256;
+  Go(kStepsPerToken);
+  const std::string_view near = Rest().substr(0, kFarthest);
+  const size_t at = near.find(last);
+  return near.substr(0, at == std::string_view::npos ? 0 : at + 1);
+}
+
 std::string_view Cursor::SkipUntil(std::string_view stops) {
   const char* start = Here();
   // The last run of comments, which is left off if nothing follows it.
@@ -207,21 +212,19 @@ std::string_view Cursor::SkipUntil(std::string_view stops) {
   };
   const char* at = start;
   for (int64_t depth = 0; at != end_;) {
+    at = std::find_if(at, end_, [](char c) { return Classify(c) > CharClass::kWord; });
+    if (at == end_) break;
+    if (!Go()) return {};
     const CharClass kind = Classify(*at);
-    if (kind <= CharClass::kWord) {
-      ++at;
-    } else if (!Go()) {
-      return {};
-    } else if (depth == 0 && (kind == CharClass::kClose || IsOneOf(*at, stops))) {
-      break;
-    } else if (kind == CharClass::kQuote) {
+    if (depth == 0 && (kind == CharClass::kClose || IsOneOf(*at, stops))) break;
+    if (kind == CharClass::kQuote) {
       at = EndOfString(at);
-    } else if (std::string_view(at, end_).starts_with("//")) {
+    } else if (kind == CharClass::kSlash && std::string_view(at, end_).starts_with("//")) {
       comments_start = trimmed(at);
       at = comments_end = EndOfComment(at);
     } else {
       depth += (kind == CharClass::kOpen ? 1 : 0) - (kind == CharClass::kClose ? 1 : 0);
-      at += std::string_view(at, end_).starts_with("->") ? 2 : 1;
+      at += kind == CharClass::kDash && std::string_view(at, end_).starts_with("->") ? 2 : 1;
     }
   }
   next_ = at;

@@ -1,6 +1,7 @@
 // The characters of MLIR text, read once and never copied.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -8,11 +9,17 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/strings/ascii.h"
 #include "core/base/context.h"
 #include "core/base/pace.h"
 #include "core/ir/program.h"
 
 namespace shardc {
+
+// Whether a name such as `%a-1` goes on with `c`.
+inline bool IsNameChar(char c) {
+  return absl::ascii_isalnum(c) || c == '_' || c == '$' || c == '.' || c == '-';
+}
 
 // A position in the text. Every method first skips white space and comments.
 //
@@ -26,6 +33,7 @@ class Cursor {
   // For a short text, or a quick look.
   explicit Cursor(std::string_view text);
 
+  size_t text_size() const { return text_.size(); }
   bool ok() const { return status_.ok(); }
   const absl::Status& status() const { return status_; }
   // Records an error at a position in the text. Does nothing if `status` is OK.
@@ -35,16 +43,20 @@ class Cursor {
   // For work on a part of the text that does not go through the cursor.
   Pace& pace() { return pace_; }
   // Cheap as long as the positions asked for do not go backwards.
-  Location LocationOf(const char* where);
+  Location LocationOf(const char* where) {
+    if (where != counted_) where = CountLinesTo(where);
+    return {.line = line_, .column = static_cast<int32_t>(where - line_start_ + 1)};
+  }
 
   const char* Here() {
     if (next_ != end_ && *next_ == ' ') ++next_;
     if (next_ != end_ && (*next_ <= ' ' || *next_ == '/')) SkipBlanks();
     return next_;
   }
+  std::string_view Rest() { return {Here(), end_}; }
   bool AtEnd() { return Here() == end_; }
   char Peek() { return AtEnd() ? '\0' : *next_; }
-  bool LooksAt(std::string_view text) { return std::string_view(Here(), end_).starts_with(text); }
+  bool LooksAt(std::string_view text) { return Rest().starts_with(text); }
   bool Consume(char c) {
     if (AtEnd() || *next_ != c) return false;
     ++next_;
@@ -56,7 +68,11 @@ class Cursor {
     return true;
   }
   // Only if the word ends there.
-  bool ConsumeWord(std::string_view word);
+  bool ConsumeWord(std::string_view word) {
+    if (!LooksAt(word) || ContinuesWord(next_ + word.size())) return false;
+    next_ += word.size();
+    return true;
+  }
   void Expect(char c) {
     if (!Consume(c)) Expect(std::string_view(&c, 1));
   }
@@ -72,6 +88,10 @@ class Cursor {
   std::string_view Symbol();
   int64_t Integer();
 
+  // The text ahead, up to and including the first `last`, or nothing if that is far off. It is not
+  // consumed. A reader can look it up among the spellings it knows, and save matching its brackets.
+  std::string_view PeekThrough(char last);
+
   // Passes over text up to the first of `stops` that is outside brackets and strings, or else up to
   // a closing bracket that it did not open. Stops can be opening brackets, a newline and `,:%`.
   std::string_view SkipUntil(std::string_view stops);
@@ -79,6 +99,20 @@ class Cursor {
   std::string_view SkipGroup();
   // Passes over one word, string, bracketed group or other character.
   void SkipToken();
+  // Each passes over a part of Rest(): one that holds no newline, or one whose only newline is at
+  // `line_end`.
+  void SkipInLine(const char* to) {
+    if (counted_ == next_) counted_ = to;
+    next_ = to;
+  }
+  void SkipToNextLine(const char* line_end, const char* to) {
+    if (counted_ == next_) {
+      counted_ = to;
+      line_start_ = line_end + 1;
+      ++line_;
+    }
+    next_ = to;
+  }
   void SkipToEnd() { next_ = end_; }
 
   // Reads `open item, item close`, with any number of items.
@@ -106,8 +140,12 @@ class Cursor {
 
  private:
   // Counts steps of a Pace, and fails if the request is interrupted.
-  bool Go(int64_t steps = 1);
+  bool Go(int64_t steps = 1) { return pace_.Go(steps) || Stop(); }
+  bool Stop();
   bool InText(const char* where) const;
+  // Gives `where`, or what stands in for it.
+  const char* CountLinesTo(const char* where);
+  bool ContinuesWord(const char* where) const;
   void SkipBlanks();
   void ReadResources();
   // Gives `meaning`, unless short names have stood for unreasonably much text.

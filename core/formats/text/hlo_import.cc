@@ -204,6 +204,9 @@ void DealHloSharding(std::string_view quoted, absl::Span<Port> ports, Tables& ta
 
 absl::StatusOr<Program> ImportHloShardings(Program program, int64_t device_count,
                                            Context& context) {
+  const Tables& tables = program.tables();
+  const auto has_sharding = [&](AttributesId id) { return tables[id].Has(kHloSharding); };
+  if (std::ranges::none_of(tables.attributes_ids(), has_sharding)) return program;
   Annotator annotator(program, context);
   RETURN_IF_ERROR(annotator.ReadAll());
   if (!annotator.found_any()) return program;

@@ -34,11 +34,30 @@ struct Extent {
   }
 };
 
+// Tells the ops that hold or call other ops from the many that do not.
+class Nesting {
+ public:
+  explicit Nesting(const Tables& tables) {
+    for (const AttributesId id : tables.attributes_ids())
+      lists_functions_.Add(tables[id].Has(kCalledComputations) ? 1 : 0);
+  }
+
+  bool IsLeaf(const OpView& op) const {
+    return op.regions().empty() && op.kind() != OpKind::kCall &&
+           lists_functions_[op.attributes_id()] == 0;
+  }
+
+ private:
+  IdVector<AttributesId, char> lists_functions_;
+};
+
 // Checks the calls that can be reached, and measures each function once.
 class CallChecker {
  public:
-  CallChecker(const Program& program, absl::Span<const Function> functions, Context& context)
+  CallChecker(const Program& program, absl::Span<const Function> functions, const Nesting& nesting,
+              Context& context)
       : program_(program),
+        nesting_(nesting),
         functions_(functions),
         context_(context),
         entered_(functions.size()),
@@ -62,6 +81,16 @@ class CallChecker {
   absl::Status MeasureOp(const OpView& op, int64_t depth, Extent& extent) {
     extent.ops += 1;
     extent.values += op.operand_count() + op.result_count();
+    if (!nesting_.IsLeaf(op)) RETURN_IF_ERROR(MeasureInside(op, depth, extent));
+    const Limits& limits = context_.limits();
+    if (depth + extent.depth > limits.max_nesting) return NestedTooDeeply(limits);
+    if (extent.ops > limits.max_ops || extent.values / kValuesPerOp > limits.max_ops) {
+      return TooManyOps(limits);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status MeasureInside(const OpView& op, int64_t depth, Extent& extent) {
     for (const RegionId region : op.regions()) {
       ASSIGN_OR_RETURN(const Extent inner, MeasureRegion(region, depth + 1));
       extent.Include(inner);
@@ -72,11 +101,6 @@ class CallChecker {
       ASSIGN_OR_RETURN(const Extent inner, MeasureFunction(index, depth + 1));
       extent.Include(inner);
       if (is_call) RETURN_IF_ERROR(CheckCall(op, functions_[index]));
-    }
-    const Limits& limits = context_.limits();
-    if (depth + extent.depth > limits.max_nesting) return NestedTooDeeply(limits);
-    if (extent.ops > limits.max_ops || extent.values / kValuesPerOp > limits.max_ops) {
-      return TooManyOps(limits);
     }
     return absl::OkStatus();
   }
@@ -128,6 +152,7 @@ class CallChecker {
   }
 
   const Program& program_;
+  const Nesting& nesting_;
   absl::Span<const Function> functions_;
   Context& context_;
   std::vector<bool> entered_;
@@ -137,8 +162,10 @@ class CallChecker {
 // No function is ever inside itself, so one map from old values to new serves all its copies.
 class Copier {
  public:
-  Copier(const Program& from, absl::Span<const Function> functions, Program& to, Context& context)
+  Copier(const Program& from, absl::Span<const Function> functions, const Nesting& nesting,
+         Program& to, Context& context)
       : from_(from),
+        nesting_(nesting),
         functions_(functions),
         to_(to),
         context_(context),
@@ -152,6 +179,7 @@ class Copier {
     for (const ValueId argument : region.arguments) {
       Adopt(argument, to_.AddArgument(copy, from_.value(argument).type));
     }
+    to_.region(copy).ops.reserve(region.ops.size());
     RETURN_IF_ERROR(CopyOps(region, copy, around));
     for (const ValueId result : region.results) {
       to_.region(copy).results.push_back(copies_[result]);
@@ -166,6 +194,10 @@ class Copier {
       const OpView op = from_.op(id);
       Location location = op.location();
       location.origin = origins_.Of(location.origin, around);
+      if (nesting_.IsLeaf(op)) {
+        AddCopy(op, op.attributes_id(), {}, into, location);
+        continue;
+      }
       const Surroundings inside = around.Inside(op, location.origin);
       RETURN_IF_ERROR(op.kind() == OpKind::kCall ? CopyCallee(op, into, location, inside)
                                                  : CopyOp(op, into, location, inside));
@@ -184,15 +216,29 @@ class Copier {
     for (RegionId& region : regions) {
       ASSIGN_OR_RETURN(region, CopyRegion(region, inside));
     }
-    operands_.clear();
-    types_.clear();
-    for (const ValueId operand : op.operands()) operands_.push_back(copies_[operand]);
-    for (const ValueId result : op.results()) types_.push_back(from_.value(result).type);
-    const OpView copy =
-        to_.op(to_.AddOp(into, {op.kind(), operands_, types_, attributes, regions, location}));
-    for (int i = 0; i < op.result_count(); ++i) Adopt(op.result(i), copy.result(i));
-    marks_.Mark(copy.id());
+    AddCopy(op, attributes, regions, into, location);
     return absl::OkStatus();
+  }
+
+  void AddCopy(const OpView& op, AttributesId attributes, absl::Span<const RegionId> regions,
+               RegionId into, const Location& location) {
+    const ValueSpan operands = op.operands();
+    const IdRange<ValueId> results = op.results();
+    if (operands_.size() < operands.size()) operands_.resize(operands.size());
+    if (std::ssize(types_) < results.size()) types_.resize(results.size());
+    ValueId* next_operand = operands_.data();
+    TypeId* next_type = types_.data();
+    for (const ValueId operand : operands) *next_operand++ = copies_[operand];
+    for (const ValueId result : results) *next_type++ = from_.type_id(result);
+    const IdRange<ValueId> copies(ValueId(to_.value_ids().size()), results.size());
+    const OpId copy = to_.AddOp(into, {op.kind(),
+                                       {operands_.data(), operands.size()},
+                                       {types_.data(), static_cast<size_t>(results.size())},
+                                       attributes,
+                                       regions,
+                                       location});
+    for (int i = 0; i < results.size(); ++i) Adopt(results[i], copies[i]);
+    marks_.Mark(copy);
   }
 
   absl::Status CopyCallee(const OpView& call, RegionId into, const Location& location,
@@ -235,18 +281,22 @@ class Copier {
   }
 
   void Adopt(ValueId original, ValueId copy) {
-    to_.value(copy).name = from_.value(original).name;
-    to_.value(copy).annotation = from_.value(original).annotation;
+    const Value& from = from_.value(original);
+    Value& to = to_.value(copy);
+    to.name = from.name;
+    to.annotation = from.annotation;
     copies_[original] = copy;
   }
 
   const Program& from_;
+  const Nesting& nesting_;
   absl::Span<const Function> functions_;
   Program& to_;
   Context& context_;
   CallMarks marks_;
   IdVector<ValueId, ValueId> copies_;
   NestedOrigins origins_;
+  // Room for those of the largest op so far.
   std::vector<ValueId> operands_;
   std::vector<TypeId> types_;
 };
@@ -275,14 +325,15 @@ bool HasRelativeOrigins(const Program& program) {
 absl::StatusOr<Program> Inline(Program program, absl::Span<const Function> functions,
                                Context& context) {
   const RegionId main = program.interface().main;
+  const Nesting nesting(program.tables());
   ASSIGN_OR_RETURN(const Extent extent,
-                   CallChecker(program, functions, context).MeasureRegion(main, 0));
+                   CallChecker(program, functions, nesting, context).MeasureRegion(main, 0));
   if (!HasMoreThanMain(program) && !HasRelativeOrigins(program)) return program;
 
   Program inlined(program.shared_tables());
   inlined.Reserve(static_cast<int32_t>(extent.ops));
   ASSIGN_OR_RETURN(const RegionId copy,
-                   Copier(program, functions, inlined, context).CopyRegion(main, {}));
+                   Copier(program, functions, nesting, inlined, context).CopyRegion(main, {}));
   inlined.interface() = std::move(program.interface());
   inlined.interface().main = copy;
   return inlined;

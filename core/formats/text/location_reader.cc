@@ -28,12 +28,24 @@ int32_t ReadPosition(Cursor& cursor) {
 
 }  // namespace
 
-OriginId LocationReader::ReadOptional() {
-  if (!cursor_.ConsumeWord("loc")) return {};
+OriginId LocationReader::ReadSpelling() {
+  if (const std::string_view text = cursor_.Rest(); text.starts_with("(#")) {
+    std::string_view rest = text.substr(1);
+    const NameTable::Slot alias = origins_of_aliases_.Take(rest);
+    if (rest.starts_with(')')) {
+      cursor_.SkipInLine(rest.data() + 1);
+      return OriginOf({text.data(), rest.data() + 1}, origins_of_aliases_[alias]);
+    }
+  }
   const std::string_view spelling = cursor_.SkipGroup();
-  const auto [entry, is_new] = origin_ids_.try_emplace(spelling, tables_.origins().size());
-  if (is_new) unresolved_.emplace_back(tables_.origins().Add({}), spelling);
-  return OriginId(entry->second);
+  return OriginOf(spelling, origin_ids_.try_emplace(spelling, -1).first->second);
+}
+
+// `known` is -1 when the spelling is first seen.
+OriginId LocationReader::OriginOf(std::string_view spelling, int32_t& known) {
+  if (known < 0)
+    known = unresolved_.emplace_back(tables_.origins().Add({}), spelling).first.index();
+  return OriginId(known);
 }
 
 void LocationReader::ReadAliases() {
@@ -43,7 +55,8 @@ void LocationReader::ReadAliases() {
     if (cursor_.ConsumeWord("loc")) {
       cursor_.Expect('(');
       aliases_.push_back(ReadLocation(0));
-      alias_ids_[name] = static_cast<int32_t>(aliases_.size() - 1);
+      if (cursor_.ok())
+        alias_ids_[alias_ids_.Find(name)] = static_cast<int32_t>(aliases_.size() - 1);
       cursor_.Expect(')');
     } else {
       cursor_.DefineAlias(name, cursor_.SkipUntil("\n"));
@@ -74,8 +87,9 @@ Origin LocationReader::ReadLocation(int depth) {
     return {};
   }
   if (cursor_.Peek() == '#') {
-    const auto found = alias_ids_.find(cursor_.Name('#'));
-    return found == alias_ids_.end() ? Origin() : aliases_[found->second];
+    const std::string_view name = cursor_.Name('#');
+    const int32_t alias = name.empty() ? -1 : alias_ids_[alias_ids_.Find(name)];
+    return alias < 0 ? Origin() : aliases_[alias];
   }
   if (cursor_.Peek() == '"') return ReadNamed(depth);
   if (cursor_.ConsumeWord("fused")) return ReadFused(depth);

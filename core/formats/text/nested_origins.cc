@@ -5,9 +5,7 @@
 
 namespace shardc {
 
-OriginId NestedOrigins::Of(OriginId own, const Surroundings& around) {
-  if (!around.parent.valid()) return own;
-  if (!own.valid()) return around.parent;
+OriginId NestedOrigins::Nested(OriginId own, const Surroundings& around) {
   const auto [entry, is_new] =
       known_.try_emplace(std::array{own, around.parent, around.caller}, tables_.origins().size());
   if (!is_new) return OriginId(entry->second);
@@ -30,7 +28,7 @@ OriginId NestedOrigins::Of(OriginId own, const Surroundings& around) {
 CodeOwner NestedOrigins::Owner(OriginId id) {
   owners_.resize(tables_.origins().size());
   std::optional<CodeOwner>& owner = owners_[id];
-  if (!owner.has_value()) owner = OwnerOf(tables_.origins()[id].file);
+  if (!owner.has_value()) owner = files_.Of(tables_.origins()[id].file);
   return *owner;
 }
 

@@ -29,12 +29,17 @@ class NestedOrigins {
 
   // The origin of an op whose own loc(...) gives `own`. It has the parent's line if that says more,
   // as where `own` lies in a framework.
-  OriginId Of(OriginId own, const Surroundings& around);
+  OriginId Of(OriginId own, const Surroundings& around) {
+    if (!around.parent.valid()) return own;
+    return own.valid() ? Nested(own, around) : around.parent;
+  }
 
  private:
+  OriginId Nested(OriginId own, const Surroundings& around);
   CodeOwner Owner(OriginId id);
 
   Tables& tables_;
+  CodeOwners files_;
   IdVector<OriginId, std::optional<CodeOwner>> owners_;
   absl::flat_hash_map<std::array<OriginId, 3>, int32_t> known_;
 };

@@ -93,22 +93,28 @@ void OpReader::DefineParameters(const WrittenRegion& region) {
 }
 
 bool OpReader::ReadOp(RegionId region) {
-  Statement op;
-  op.start = cursor_.Here();
-  op.location = cursor_.LocationOf(op.start);
-  if (const absl::Status status = text_.context.Poll(); !status.ok())
-    cursor_.Fail(op.start, status);
+  const char* const start = cursor_.Here();
+  const Location location = cursor_.LocationOf(start);
+  if (const absl::Status status = text_.context.Poll(); !status.ok()) cursor_.Fail(start, status);
   const Program& program = text_.program;
   if (std::max<int64_t>(program.op_ids().size(), program.use_count() / kValuesPerOp) >
       text_.context.limits().max_ops) {
-    cursor_.Fail(op.start, TooManyOps(text_.context.limits()));
+    cursor_.Fail(start, TooManyOps(text_.context.limits()));
   }
+  return !repeats_.Read(region, location) && ParseOp(region, location);
+}
+
+bool OpReader::ParseOp(RegionId region, const Location& location) {
+  Statement op;
+  op.start = cursor_.Here();
+  op.location = location;
   ReadResultNames(op);
   if (cursor_.Peek() == '"') {
     ReadGeneric(op);
   } else {
     ReadPretty(op);
   }
+  op.end = cursor_.Here();
   op.location.origin = text_.locations.ReadOptional();
   CheckTypes(op, "operand", op.operands, op.operand_types);
   if (!cursor_.ok()) return false;
@@ -330,6 +336,7 @@ void OpReader::Build(Statement& op, RegionId region) {
   if (!cursor_.ok()) return;
   op.attributes = PinToDevice(text_.program.tables(), attributes.id, op.result_types.leaves.size(),
                               attributes.result_shardings);
+  const bool wrote_regions = !op.regions.empty();
   Builder builder(text_.program, region, op.location);
   if (attributes.applies != OpKind::kUnknown && !op.operands.empty()) {
     op.regions.push_back(
@@ -338,11 +345,32 @@ void OpReader::Build(Statement& op, RegionId region) {
   AnnotateArguments(op, attributes.argument_shardings);
 
   const ValueId first_new(text_.program.value_ids().size());
+  const OpId first_op(text_.program.op_ids().size());
   absl::StatusOr<ValueList> results = Expand(op, builder, functions_);
   if (!results.ok()) return cursor_.Fail(op.start, results.status());
   CheckTypes(op, "result", *results, op.result_types);
   AnnotateResults(op, attributes.result_shardings, first_new, builder, *results);
   NameResults(op, first_new, *results);
+  if (!wrote_regions) OfferAsModel(op, attributes.applies, first_op);
+}
+
+// Only an op that became one op, with its operands in their order, can be copied for its like.
+void OpReader::OfferAsModel(const Statement& op, OpKind applies, OpId first_new) {
+  const Program& program = text_.program;
+  const Expansion expansion = op.form->expansion;
+  if (!cursor_.ok() || (expansion != Expansion::kNone && expansion != Expansion::kCall) ||
+      program.op_ids().size() != first_new.index() + 1 || op.names.size() != 1 ||
+      op.operand_types.HasTuples() || op.result_types.HasTuples()) {
+    return;
+  }
+  const OpView added = program.op(first_new);
+  const bool has_body = applies != OpKind::kUnknown;
+  if (added.result_count() == 0 || added.result_count() != op.names[0].count ||
+      (has_body && added.operand_count() != 2) || (has_body ? 1U : 0U) != added.regions().size() ||
+      added.operands() != ValueSpan(op.operands)) {
+    return;
+  }
+  repeats_.Remember(first_new, applies, op.end);
 }
 
 void OpReader::AnnotateArguments(const Statement& op, absl::Span<const AnnotationId> annotations) {

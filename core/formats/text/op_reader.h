@@ -12,6 +12,7 @@
 #include "core/formats/text/expand.h"
 #include "core/formats/text/function_table.h"
 #include "core/formats/text/mlir_text.h"
+#include "core/formats/text/repeated_ops.h"
 #include "core/formats/text/sharding_reader.h"
 
 namespace shardc {
@@ -38,7 +39,8 @@ class OpReader {
         cursor_(text.cursor),
         shardings_(shardings),
         functions_(functions),
-        attributes_(text, shardings, functions) {}
+        attributes_(text, shardings, functions),
+        repeats_(text) {}
 
   // `(%a: T, %b: T)`. Names may be absent, as in a declaration or a list of results.
   std::vector<Parameter> ReadParameters();
@@ -56,11 +58,13 @@ class OpReader {
     absl::InlinedVector<ResultName, 2> names;
     std::string_view head;  // See AttributeReader.
     std::string_view tail;
+    const char* end = nullptr;  // Of all but its location.
   };
 
   void DefineParameters(const WrittenRegion& region);
   // Returns whether it was the region's terminator.
   bool ReadOp(RegionId region);
+  bool ParseOp(RegionId region, const Location& location);
   void ReadResultNames(Statement& op);
   const OpForm& Form(std::string_view name);
 
@@ -81,12 +85,14 @@ class OpReader {
   void AnnotateResults(const Statement& op, absl::Span<const AnnotationId> annotations,
                        ValueId first_new, Builder& builder, ValueList& results);
   void NameResults(const Statement& op, ValueId first_new, ValueSpan results);
+  void OfferAsModel(const Statement& op, OpKind applies, OpId first_new);
 
   MlirText& text_;
   Cursor& cursor_;
   ShardingReader& shardings_;
   FunctionTable& functions_;
   AttributeReader attributes_;
+  RepeatedOps repeats_;
   std::deque<OpForm> forms_;
   absl::flat_hash_map<std::string_view, int32_t> form_indices_;
   int64_t depth_ = 0;

@@ -45,13 +45,14 @@ bool IsRoundTrip(const Program& program, const ReadModule& module) {
   const auto mentions = [&](AttributesId id) {
     return absl::StrContains(program.tables()[id].Text(kFrontendAttributes), kPrefix);
   };
+  if (absl::StrContains(module.frontend_attributes, kPrefix)) return true;
+  if (std::ranges::none_of(program.tables().attributes_ids(), mentions)) return false;
   AttributesId newest = Tables::kNoAttributes;
   for (const OpId op : program.op_ids()) newest = std::max(newest, program.op(op).attributes_id());
   for (const Port& port : module.functions[module.entry].arguments) {
     newest = std::max(newest, port.attributes);
   }
-  return absl::StrContains(module.frontend_attributes, kPrefix) ||
-         std::ranges::any_of(IdRange<AttributesId>(AttributesId(0), newest.index() + 1), mentions);
+  return std::ranges::any_of(IdRange<AttributesId>(AttributesId(0), newest.index() + 1), mentions);
 }
 
 absl::Status BrokenManualRegion(std::string_view cause) {

@@ -209,6 +209,10 @@ int ShardingReader::ReadMeshReference() {
 AnnotationId ShardingReader::Read() {
   cursor_.Consume("#sdy.sharding");
   if (cursor_.Peek() != '<') cursor_.Expected("a sharding, such as <@mesh, [{\"x\"}, {}]>");
+  if (const auto found = known_.find(cursor_.PeekThrough('>'));
+      found != known_.end() && cursor_.Consume(found->first)) {
+    return AnnotationId(found->second);
+  }
   const std::string_view spelling = cursor_.SkipGroup();
   if (!cursor_.ok()) return {};
   if (const auto found = known_.find(spelling); found != known_.end()) {

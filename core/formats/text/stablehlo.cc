@@ -27,8 +27,12 @@
 namespace shardc {
 namespace {
 
-// About the length of a line of JAX's output, for reserving space.
-constexpr int64_t kBytesPerOp = 128;
+// About as many ops as the text has, or a little more, for reserving space.
+int32_t ExpectedOps(std::string_view text) {
+  constexpr int64_t kBytesPerOp = 88;
+  constexpr int64_t kMostReserved = 1 << 18;  // A long text may be mostly constants.
+  return static_cast<int32_t>(std::min(std::ssize(text) / kBytesPerOp, kMostReserved));
+}
 
 struct WrittenFunction {
   const char* start = nullptr;
@@ -45,6 +49,12 @@ struct FunctionAttributes {
   std::string_view results;
 };
 
+// What a module has beside its program.
+struct Module {
+  std::vector<Function> functions;
+  StatedGrid grid;
+};
+
 class ModuleReader {
  public:
   ModuleReader(std::string_view text, Program& program, Context& context)
@@ -52,9 +62,12 @@ class ModuleReader {
         text_(text, program, context),
         cursor_(text_.cursor),
         shardings_(text_),
-        ops_(text_, shardings_, functions_) {}
+        ops_(text_, shardings_, functions_) {
+    program.Reserve(ExpectedOps(text));
+    text_.values.Reserve(ExpectedOps(text));
+  }
 
-  absl::Status Read(std::string_view entry) {
+  absl::StatusOr<Module> Read(std::string_view entry) {
     ReadItems(0);
     if (!cursor_.AtEnd()) cursor_.Expected("a module or a function");
     shardings_.CommitMeshes();
@@ -70,11 +83,8 @@ class ModuleReader {
       }
     }
     SetEntry(std::move(interfaces_[index]));
-    return absl::OkStatus();
+    return Module{{functions_.all().begin(), functions_.all().end()}, stated_grid_};
   }
-
-  absl::Span<const Function> functions() const { return functions_.all(); }
-  StatedGrid stated_grid() const { return stated_grid_; }
 
  private:
   // The ops of a module, or of a file that leaves the module out.
@@ -326,13 +336,11 @@ class ModuleReader {
 
 absl::StatusOr<Program> ReadStableHlo(std::string_view text, std::string_view entry,
                                       std::shared_ptr<Tables> tables, Context& context) {
-  constexpr int64_t kMostReserved = 1 << 18;  // A long text may be mostly constants.
   Program program(std::move(tables));
-  program.Reserve(static_cast<int32_t>(std::min(std::ssize(text) / kBytesPerOp, kMostReserved)));
-  ModuleReader reader(text, program, context);
-  RETURN_IF_ERROR(reader.Read(entry));
-  ASSIGN_OR_RETURN(Program inlined, Inline(std::move(program), reader.functions(), context));
-  const StatedGrid grid = reader.stated_grid();
+  // The reader's own tables are freed before the program is copied.
+  ASSIGN_OR_RETURN(const Module module, ModuleReader(text, program, context).Read(entry));
+  ASSIGN_OR_RETURN(Program inlined, Inline(std::move(program), module.functions, context));
+  const StatedGrid grid = module.grid;
   ASSIGN_OR_RETURN(
       Program imported,
       ImportHloShardings(std::move(inlined), std::max<int64_t>(grid.partitions, 1), context));

@@ -38,7 +38,7 @@ const StackSummarizer::FrameFacts& StackSummarizer::FactsOf(CallStackId frame) {
   std::optional<FrameFacts>& facts = frames_[frame];
   if (facts.has_value()) return *facts;
   const CallStack& call = tables_.call_stacks()[frame];
-  const CodeOwner owner = OwnerOf(call.file);
+  const CodeOwner owner = owners_.Of(call.file);
   // Of a framework, only the layers are parts of a model.
   const bool of_model = owner > CodeOwner::kFramework ||
                         (owner == CodeOwner::kFramework && absl::StrContains(call.file, "/nn/"));

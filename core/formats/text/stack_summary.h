@@ -40,6 +40,7 @@ class StackSummarizer {
 
   Tables& tables_;
   const std::string_view traced_function_;
+  CodeOwners owners_;
   IdVector<CallStackId, std::optional<FrameFacts>> frames_;
   IdVector<CallStackId, std::optional<Summary>> summaries_;
 };

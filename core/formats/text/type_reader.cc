@@ -102,6 +102,11 @@ void TypeReader::ReadElement(Type& type) {
 
 void TypeReader::ReadItem(TypeList& list, int depth) {
   if (depth > limits_.max_nesting) cursor_.Fail(cursor_.Here(), NestedTooDeeply(limits_));
+  if (cursor_.LooksAt("tensor<")) {
+    const auto found = known_.find(cursor_.PeekThrough('>'));
+    if (found != known_.end() && cursor_.Consume(found->first))
+      return list.Add(TypeId(found->second));
+  }
   // Ops run in order, so a future is as good as the values that it promises.
   if (cursor_.ConsumeWord("tuple") || cursor_.ConsumeWord("!stablehlo.future")) {
     list.nesting += '(';

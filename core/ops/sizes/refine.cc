@@ -1,5 +1,6 @@
 #include "core/ops/sizes/refine.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -226,6 +227,34 @@ class Rewriter {
 }  // namespace
 }  // namespace sizes
 
+namespace {
+
+// Rules trust stand-ins, so a request cannot bring its own.
+void DropStandIns(Program& program) {
+  Tables& tables = program.tables();
+  const auto has_them = [&](AttributesId id) { return tables[id].Has(kStandIns); };
+  if (std::ranges::none_of(tables.attributes_ids(), has_them)) return;
+  for (const OpId id : program.op_ids()) {
+    const AttributesId attributes = program.op(id).attributes_id();
+    if (has_them(attributes))
+      program.SetAttributes(id, tables.Intern(Attributes(tables[attributes]).Remove(kStandIns)));
+  }
+}
+
+bool HasDynamicSizes(const Program& program) {
+  const Tables& tables = program.tables();
+  const auto is_dynamic = [&](TypeId type) { return !tables.IsStatic(type); };
+  if (std::ranges::any_of(tables.type_ids(), is_dynamic) &&
+      std::ranges::any_of(program.value_ids(),
+                          [&](ValueId value) { return is_dynamic(program.type_id(value)); })) {
+    return true;
+  }
+  return std::ranges::any_of(program.op_ids(),
+                             [&](OpId id) { return SizeOperandsOf(program.op(id)).has_value(); });
+}
+
+}  // namespace
+
 absl::Status RefineSizes(Program& program, Context& context) {
   ASSIGN_OR_RETURN(const sizes::Sizes sizes, sizes::InferSizes(program, context));
   ASSIGN_OR_RETURN(Program refined, sizes::Rewriter(program, sizes, context).Run());
@@ -234,19 +263,10 @@ absl::Status RefineSizes(Program& program, Context& context) {
 }
 
 absl::Status RelateDynamicSizes(Program& program, Context& context) {
-  bool any = false;
-  for (const ValueId value : program.value_ids()) any = any || !program.type(value).IsStatic();
-  for (const OpId id : program.op_ids()) {
-    const OpView op = program.op(id);
-    any = any || SizeOperandsOf(op).has_value();
-    // Rules trust stand-ins, so a request cannot bring its own.
-    if (op.attributes().Has(kStandIns)) {
-      program.SetAttributes(id,
-                            program.tables().Intern(Attributes(op.attributes()).Remove(kStandIns)));
-    }
-  }
+  DropStandIns(program);
   // The ops of the shard dialect need none.
-  if (!any || program.interface().dialect == Dialect::kShard) return absl::OkStatus();
+  if (!HasDynamicSizes(program) || program.interface().dialect == Dialect::kShard)
+    return absl::OkStatus();
   RETURN_IF_ERROR(RefineSizes(program, context));
   RETURN_IF_ERROR(Validate(program, context));
   return AddStandIns(program, context);

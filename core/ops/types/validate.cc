@@ -1,6 +1,8 @@
 #include "core/ops/types/validate.h"
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -8,9 +10,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/diagnostic.h"
+#include "core/base/key_table.h"
 #include "core/base/limits.h"
 #include "core/base/pace.h"
 #include "core/base/status_macros.h"
@@ -156,10 +158,32 @@ absl::Status CheckManualPorts(const OpView& op) {
   return absl::OkStatus();
 }
 
+// All that decides whether an op is valid, if it has one result, few operands and no regions, as
+// nearly all have.
+struct SmallOp {
+  static constexpr int kSlotBits = 10;
+  size_t Slot() const {
+    const uint32_t sum = static_cast<uint32_t>(kind) + 131U * attributes + 8191U * result +
+                         524287U * operands[0] + 31U * operands[1] + 65537U * annotation;
+    return sum * 0x9E3779B1U >> (32 - kSlotBits);
+  }
+  friend bool operator==(const SmallOp&, const SmallOp&) = default;
+
+  int32_t kind = -1;
+  int32_t attributes = 0;
+  std::array<int32_t, 3> operands = {-1, -1, -1};  // Their types.
+  int32_t result = 0;
+  int32_t annotation = 0;
+  int32_t scope = 0;  // It matters only to the annotation.
+};
+
 class Validator {
  public:
   Validator(const Program& program, Context& context)
-      : program_(program), context_(context), homes_(program.value_ids().size()) {}
+      : program_(program),
+        context_(context),
+        homes_(program.value_ids().size()),
+        sized_(program.tables().type_ids().size()) {}
 
   absl::Status Run() {
     RETURN_IF_ERROR(CheckMeshes(program_.meshes(), context_.limits()));
@@ -207,11 +231,18 @@ class Validator {
     for (const OpId id : region.ops) {
       RETURN_IF_ERROR(context_.Poll());
       const OpView op = program_.op(id);
-      if (absl::Status status = CheckOp(op, scope, depth); !status.ok()) {
+      SmallOp small;
+      SmallOp* const twin = Describe(op, scope, small) ? &passed_[small.Slot()] : nullptr;
+      if (twin != nullptr && *twin == small) {
+        homes_[op.result()] = scope.id;
+      } else if (absl::Status status = CheckOp(op, scope, depth); !status.ok()) {
         return At(op.place(), std::move(status));
+      } else if (twin != nullptr) {
+        *twin = small;
       }
     }
     RETURN_IF_ERROR(CheckUses(region.results, scope));
+    if (depth == 0) return absl::OkStatus();  // Nothing comes after main.
     for (const ValueId argument : region.arguments) homes_[argument] = 0;
     for (const OpId id : region.ops) {
       for (const ValueId result : program_.op(id).results()) homes_[result] = 0;
@@ -219,7 +250,25 @@ class Validator {
     return absl::OkStatus();
   }
 
-  absl::Status CheckOp(const OpView& op, const Scope& scope, int64_t depth) {
+  // Whether the op is small, and has its operands in sight.
+  bool Describe(const OpView& op, const Scope& scope, SmallOp& small) const {
+    const ValueSpan operands = op.operands();
+    if (op.result_count() != 1 || !op.regions().empty() || operands.size() > small.operands.size())
+      return false;
+    for (size_t i = 0; i < small.operands.size() && i < operands.size(); ++i) {
+      if (homes_[operands[i]] != scope.id) return false;
+      small.operands[i] = program_.type_id(operands[i]).index();
+    }
+    const Value& result = program_.value(op.result());
+    small.kind = static_cast<int32_t>(op.kind());
+    small.attributes = op.attributes_id().index();
+    small.result = result.type.index();
+    small.annotation = result.annotation.index();
+    small.scope = result.annotation.valid() ? scope.id : 0;
+    return true;
+  }
+
+  [[gnu::noinline]] absl::Status CheckOp(const OpView& op, const Scope& scope, int64_t depth) {
     RETURN_IF_ERROR(CheckUses(op.operands(), scope));
     for (const ValueId result : op.results()) RETURN_IF_ERROR(CheckValue(result, scope));
     for (const RegionId region : op.regions()) {
@@ -254,36 +303,40 @@ class Validator {
 
   absl::Status CheckUses(ValueSpan values, const Scope& scope) const {
     for (const ValueId value : values) {
-      if (homes_[value] == scope.id) [[likely]]
-        continue;
-      const std::string_view name = program_.value(value).name;
-      const std::string subject = name.empty() ? "a value" : absl::StrCat("`", name, "`");
-      if (homes_[value] == 0) {
-        return InvalidInput("UNDEFINED_VALUE",
-                            absl::StrCat(subject, " is used where it is not defined"),
-                            "define it earlier, in this region or one around it");
-      }
-      return BadManual(absl::StrCat("a manual region uses ", subject, " from outside it"),
-                       "pass it as an operand");
+      if (homes_[value] != scope.id) [[unlikely]]
+        return OutOfSight(value);
     }
     return absl::OkStatus();
   }
 
+  absl::Status OutOfSight(ValueId value) const {
+    const std::string_view name = program_.value(value).name;
+    const std::string subject = name.empty() ? "a value" : absl::StrCat("`", name, "`");
+    if (homes_[value] == 0) {
+      return InvalidInput("UNDEFINED_VALUE",
+                          absl::StrCat(subject, " is used where it is not defined"),
+                          "define it earlier, in this region or one around it");
+    }
+    return BadManual(absl::StrCat("a manual region uses ", subject, " from outside it"),
+                     "pass it as an operand");
+  }
+
   absl::Status CheckValue(ValueId id, const Scope& scope) {
     const Value& value = program_.value(id);
-    const Type& type = program_.type(id);
-    if (value.type.index() >= sized_.size()) sized_.resize(value.type.index() + 1);
-    if (std::exchange(sized_[value.type], 1) == 0) {
-      if (type.rank() > context_.limits().max_rank) {
-        return OverLimit(
-            "RANK_TOO_HIGH",
-            absl::StrCat("a tensor has ", type.rank(), " dimensions, over the limit of ",
-                         context_.limits().max_rank),
-            "merge some of them");
-      }
-      RETURN_IF_ERROR(CheckSizes(type));
-    }
-    return CheckAnnotation(value.annotation, type, scope);
+    if (sized_[value.type] == 0) [[unlikely]]
+      RETURN_IF_ERROR(CheckType(value.type));
+    if (!value.annotation.valid()) return absl::OkStatus();
+    return CheckAnnotation(value.annotation, program_.type(id), scope);
+  }
+
+  absl::Status CheckType(TypeId id) {
+    sized_[id] = 1;
+    const Type& type = program_.tables()[id];
+    if (type.rank() <= context_.limits().max_rank) return CheckSizes(type);
+    return OverLimit("RANK_TOO_HIGH",
+                     absl::StrCat("a tensor has ", type.rank(), " dimensions, over the limit of ",
+                                  context_.limits().max_rank),
+                     "merge some of them");
   }
 
   absl::Status CheckAnnotation(AnnotationId id, const Type& type, const Scope& scope) {
@@ -331,10 +384,16 @@ class Validator {
 
   // The key holds all that CheckSignature() looks at.
   bool IsNewSignature(const OpView& op) {
-    key_.assign({static_cast<int32_t>(op.kind()), op.attributes_id().index()});
+    size_t length = 4 + static_cast<size_t>(op.operand_count() + op.result_count());
+    for (const RegionId id : op.regions())
+      length += 2 + program_.region(id).arguments.size() + program_.region(id).results.size();
+    if (key_.size() < length) key_.resize(length);
+    int32_t* next = key_.data();
+    *next++ = static_cast<int32_t>(op.kind());
+    *next++ = op.attributes_id().index();
     const auto add = [&](const auto& values) {
-      for (const ValueId value : values) key_.push_back(program_.value(value).type.index());
-      key_.push_back(-1);
+      for (const ValueId value : values) *next++ = program_.type_id(value).index();
+      *next++ = -1;
     };
     add(op.operands());
     add(op.results());
@@ -342,7 +401,7 @@ class Validator {
       add(program_.region(region).arguments);
       add(program_.region(region).results);
     }
-    return signatures_.insert(key_).second;
+    return signatures_.Insert({key_.data(), length}).is_new;
   }
 
   MeshSpan meshes() const { return program_.meshes(); }
@@ -355,7 +414,9 @@ class Validator {
   IdVector<AnnotationId, Checked> annotations_;
   absl::flat_hash_map<int64_t, GroupMember> groups_;
   std::vector<int32_t> key_;
-  absl::flat_hash_set<std::vector<int32_t>> signatures_;
+  KeyTable signatures_;
+  // Some of those that were valid. A new one takes the place of what was in its slot.
+  std::vector<SmallOp> passed_ = std::vector<SmallOp>(1 << SmallOp::kSlotBits);
 };
 
 }  // namespace

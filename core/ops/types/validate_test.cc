@@ -131,6 +131,26 @@ TEST(Validate, RefusesUsesOfValuesThatAreOutOfSight) {
   EXPECT_THAT(Validate(program, context).message(), HasSubstr("where it is not defined"));
 }
 
+TEST(Validate, ChecksWhatSetsAnOpApartFromItsLike) {
+  const std::string constraint = R"(sdy.sharding_constraint %v <@mesh, [{"x"}]> : $V)";
+  EXPECT_THAT(Validated(Module(absl::StrCat("%0 = ", constraint, R"(
+      sdy.manual_computation(%v) in_shardings=[<@mesh, [{}]>] out_shardings=[] manual_axes={"x"}
+          (%v: $V) { %1 = )",
+                                            constraint, " sdy.return } : ($V) -> ()")))
+                  .message(),
+              HasSubstr("where `x` is manual"));
+  EXPECT_FALSE(Validated(Module(R"(%0 = "stablehlo.add"(%m, %m) : ($M, $M) -> $M
+                                   %1 = "stablehlo.add"(%m, %v) : ($M, $V) -> $M)"))
+                   .ok());
+
+  const std::string text = Module("%0 = stablehlo.abs %s : $S %1 = stablehlo.abs %s : $S");
+  Context context;
+  Program program = ReadText(text, context).value();
+  const OpView second = program.op(program.main().ops[1]);
+  program.SetOperand(second.id(), 0, second.result());
+  EXPECT_THAT(Validate(program, context).message(), HasSubstr("where it is not defined"));
+}
+
 TEST(Validate, LimitsTheRank) {
   EXPECT_EQ(ToDiagnostic(Validated(Module(""), {.max_rank = 1})).code, "RANK_TOO_HIGH");
 }
