@@ -11,6 +11,13 @@ shardc_binary(
 )
 
 shardc_binary(
+    name = "scan",
+    testonly = True,
+    srcs = ["scan.cc"],
+    deps = ["//core/base"],
+)
+
+shardc_binary(
     name = "stages_benchmark",
     testonly = True,
     srcs = ["stages_benchmark.cc"],

@@ -39,7 +39,9 @@ def run_once(name: str, path: Path, output: IO[bytes], *flags: str) -> Usage:
     return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
 
 
-def peers(programs: Sequence[Program]) -> list[dict[str, float]]:
-    """For each program, the CPU seconds of each of Shardy's and XLA's passes."""
-    command = [sys.executable, "-m", "tests.bench.peers", *(str(each.path) for each in programs)]
+def peers(
+    programs: Sequence[Program], python: Sequence[str] = (sys.executable,)
+) -> list[dict[str, float]]:
+    """For each program, the CPU seconds of each of Shardy's and XLA's passes in `python`'s jax."""
+    command = [*python, "-m", "tests.bench.peers", *(str(each.path) for each in programs)]
     return json.loads(subprocess.check_output(command, cwd=ROOT))

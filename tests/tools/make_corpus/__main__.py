@@ -53,10 +53,12 @@ def _ranges(jit: Jit, lowered: Any) -> dict[str, dict[str, float]]:
     return {str(i): {"min": ends[0], "max": ends[1]} for i, ends in enumerate(kept) if ends}
 
 
-def _write(name: str, recipe: Recipe, directory: Path) -> None:
+def _write(name: str, recipe: Recipe, directory: Path, locations: bool) -> None:
     jit = recipe.build()
     lowered = _trace_and_lower(recipe.mesh, jit)
-    text = re.sub(r'"/[^"]*/([^"/]+\.py)"', r'"\1"', lowered.as_text(debug_info=jit.debug_info))
+    text = lowered.as_text(debug_info=locations or jit.debug_info)
+    if not locations:
+        text = re.sub(r'"/[^"]*/([^"/]+\.py)"', r'"\1"', text)
     fields: dict[str, Any] = {"description": " ".join(str(recipe.build.__doc__).split())}
     if name.startswith("scale_"):
         (directory / f"{name}.mlir.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
@@ -71,12 +73,15 @@ def main() -> None:
     parser.add_argument("directory", type=Path)
     parser.add_argument("modules", nargs="+", help="such as tests.tools.make_corpus.llm")
     parser.add_argument("--only", metavar="NAME", help="write just this program")
+    parser.add_argument(
+        "--locations", action="store_true", help="keep all locations, with their whole paths"
+    )
     flags = parser.parse_args()
     jax.config.update("jax_num_cpu_devices", _DEVICES)
     for module in map(importlib.import_module, flags.modules):
         for name, recipe in vars(module).items():
             if isinstance(recipe, Recipe) and flags.only in (None, name):
-                _write(name, recipe, flags.directory)
+                _write(name, recipe, flags.directory, flags.locations)
                 print(name, flush=True)
 
 
