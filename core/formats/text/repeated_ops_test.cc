@@ -110,8 +110,8 @@ TEST(RepeatedOpsTest, ChecksTheNamesAndTypesOfARepeat) {
     return Read(Module("%0 = stablehlo.abs %a : <T>", second));
   };
   EXPECT_THAT(after_abs("%1 = stablehlo.abs %i : <T>"), StartsWith("6:1 TYPE_MISMATCH"));
-  EXPECT_THAT(after_abs("%1 = stablehlo.abs %t : <T>"), StartsWith("6:1 TYPE_MISMATCH"));
-  EXPECT_THAT(after_abs("%1 = stablehlo.abs %e : <T>"), StartsWith("6:1 TYPE_MISMATCH"));
+  EXPECT_THAT(after_abs("%1 = stablehlo.abs %t : <T>"), HasSubstr("has 2 operands"));
+  EXPECT_THAT(after_abs("%1 = stablehlo.abs %e : <T>"), HasSubstr("has 0 operands"));
   EXPECT_THAT(after_abs("%1 = stablehlo.abs %1 : <T>"), StartsWith("6:20 UNDEFINED_VALUE"));
   EXPECT_THAT(after_abs("%1 = stablehlo.abs %00 : <T>"), StartsWith("6:20 UNDEFINED_VALUE"));
   EXPECT_THAT(after_abs("%1 = stablehlo.abs %p#2 : <T>"), StartsWith("6:20 UNDEFINED_VALUE"));
