@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -33,16 +34,25 @@ LinkKind KindOf(const OpView& op) {
   return kind == LinkKind::kGeneral && IsElementwise(op) ? LinkKind::kElementwise : kind;
 }
 
-// Whether its result counts as a constant if all its operands do.
-bool KeepsConstants(const OpView& op) {
-  return Has(op, Trait::kKeepsConstants) || IsElementwise(op);
-}
-
 bool IsRemovable(const OpView& op) {
   if (HasEffects(op)) return false;
   return op.kind() == OpKind::kCustomCall ||
          (op.kind() != OpKind::kShardingConstraint && op.result_count() > 0);
 }
+
+// What ops of one signature have in common.
+struct OpTraits {
+  explicit OpTraits(const OpView& op)
+      : kind(KindOf(op)),
+        removable(IsRemovable(op)),
+        keeps_constants(Has(op, Trait::kKeepsConstants) || IsElementwise(op)),
+        spreads_scalar(op.kind() == OpKind::kBroadcastInDim && op.operand_type(0).rank() == 0) {}
+
+  LinkKind kind;
+  bool removable;
+  bool keeps_constants;  // Whether its result counts as a constant if all its operands do.
+  bool spreads_scalar;
+};
 
 // How the users of a value relate to each other.
 enum class Sharing : uint8_t {
@@ -54,27 +64,27 @@ enum class Sharing : uint8_t {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Program& program, Context& context)
+  GraphBuilder(const Program& program, const RuleSet& rules, Context& context)
       : program_(program),
         tables_(program.tables()),
+        rules_(rules),
         context_(context),
+        traits_(rules.signature_count()),
         sharing_(program.value_ids().size(), Sharing::kShared) {}
 
   absl::StatusOr<PropagationGraph> Build() && {
     AddValues();
     RETURN_IF_ERROR(AddRegion(program_.main()));
     AddResults();
-    for (const TensorId tensor : graph_.tensors.ids()) {
-      if (graph_.tensors[tensor].via_edge && graph_.tensors[tensor].definition.valid()) {
-        graph_.ReverseUses(tensor);
-      }
-    }
+    for (const TensorId tensor : edge_targets_) graph_.ReverseUses(tensor);
     return std::move(graph_);
   }
 
  private:
   State InitialState(AnnotationId annotation, TypeId type) {
-    if (!annotation.valid()) return {};
+    return annotation.valid() ? StateOfWritten(annotation, type) : State();
+  }
+  State StateOfWritten(AnnotationId annotation, TypeId type) {
     const Annotation& written = tables_[annotation];
     const int rank = tables_[type].rank();
     // Only an annotation on a maximal mesh fits values of several ranks.
@@ -87,11 +97,15 @@ class GraphBuilder {
 
   void AddValues() {
     graph_.tensors.reserve(program_.value_ids().size() + program_.use_count() / 4);
-    graph_.links.reserve(program_.op_ids().size());
-    graph_.endpoints.reserve(program_.value_ids().size() + program_.use_count());
+    // Lanes and results have links too, and no more of them than there are values.
+    graph_.links.reserve(program_.op_ids().size() + program_.value_ids().size());
+    graph_.endpoints.reserve(2 * program_.value_ids().size() + program_.use_count());
     for (const ValueId id : program_.value_ids()) {
       const Value& value = program_.value(id);
-      graph_.AddTensor(value.type, id, InitialState(value.annotation, value.type));
+      graph_.tensors.Add({.type = value.type,
+                          .owner = PropagationGraph::Of(id),
+                          .state = InitialState(value.annotation, value.type),
+                          .scalar = tables_[value.type].rank() == 0});
     }
     for (const OpId id : program_.op_ids()) {
       const OpView op = program_.op(id);
@@ -101,49 +115,44 @@ class GraphBuilder {
 
   // The tensor that stands for `value` in one more use.
   TensorId Use(ValueId value) {
-    const Tensor& tensor = graph_.tensors[PropagationGraph::Of(value)];
-    const bool copied = sharing_[value] >= Sharing::kPrivate && tables_[tensor.type].rank() > 0;
-    if (copied && std::exchange(taken_[value], 1) != 0) {
-      return graph_.AddTensor(tensor.type, value, tensor.state);
-    }
-    return PropagationGraph::Of(value);
+    const TensorId own = PropagationGraph::Of(value);
+    const bool copied = sharing_[value] >= Sharing::kPrivate && !graph_.tensors[own].scalar &&
+                        std::exchange(taken_[value], 1) != 0;
+    return copied ? graph_.AddCopy(own, graph_.tensors[own].state) : own;
   }
 
   // Recurses as deep as regions nest, which readers bound.
   absl::Status AddRegion(const Region& region) {
-    for (const ValueId argument : region.arguments) {
-      Tensor& tensor = graph_.tensors[PropagationGraph::Of(argument)];
-      if (!tensor.definition.valid()) tensor.position = graph_.NextGap();
-    }
+    for (const ValueId argument : region.parent.valid() ? region.arguments : ValueSpan())
+      graph_.BeginsHere(PropagationGraph::Of(argument));
     for (const OpId id : region.ops) {
       RETURN_IF_ERROR(context_.Poll());
-      RETURN_IF_ERROR(AddOp(program_.op(id)));
+      const OpView op = program_.op(id);
+      switch (op.kind()) {
+        case OpKind::kWhile:
+          RETURN_IF_ERROR(AddWhile(op));
+          break;
+        case OpKind::kCase:
+          RETURN_IF_ERROR(AddCase(op));
+          break;
+        case OpKind::kManualComputation:
+          RETURN_IF_ERROR(AddManual(op));
+          break;
+        case OpKind::kOptimizationBarrier:
+          AddBarrier(op);
+          break;
+        default:
+          AddPlainOp(op);
+      }
     }
     return absl::OkStatus();
   }
 
-  absl::Status AddOp(const OpView& op) {
-    switch (op.kind()) {
-      case OpKind::kWhile:
-        return AddWhile(op);
-      case OpKind::kCase:
-        return AddCase(op);
-      case OpKind::kManualComputation:
-        return AddManual(op);
-      case OpKind::kOptimizationBarrier:
-        for (int i = 0; i < op.result_count(); ++i) AddEdge(op, {Use(op.operand(i))}, op.result(i));
-        return absl::OkStatus();
-      default:
-        AddPlainOp(op);
-        return absl::OkStatus();
-    }
-  }
-
-  Sharing SharingOfResult(const OpView& op) const {
+  Sharing SharingOfResult(const OpView& op, OpTraits traits) const {
     if (op.result_count() != 1 || sharing_[op.result()] == Sharing::kGrouped) {
       return Sharing::kShared;
     }
-    if (KeepsConstants(op) && std::ranges::all_of(op.operands(), [&](ValueId operand) {
+    if (traits.keeps_constants && std::ranges::all_of(op.operands(), [&](ValueId operand) {
           return sharing_[operand] == Sharing::kConstant;
         })) {
       // An annotation must reach the ops that use the constant, so those need their links.
@@ -151,41 +160,42 @@ class GraphBuilder {
           program_.value(op.result()).annotation.valid() && op.result_type().rank() > 0;
       return annotated ? Sharing::kPrivate : Sharing::kConstant;
     }
-    const bool spreads_scalar =
-        op.kind() == OpKind::kBroadcastInDim && op.operand_type(0).rank() == 0;
-    return spreads_scalar ? Sharing::kPrivate : Sharing::kShared;
+    return traits.spreads_scalar ? Sharing::kPrivate : Sharing::kShared;
   }
 
   void AddPlainOp(const OpView& op) {
-    if (const Sharing sharing = SharingOfResult(op); sharing != Sharing::kShared) {
+    std::optional<OpTraits>& traits = traits_[rules_.signature(op.id())];
+    if (!traits.has_value()) traits.emplace(op);
+    if (const Sharing sharing = SharingOfResult(op, *traits); sharing != Sharing::kShared) {
       sharing_[op.result()] = sharing;
       // A link that passes nothing on counts as a use, so the op that computes the scalar is not
       // dead.
       if (op.operand_count() == 1 && sharing_[op.operand(0)] != Sharing::kConstant) {
-        graph_.AddLink({.op = op.id()}, {Use(op.operand(0))}, {});
+        graph_.AddLink({.op = op.id()}, {Use(op.operand(0))});
       }
       return;
     }
-    operands_.clear();
-    results_.clear();
-    for (const ValueId operand : op.operands()) operands_.push_back(Use(operand));
-    for (const ValueId result : op.results()) results_.push_back(PropagationGraph::Of(result));
-    graph_.AddLink({.kind = KindOf(op), .removable = IsRemovable(op), .op = op.id()}, operands_,
-                   results_);
+    graph_.BeginLink({.kind = traits->kind, .removable = traits->removable, .op = op.id()});
+    for (const ValueId operand : op.operands()) graph_.AddOperand(Use(operand));
+    graph_.EndLink({PropagationGraph::Of(op.results()[0]), op.result_count()});
   }
 
   void AddEdge(const OpView& op, absl::Span<const TensorId> sources, ValueId target,
                LinkKind kind = LinkKind::kEdge, State frame = {}) {
-    graph_.AddLink({.kind = kind, .op = op.id(), .frame = frame}, sources,
-                   {PropagationGraph::Of(target)});
-    graph_.tensors[PropagationGraph::Of(target)].via_edge = true;
+    const TensorId tensor = edge_targets_.emplace_back(PropagationGraph::Of(target));
+    graph_.AddLink({.kind = kind, .op = op.id(), .frame = frame}, sources, tensor);
+    graph_.tensors[tensor].via_edge = true;
+  }
+
+  void AddBarrier(const OpView& op) {
+    for (int i = 0; i < op.result_count(); ++i) AddEdge(op, {Use(op.operand(i))}, op.result(i));
   }
 
   absl::Status AddWhile(const OpView& op) {
     const Region& condition = op.region(0);
     const Region& body = op.region(1);
     RETURN_IF_ERROR(AddRegion(condition));
-    graph_.AddLink({.op = op.id()}, {Use(condition.results[0])}, {});
+    graph_.AddLink({.op = op.id()}, {Use(condition.results[0])});
     RETURN_IF_ERROR(AddRegion(body));
     for (int i = 0; i < op.result_count(); ++i) {
       AddEdge(op, {Use(op.operand(i)), Use(body.results[i])}, op.result(i));
@@ -199,14 +209,13 @@ class GraphBuilder {
   }
 
   absl::Status AddCase(const OpView& op) {
-    graph_.AddLink({.op = op.id()}, {Use(op.operand(0))}, {});
+    graph_.AddLink({.op = op.id()}, {Use(op.operand(0))});
     for (const RegionId branch : op.regions()) RETURN_IF_ERROR(AddRegion(program_.region(branch)));
     for (int i = 0; i < op.result_count(); ++i) {
-      operands_.clear();
-      for (const RegionId branch : op.regions()) {
-        operands_.push_back(Use(program_.region(branch).results[i]));
-      }
-      AddEdge(op, operands_, op.result(i));
+      std::vector<TensorId> sources;
+      for (const RegionId branch : op.regions())
+        sources.push_back(Use(program_.region(branch).results[i]));
+      AddEdge(op, sources, op.result(i));
     }
     return absl::OkStatus();
   }
@@ -240,26 +249,27 @@ class GraphBuilder {
     for (size_t i = 0; i < returned.size(); ++i) {
       const TypeId type = program_.value(returned[i]).type;
       const State state = InitialState(program_.interface().results[i].annotation, type);
-      graph_.AddLink({.kind = LinkKind::kResult}, {Use(returned[i])},
-                     {graph_.AddTensor(type, ValueId(), state)});
+      const TensorId source = Use(returned[i]);
+      graph_.AddLink({.kind = LinkKind::kResult}, {source}, graph_.AddResult(source, state));
     }
   }
 
   const Program& program_;
   Tables& tables_;
+  const RuleSet& rules_;
   Context& context_;
+  IdVector<SignatureId, std::optional<OpTraits>> traits_;
   PropagationGraph graph_;
   IdVector<ValueId, Sharing> sharing_;
   IdVector<ValueId, char> taken_{program_.value_ids().size()};  // Whether a user has the original.
   IdVector<AnnotationId, State> canonical_;
-  std::vector<TensorId> operands_;
-  std::vector<TensorId> results_;
+  std::vector<TensorId> edge_targets_;
 };
 
 }  // namespace
 
-absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, Context& context) {
-  return GraphBuilder(program, context).Build();
+absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, const RuleSet& rules, Context& context) {
+  return GraphBuilder(program, rules, context).Build();
 }
 
 }  // namespace shardc::propagate

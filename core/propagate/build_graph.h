@@ -3,6 +3,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/context.h"
 #include "core/ir/program.h"
+#include "core/ops/rule_set.h"
 #include "core/propagate/graph.h"
 
 namespace shardc::propagate {
@@ -12,6 +13,6 @@ namespace shardc::propagate {
 //
 // Each use of a constant, or of a broadcast scalar, gets a tensor of its own, so that users which
 // share nothing else do not influence each other.
-absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, Context& context);
+absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, const RuleSet& rules, Context& context);
 
 }  // namespace shardc::propagate

@@ -38,17 +38,16 @@ bool AnyConstraintOn(const PropagationGraph& graph, TensorId tensor, Predicate h
 
 // Puts `constraint` between its operand and all the other users of that.
 void Interpose(PropagationGraph& graph, LinkId constraint) {
-  Link& link = graph.links[constraint];
+  const Link& link = graph.links[constraint];
   const TensorId operand = graph.tensor(link, 0);
-  link.position = graph.tensors[graph.last_tensor(link)].position = graph.tensors[operand].position;
+  graph.MoveAfterDefinition(constraint, operand);
   graph.MoveUses(operand, graph.last_tensor(link), [&](LinkId user) { return user != constraint; });
 }
 
 // The same with a new constraint, whose result it returns.
 TensorId InterposeNew(PropagationGraph& graph, TensorId operand, State state) {
-  const TensorId result =
-      graph.AddTensor(graph.tensors[operand].type, graph.tensors[operand].value, state);
-  Interpose(graph, graph.AddLink({.kind = LinkKind::kConstraint}, {operand}, {result}));
+  const TensorId result = graph.AddCopy(operand, state);
+  Interpose(graph, graph.AddLink({.kind = LinkKind::kConstraint}, {operand}, result));
   return result;
 }
 
@@ -93,12 +92,12 @@ void BindOperand(PropagationGraph& graph, LinkId id, Tables& tables) {
   // of these must not fix the others, so only its users are constrained.
   if (!graph.tensors[operand].via_edge) {
     graph.state(operand) = required;
-    graph.tensors[operand].bound_by = graph.last_tensor(link);
+    graph.bound_by[operand] = graph.last_tensor(link);
   } else if (link.kind == LinkKind::kConstraint) {
     Interpose(graph, id);
   } else {
     const TensorId copy = InterposeNew(graph, operand, required);
-    graph.tensors[copy].bound_by = graph.last_tensor(link);
+    graph.bound_by[copy] = graph.last_tensor(link);
   }
 }
 

@@ -3,34 +3,23 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 namespace shardc::propagate {
 
-TensorId PropagationGraph::AddTensor(TypeId type, ValueId value, State state) {
-  return tensors.Add(
-      {.type = type, .value = value, .owner = TensorId(tensors.size()), .state = state});
+TensorId PropagationGraph::AddExtra(TensorId like, ValueId value, State state) {
+  copied_.push_back(value);
+  return tensors.Add({.type = tensors[like].type,
+                      .owner = TensorId(tensors.size()),
+                      .state = state,
+                      .scalar = tensors[like].scalar});
 }
 
-LinkId PropagationGraph::AddLink(Link link, absl::Span<const TensorId> operands,
-                                 absl::Span<const TensorId> results) {
-  link.position = NextGap() + 1;
-  link.operand_count = static_cast<int32_t>(operands.size());
-  link.endpoints = {EndpointId(endpoints.size()),
-                    static_cast<int32_t>(operands.size() + results.size())};
-  const LinkId id = links.Add(link);
-  for (const TensorId operand : operands) AddUse(endpoints.Add({.link = id}), operand);
-  for (const TensorId result : results) {
-    endpoints.Add({.tensor = result, .link = id});
-    tensors[result].definition = id;
-    tensors[result].position = NextGap();
-  }
-  return id;
-}
-
-void PropagationGraph::AddUse(EndpointId endpoint, TensorId tensor) {
-  endpoints[endpoint].tensor = tensor;
-  endpoints[endpoint].next_use = std::exchange(tensors[tensor].first_use, endpoint);
-  ++tensors[tensor].use_count;
+LinkId PropagationGraph::AddLink(const Link& link, absl::Span<const TensorId> operands,
+                                 TensorId result) {
+  BeginLink(link);
+  for (const TensorId operand : operands) AddOperand(operand);
+  return EndLink({result, result.valid() ? 1 : 0});
 }
 
 void PropagationGraph::Unite(absl::Span<const TensorId> owners) {
@@ -53,16 +42,49 @@ void PropagationGraph::ReverseUses(TensorId tensor) {
   tensors[tensor].first_use = reversed;
 }
 
+void PropagationGraph::MoveAfterDefinition(LinkId link, TensorId tensor) {
+  const auto find = [](const auto& gaps, auto key, int32_t otherwise) {
+    const auto found = gaps.find(key);
+    return found == gaps.end() ? otherwise : found->second;
+  };
+  const LinkId definition = tensors[tensor].definition;
+  const int32_t gap = definition.valid() ? find(moved_to_gaps_, definition, definition.index() + 1)
+                                         : find(region_gaps_, tensor, 0);
+  moved_to_gaps_[link] = gap;
+}
+
+void PropagationGraph::PutLink(const Link& link, LinkId id) {
+  links[id] = link;
+  for (int32_t i = 0; i < link.endpoints.size(); ++i) {
+    endpoints[link.endpoints[i]].link = id;
+    if (i >= link.operand_count) tensors[tensor(link, i)].definition = id;
+  }
+}
+
+// Links move only towards the front, so filling the list from its end overwrites none too early.
 void PropagationGraph::SortLinks() {
-  if (std::ranges::is_sorted(links, {}, &Link::position)) return;
-  std::ranges::reverse(links);
-  std::ranges::stable_sort(links, {}, &Link::position);
-  for (const LinkId id : links.ids()) {
-    const Link& link = links[id];
-    for (int32_t i = 0; i < link.endpoints.size(); ++i) {
-      endpoints[link.endpoints[i]].link = id;
-      if (i >= link.operand_count) tensors[tensor(link, i)].definition = id;
+  if (moved_to_gaps_.empty()) return;
+  struct Moved {
+    int32_t gap;
+    LinkId id;
+    Link link;
+  };
+  std::vector<Moved> moved;
+  IdVector<LinkId, char> is_moved(links.size());
+  for (const auto& [id, gap] : moved_to_gaps_) {
+    moved.push_back({gap, id, links[id]});
+    is_moved[id] = 1;
+  }
+  moved_to_gaps_.clear();
+  std::ranges::sort(moved, {}, [](const Moved& m) { return std::pair(-m.gap, m.id); });
+  int32_t unread = links.size();
+  int32_t unwritten = links.size();
+  for (const Moved& next : moved) {
+    while (unread > next.gap) {
+      const LinkId id(--unread);
+      if (is_moved[id] == 0 && --unwritten != unread) PutLink(links[id], LinkId(unwritten));
     }
+    PutLink(next.link, LinkId(--unwritten));
   }
 }
 

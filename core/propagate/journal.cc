@@ -12,6 +12,7 @@ namespace {
 // Keeps the time to record a step linear in the link's endpoints. Only an op with more pairs of a
 // factor and an axis than this loses any record.
 constexpr size_t kMostOffers = 256;
+constexpr int32_t kUsualAxesPerTensor = 3;
 
 Way WayBetween(const Link& link, int32_t from, int32_t to) {
   const bool from_operand = from < link.operand_count;
@@ -28,10 +29,9 @@ TensorId Journal::TensorOf(TensorRef ref) const {
 }
 
 TensorRef Journal::RefOf(TensorId tensor) const {
-  const Tensor& held = graph_.tensors[tensor];
-  if (held.value.valid()) return {.value = held.value};
+  if (const ValueId value = graph_.ValueOf(tensor); value.valid()) return {.value = value};
   const auto first = graph_.links.size() - std::ssize(program_.main().results);
-  return {.result = static_cast<int32_t>(held.definition.index() - first)};
+  return {.result = static_cast<int32_t>(graph_.tensors[tensor].definition.index() - first)};
 }
 
 bool Journal::IsAnnotated(TensorRef ref) const {
@@ -44,18 +44,19 @@ TensorRef Journal::AnnotatorOf(TensorId tensor) const {
   for (TensorId id = graph_.tensors[tensor].owner; id.valid();
        id = graph_.tensors[id].next_member) {
     if (IsAnnotated(RefOf(id))) return RefOf(id);
-    if (graph_.tensors[id].bound_by.valid()) binder = RefOf(graph_.tensors[id].bound_by);
+    if (const auto bound = graph_.bound_by.find(id); bound != graph_.bound_by.end())
+      binder = RefOf(bound->second);
   }
   return binder;
 }
 
 const FactorRule* Journal::RuleOf(const Link& link) const {
-  return link.kind <= LinkKind::kGeneral ? rules_.rule(link.op) : nullptr;
+  return link.FollowsRule() ? rules_.rule(link.op) : nullptr;
 }
 
 bool Journal::PassesNothing(const Link& link) const {
   return link.kind == LinkKind::kInert ||
-         (link.kind <= LinkKind::kGeneral && RuleOf(link) == nullptr);
+         (link.FollowsRule() && RuleOf(link) == nullptr);
 }
 
 DimFactors Journal::FactorsOf(const Link& link, int32_t endpoint, int32_t dim) const {
@@ -86,6 +87,7 @@ void Journal::Attach(TensorId tensor, ArrivalId id) {
 
 void Journal::RecordAnnotations() {
   newest_.resize(graph_.tensors.size());
+  entries_.reserve(kUsualAxesPerTensor * graph_.tensors.size());
   for (const TensorId id : graph_.tensors.ids()) {
     const Tensor& tensor = graph_.tensors[id];
     if (tensor.owner != id || !tensor.state.valid()) continue;

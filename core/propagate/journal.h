@@ -33,6 +33,7 @@ class Journal {
   // The graph to solve. The journal keeps it, because questions are about a tensor's neighbours.
   PropagationGraph& graph() { return graph_; }
   const PropagationGraph& graph() const { return graph_; }
+  const RuleSet& rules() const { return rules_; }
   // Call once, when the graph is ready to be solved.
   void RecordAnnotations();
   // Call before the changes of a step are applied.
@@ -77,8 +78,8 @@ class Journal {
   int32_t step_ = 0;
 };
 
-// Propagates over an empty `graph`, which must be the journal's if there is one.
-absl::StatusOr<Propagation> Run(const Program& program, PropagationGraph& graph, Journal* journal,
-                                Context& context);
+// Propagates over an empty `graph`. It and `rules` must be the journal's if there is one.
+absl::StatusOr<Propagation> Run(const Program& program, const RuleSet& rules,
+                                PropagationGraph& graph, Journal* journal, Context& context);
 
 }  // namespace shardc::propagate

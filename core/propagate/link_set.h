@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/propagate/graph.h"
@@ -20,13 +22,19 @@ class LinkSet {
       levels_.emplace_back(words);
     } while (words > 1);
     // The end is always a member, so that every search finds something.
-    for (int32_t i = 0; i <= count; ++i) Insert(LinkId(i));
+    size_t last = count;
+    for (std::vector<uint64_t>& level : levels_) {
+      std::fill_n(level.begin(), last / 64, ~uint64_t{0});
+      level[last / 64] = Bit(last) | (Bit(last) - 1);
+      last /= 64;
+    }
   }
 
   void Insert(LinkId id) {
     size_t index = id.index();
     for (std::vector<uint64_t>& level : levels_) {
-      level[index / 64] |= Bit(index);
+      uint64_t& word = level[index / 64];
+      if (std::exchange(word, word | Bit(index)) != 0) return;
       index /= 64;
     }
   }

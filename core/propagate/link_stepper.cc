@@ -10,8 +10,6 @@
 namespace shardc::propagate {
 namespace {
 
-bool FollowsRule(const Link& link) { return link.kind <= LinkKind::kGeneral; }
-
 bool IsElementwise(const Link& link) {
   return link.kind == LinkKind::kElementwise || link.kind == LinkKind::kConstraint ||
          link.kind == LinkKind::kBarrier;
@@ -58,27 +56,10 @@ Annotation Unviewed(const Link& link, Annotation result, const Annotation& view,
 
 }  // namespace
 
-absl::Span<const State> LinkStepper::Changes(const Link& link, Direction parallel,
-                                             Direction other) {
-  key_.clear();
-  bool informed = false;
-  for (const EndpointId endpoint : link.endpoints) {
-    const State state = graph_.state(graph_.endpoints[endpoint].tensor);
-    informed |= state.valid();
-    key_.push_back(state.index());
-  }
-  if (!informed || (FollowsRule(link) && rules_.rule(link.op) == nullptr)) return {};
-  key_.push_back(FollowsRule(link) ? rules_.signature(link.op).index()
-                                   : graph_.tensors[graph_.tensor(link, 0)].type.index());
-  key_.push_back(link.frame.index());
-  key_.push_back(static_cast<int>(link.kind) << 4 | static_cast<int>(parallel) << 2 |
-                 static_cast<int>(other));
-  const auto [entry, is_new] = known_.try_emplace(key_);
-  if (is_new) entry->second = Compute(link, {parallel, other, IsElementwise(link)});
-  return entry->second;
-}
-
-std::vector<State> LinkStepper::Compute(const Link& link, const StepOptions& options) const {
+std::vector<State> LinkStepper::Compute(const Link& link, Direction parallel,
+                                        Direction other) const {
+  if (link.FollowsRule() && rules_.rule(link.op) == nullptr) return {};
+  const StepOptions options{parallel, other, IsElementwise(link)};
   const std::optional<int> mesh = CommonMesh(graph_, link, tables_);
   if (!mesh.has_value()) return {};
   std::vector<Annotation> before;
@@ -93,7 +74,7 @@ std::vector<State> LinkStepper::Compute(const Link& link, const StepOptions& opt
   before.back() = Viewed(link, result, tables_);
 
   std::vector<Annotation> after = before;
-  if (FollowsRule(link)) {
+  if (link.FollowsRule()) {
     Step(*rules_.rule(link.op), options, absl::MakeSpan(after));
   } else {
     const Type& type = tables_[graph_.tensors[graph_.tensor(link, 0)].type];

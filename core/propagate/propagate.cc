@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/key_table.h"
 #include "core/base/status_macros.h"
+#include "core/ops/rule_set.h"
 #include "core/propagate/build_graph.h"
 #include "core/propagate/constraints.h"
 #include "core/propagate/graph.h"
@@ -93,20 +95,24 @@ class Collector {
 
   ShardingId OfValue(ValueId value) {
     const State state = graph_.state(PropagationGraph::Of(value));
-    const int rank = program_.type(value).rank();
-    if (!state.valid()) return tables_.Replicated(rank);
-    if (IsUnreduced(state) && IsUnreduced(AnnotationOf(value))) {
-      return tables_.Intern(tables_[state].ToSharding(rank));
-    }
-    reduced_.resize(std::max(reduced_.size(), state.index() + 1));
-    ShardingId& sharding = reduced_[state];
-    if (!sharding.valid()) sharding = tables_.Intern(tables_[state].ToSharding(rank).Reduced());
-    return sharding;
+    if (!state.valid()) return tables_.Replicated(program_.type(value).rank());
+    if (state.index() < by_state_.size() && by_state_[state].valid()) return by_state_[state];
+    const Sharding sharding = tables_[state].ToSharding(program_.type(value).rank());
+    if (IsUnreduced(state))
+      return tables_.Intern(IsUnreduced(AnnotationOf(value)) ? sharding : sharding.Reduced());
+    by_state_.resize(std::max(by_state_.size(), state.index() + 1));
+    return by_state_[state] = tables_.Intern(sharding.Reduced());
   }
 
   ShardingId AtBoundary(TensorId tensor, AnnotationId written) {
     const State state = graph_.state(tensor);
-    const Type& type = TypeOf(tensor);
+    const auto [number, is_new] =
+        ports_.Insert({state.index(), graph_.tensors[tensor].type.index(), written.index()});
+    if (is_new) by_port_.push_back(AsJaxGives(state, TypeOf(tensor), written));
+    return by_port_[number];
+  }
+
+  ShardingId AsJaxGives(State state, const Type& type, AnnotationId written) {
     if (!state.valid()) return tables_.Replicated(type.rank());
     Annotation boundary = tables_[state];
     if (IsShardDialect()) return tables_.Intern(boundary.ToSharding(type.rank()));
@@ -131,13 +137,16 @@ class Collector {
   const Program& program_;
   Tables& tables_;
   const PropagationGraph& graph_;
-  IdVector<State, ShardingId> reduced_;
+  IdVector<State, ShardingId> by_state_;  // Of those with no pending reduction.
+  KeyTable ports_;
+  std::vector<ShardingId> by_port_;
 };
 
 void WarnIfTrimmed(const Tables& tables, const Port& port, AnnotationId written, ShardingId given,
                    Context& context) {
   if (!written.valid()) return;
   for (size_t d = 0; d < tables[written].dims.size(); ++d) {
+    if (tables[written].dims[d].axes == tables[given].dims()[d]) continue;
     const AxisList lost = Without(tables[written].dims[d].axes, tables[given].dims()[d]);
     if (GroupSize(lost) == 1) continue;
     context.Warn({.code = "OPEN_DIMENSION_TRIMMED",
@@ -164,14 +173,14 @@ void WarnOfTrimmedPorts(const Program& program, const Propagation& propagation, 
 
 }  // namespace
 
-absl::StatusOr<Propagation> Run(const Program& program, PropagationGraph& graph, Journal* journal,
+absl::StatusOr<Propagation> Run(const Program& program, const RuleSet& rules, PropagationGraph& graph, Journal* journal,
                                 Context& context) {
-  ASSIGN_OR_RETURN(graph, BuildGraph(program, context));
+  ASSIGN_OR_RETURN(graph, BuildGraph(program, rules, context));
   ApplyConstraints(program, graph);
   RETURN_IF_ERROR(ApplyShardingGroups(program, graph));
   graph.SortLinks();
   if (journal != nullptr) journal->RecordAnnotations();
-  RETURN_IF_ERROR(Solve(program, graph, journal, context));
+  RETURN_IF_ERROR(Solve(program, rules, graph, journal, context));
   TrimManualBorders(program, graph);
   return Collector(program, graph).Collect();
 }
@@ -179,8 +188,9 @@ absl::StatusOr<Propagation> Run(const Program& program, PropagationGraph& graph,
 }  // namespace propagate
 
 absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) {
+  const RuleSet rules(program, RuleSet::Purpose::kPropagation);
   propagate::PropagationGraph graph;
-  ASSIGN_OR_RETURN(Propagation propagation, propagate::Run(program, graph, nullptr, context));
+  ASSIGN_OR_RETURN(Propagation propagation, propagate::Run(program, rules, graph, nullptr, context));
   propagate::WarnOfTrimmedPorts(program, propagation, context);
   return propagation;
 }

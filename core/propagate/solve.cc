@@ -49,13 +49,13 @@ struct Deferred {
 
 class Solver {
  public:
-  Solver(const Program& program, PropagationGraph& graph, Journal* journal, Context& context)
+  Solver(const Program& program, const RuleSet& rules, PropagationGraph& graph, Journal* journal, Context& context)
       : program_(program),
         tables_(program.tables()),
         graph_(graph),
         journal_(journal),
         context_(context),
-        stepper_(program, graph),
+        stepper_(program.tables(), rules, graph),
         first_result_(graph.links.size() - static_cast<int32_t>(program.main().results.size())),
         unsettled_(graph.links.size()),
         queued_(graph.links.size()),
@@ -104,7 +104,7 @@ class Solver {
       for (cursor_ = unsettled_.After(LinkId()); cursor_ < first_result_;
            cursor_ = unsettled_.After(cursor_)) {
         RETURN_IF_ERROR(Visit(cursor_));
-        RETURN_IF_ERROR(Drain(stack_));
+        if (!stack_.empty()) RETURN_IF_ERROR(Drain(stack_));
       }
       cursor_ = LinkId(first_result_.index() - 1);
       RETURN_IF_ERROR(Drain(wide_));
@@ -166,7 +166,7 @@ class Solver {
     const absl::Span<const State> changes = parallel == Direction::kNone
                                                 ? absl::Span<const State>()
                                                 : stepper_.Changes(link, parallel, other);
-    const bool unrestricted = phase_ == Phase::kForwardBroadcasts ||
+    const bool unrestricted = phase_ == Phase::kForwardBroadcasts || link.kind == LinkKind::kInert ||
                               (parallel == Direction::kBoth && other == Direction::kBoth);
     if (changes.empty() && unrestricted) unsettled_.Erase(id);
     if (journal_ != nullptr) journal_->RecordStep(id, changes);
@@ -211,16 +211,17 @@ class Solver {
     if (phase_ > Phase::kSoleUsers) return true;
     for (int32_t i = 0; i < link.operand_count; ++i) {
       const Tensor& operand = graph_.tensors[graph_.tensor(link, i)];
-      if (operand.use_count > 1 && tables_[operand.type].rank() > 0) return false;
+      if (operand.use_count > 1 && !operand.scalar) return false;
     }
     return true;
   }
 
   bool IsUnused(const Link& link) const {
+    if (!link.removable) return false;
     for (int32_t i = link.operand_count; i < link.endpoints.size(); ++i) {
       if (graph_.tensors[graph_.tensor(link, i)].use_count > 0) return false;
     }
-    return link.removable;
+    return true;
   }
 
   void Remove(LinkId id) {
@@ -237,8 +238,8 @@ class Solver {
   // cheapest if such an op does run.
   void FillInDeadValues() {
     for (const LinkId id : graph_.links.ids()) {
+      if (dead_[id] == 0 || graph_.links[id].kind == LinkKind::kInert) continue;
       const Link& link = graph_.links[id];
-      if (dead_[id] == 0 || link.kind == LinkKind::kInert) continue;
       const auto changes = stepper_.Changes(link, Direction::kForward, Direction::kForward);
       if (journal_ != nullptr) journal_->RecordStep(id, changes);
       for (int32_t i = 0; i < std::ssize(changes); ++i) {
@@ -268,9 +269,9 @@ class Solver {
 
 }  // namespace
 
-absl::Status Solve(const Program& program, PropagationGraph& graph, Journal* journal,
+absl::Status Solve(const Program& program, const RuleSet& rules, PropagationGraph& graph, Journal* journal,
                    Context& context) {
-  return Solver(program, graph, journal, context).Run();
+  return Solver(program, rules, graph, journal, context).Run();
 }
 
 }  // namespace shardc::propagate

@@ -333,7 +333,7 @@ class Analysis {
 }  // namespace
 
 AxisList Variance::AxesOf(const Program& program, ValueId value) const {
-  if (values[value] == 0) return {};
+  if (values.size() == 0 || values[value] == 0) return {};
   OpId around = program.region(program.value(value).region).parent;
   while (program.op(around).kind() != OpKind::kManualComputation) {
     around = program.region(program.op(around).parent()).parent;
@@ -343,6 +343,11 @@ AxisList Variance::AxesOf(const Program& program, ValueId value) const {
 }
 
 absl::StatusOr<Variance> FindVariance(const Program& program, Context& context) {
+  const auto is_manual = [&](RegionId region) {
+    const OpId parent = program.region(region).parent;
+    return parent.valid() && program.op(parent).kind() == OpKind::kManualComputation;
+  };
+  if (std::ranges::none_of(program.region_ids(), is_manual)) return Variance();
   return Analysis(program, context).Run();
 }
 

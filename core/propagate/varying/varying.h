@@ -19,7 +19,8 @@ struct Variance {
   // In mesh order, without axes of size 1. Empty outside manual regions.
   AxisList AxesOf(const Program& program, ValueId value) const;
 
-  IdVector<ValueId, AxisBits> values;  // On the mesh of the manual region around each.
+  // On the mesh of the manual region around each. Empty if the program has no such region.
+  IdVector<ValueId, AxisBits> values;
 };
 
 // The least solution, through loops and branches. Takes a valid program. Warns of a result that
