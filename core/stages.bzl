@@ -18,12 +18,13 @@ STAGES = [
     "lower",
     "check",
     "explain",
+    "threads",
     "search",
     "api",
 ]
 
 # What the server, the clients and other workspaces may depend on.
-_OFFERED = ["base", "api"]
+_OFFERED = ["base", "threads", "api"]
 
 def shardc_stage(name, hdrs, uses = [], deps = [], **kwargs):
     """All code of one folder, behind the public target `name`.

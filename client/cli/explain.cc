@@ -43,6 +43,7 @@ Command ExplainCommand() {
     all.push_back(SwitchFlag("--no-suggestions", "do not compile other annotations to find savings",
                              *no_suggestions));
     all.push_back(StacksFlag(settings));
+    all.push_back(JobsFlag(settings));
     return all;
   };
   return {

@@ -16,6 +16,7 @@
 #include "core/api/sweep.h"
 #include "core/base/context.h"
 #include "core/base/status_macros.h"
+#include "core/threads/parallel.h"
 
 namespace shardc::client {
 namespace {
@@ -99,8 +100,10 @@ absl::Status SweepOnAnyServer(const Job& job, const v1::SweepRequest& request,
     if (!absl::IsDeadlineExceeded(status)) start = absl::GetCurrentTimeNanos();
     return status;
   };
-  return api::SweepWith({.for_each = job.connection.options.for_each, .compile = compile}, request,
-                        context, response);
+  const auto for_each = [&](int64_t count, absl::FunctionRef<void(int64_t)> work) {
+    ParallelFor(count, job.settings.jobs, work, [](int64_t) {});
+  };
+  return api::SweepWith({.for_each = for_each, .compile = compile}, request, context, response);
 }
 
 absl::Status ReportOnAnyServer(const Job& job, const v1::ReportRequest& request,

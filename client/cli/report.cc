@@ -43,6 +43,7 @@ Command ReportCommand() {
                                            "do not compile other annotations to find savings",
                                            *no_suggestions));
                 flags.push_back(StacksFlag(settings));
+                flags.push_back(JobsFlag(settings));
                 return flags;
               },
           .run = [no_suggestions](Job& job) { return Report(job, *no_suggestions); }};

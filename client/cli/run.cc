@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,12 +17,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/files.h"
-#include "client/cli/parallel.h"
 #include "client/cli/table.h"
 #include "client/cli/text_diagnostics.h"
 #include "core/api/api.h"
 #include "core/api/checks.h"
 #include "core/base/status_macros.h"
+#include "core/threads/parallel.h"
 
 namespace shardc::client {
 namespace {
@@ -247,9 +248,9 @@ ExitCode Run(const Command& command, Invocation& invocation, Console& console) {
     return Conclude(ready, console);
   }
   Connection& connection = invocation.connection;
-  connection.options.for_each = [&](int64_t count, absl::FunctionRef<void(int64_t)> work) {
-    ParallelFor(count, invocation.settings.jobs, work, [](int64_t) {});
-  };
+  const int64_t jobs = invocation.settings.jobs;
+  SetTrialAllowance(jobs > 0 ? TrialAllowance{jobs, std::numeric_limits<int64_t>::max()}
+                             : TrialAllowance{UsableCores()});
   if (console.is_terminal()) {
     connection.options.progress = [&](int64_t done, int64_t total) {
       console.ShowShare(done, total);
@@ -279,7 +280,7 @@ ExitCode Run(const Command& command, Invocation& invocation, Console& console) {
     ++done;
   };
   Delivery delivery(command, invocation, console);
-  ParallelFor(count, invocation.settings.jobs, work, [&](int64_t i) {
+  ParallelFor(count, jobs, work, [&](int64_t i) {
     delivery.Add(std::move(outcomes[i]));
     show_count();
   });

@@ -29,6 +29,7 @@ std::vector<Flag> SearchFlags(Settings& settings, SearchSettings& own) {
            flag.name == "--free-constraints";
   });
   flags.push_back(CountFlag("--devices", "choose a mesh of so many devices", own.devices));
+  flags.push_back(JobsFlag(settings));
   flags.push_back({"--free", "SELECTOR",
                    "ignore annotations: N, result:N, constraint:GLOB, or * for all",
                    [&own](std::string_view selector) {

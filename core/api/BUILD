@@ -23,6 +23,7 @@ shardc_stage(
         "plan",
         "propagate",
         "search",
+        "threads",
     ],
     deps = [
         "//core/report:page",

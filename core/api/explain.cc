@@ -13,6 +13,7 @@
 #include "absl/algorithm/container.h"
 #include "core/api/explain_messages.h"
 #include "core/api/reply.h"
+#include "core/api/request.h"
 #include "core/api/sharding_messages.h"
 #include "core/api/shortfall.h"
 #include "core/api/timing.h"
@@ -25,6 +26,7 @@
 #include "core/explain/edits.h"
 #include "core/explain/selection.h"
 #include "core/formats/export/digest.h"
+#include "core/ops/sizes/refine.h"
 
 namespace shardc::api {
 namespace {
@@ -95,9 +97,11 @@ std::map<TransferPlace, double> BytesByPlace(const Program& local, const Schedul
 // Compiles the changes that core/explain proposes, and keeps those that prove good.
 class SuggestionTrials {
  public:
-  SuggestionTrials(const v1::ExplainRequest& request, const PlanFacts& facts,
-                   absl::Span<const explain::Cause> causes, Context& context, v1::Explanation& out)
+  SuggestionTrials(const v1::ExplainRequest& request, const TrialCompiler& compiler,
+                   const PlanFacts& facts, absl::Span<const explain::Cause> causes,
+                   Context& context, v1::Explanation& out)
       : request_(request),
+        compiler_(compiler),
         facts_(facts),
         causes_(causes),
         context_(context),
@@ -115,7 +119,7 @@ class SuggestionTrials {
     std::vector<explain::AnnotationEdit> constraints;
     if (!request_.options().no_search()) {
       ASSIGN_OR_RETURN(const std::optional<Compiled> unsearched,
-                       CompileTrial(request_, facts_, {}, context_, /*unsearched=*/true));
+                       compiler_.CompileOne({.unsearched = true}));
       if (unsearched.has_value()) *out_.mutable_unsearched() = Summarize(*unsearched);
       // A constraint can at best win what the search won.
       if (unsearched.has_value() &&
@@ -123,9 +127,11 @@ class SuggestionTrials {
         constraints = explain::ProposeConstraints(facts_, trials / 3);
     }
     ASSIGN_OR_RETURN(const auto edits, Propose(findings, trials - std::ssize(constraints)));
-    RETURN_IF_ERROR(KeepBest(edits, summary,
-                             /*unsearched=*/false, kMostSuggestions));
-    return KeepBest(constraints, out_.unsearched(), /*unsearched=*/true, 1);
+    std::vector<Trial> all;
+    for (const explain::AnnotationEdit& edit : edits) all.push_back({{.edits = {edit}}});
+    for (const explain::AnnotationEdit& edit : constraints)
+      all.push_back({{.edits = {edit}}, /*unsearched=*/true});
+    return KeepBest(all, summary);
   }
 
  private:
@@ -160,36 +166,41 @@ class SuggestionTrials {
     }
   }
 
-  // Keeps one change for each annotation.
-  absl::Status KeepBest(absl::Span<const explain::AnnotationEdit> edits, const v1::Summary& before,
-                        bool unsearched, size_t count) {
-    std::vector<v1::Suggestion> suggestions(edits.size());
-    std::vector<std::pair<double, size_t>> ranking;
-    for (size_t i = 0; i < edits.size(); ++i) {
-      v1::Suggestion& suggestion = suggestions[i];
-      WriteEdit(facts_, edits[i], suggestion);
-      ASSIGN_OR_RETURN(const std::optional<Compiled> trial,
-                       CompileTrial(request_, facts_, {.edits = {edits[i]}}, context_, unsearched));
-      out_.set_trial_count(out_.trial_count() + 1);
-      if (!trial.has_value()) continue;
-      const v1::Summary& after = *suggestion.mutable_summary() = Summarize(*trial);
-      if (!IsWorthwhile(before, after, by_time_)) continue;
-      if (!unsearched) WriteRemovedCauses(*trial, suggestion);
-      suggestion.set_unsearched(unsearched);
-      ranking.emplace_back(-Saving(before, after, by_time_), i);
-    }
-    absl::c_sort(ranking);
-    std::vector<explain::FamilyId> edited;
-    for (const auto& [growth, i] : ranking) {
-      const explain::FamilyId family = facts_.sites().FamilyOf(edits[i].sites[0].members[0]);
-      if (edited.size() == count || absl::c_linear_search(edited, family)) continue;
-      edited.push_back(family);
-      *out_.add_suggestions() = std::move(suggestions[i]);
+  // Keeps one change for each annotation: a few for the plan, and one for that as propagated.
+  absl::Status KeepBest(absl::Span<const Trial> trials, const v1::Summary& summary) {
+    std::vector<v1::Suggestion> suggestions(trials.size());
+    const auto before = [&](size_t i) -> const v1::Summary& {
+      return trials[i].unsearched ? out_.unsearched() : summary;
+    };
+    const auto take = [&](size_t i, const Compiled& plan) {
+      *suggestions[i].mutable_summary() = Summarize(plan);
+      if (!IsWorthwhile(before(i), suggestions[i].summary(), by_time_)) return false;
+      if (!trials[i].unsearched) WriteRemovedCauses(plan, suggestions[i]);
+      return true;
+    };
+    ASSIGN_OR_RETURN(std::vector<size_t> ranking, compiler_.CompileEach(trials, take));
+    out_.set_trial_count(std::ssize(trials));
+    std::ranges::stable_sort(ranking, {}, [&](size_t i) {
+      return -Saving(before(i), suggestions[i].summary(), by_time_);
+    });
+    for (const bool unsearched : {false, true}) {
+      std::vector<explain::FamilyId> edited;
+      for (const size_t i : ranking) {
+        const explain::AnnotationEdit& edit = trials[i].change.edits[0];
+        const explain::FamilyId family = facts_.sites().FamilyOf(edit.sites[0].members[0]);
+        if (trials[i].unsearched != unsearched || absl::c_linear_search(edited, family)) continue;
+        edited.push_back(family);
+        WriteEdit(facts_, edit, suggestions[i]);
+        suggestions[i].set_unsearched(unsearched);
+        *out_.add_suggestions() = std::move(suggestions[i]);
+        if (edited.size() == (unsearched ? 1 : kMostSuggestions)) break;
+      }
     }
     return absl::OkStatus();
   }
 
   const v1::ExplainRequest& request_;
+  const TrialCompiler& compiler_;
   const PlanFacts& facts_;
   const absl::Span<const explain::Cause> causes_;
   Context& context_;
@@ -209,8 +220,10 @@ absl::Status WriteValues(const PlanFacts& facts, absl::Span<const TensorRef> val
   return absl::OkStatus();
 }
 
-absl::Status WriteExplanation(const v1::ExplainRequest& request, const PlanFacts& facts,
-                              const v1::Summary& summary, Context& context, v1::Explanation& out) {
+// Without a `compiler` it makes no suggestions.
+absl::Status WriteExplanation(const v1::ExplainRequest& request, const TrialCompiler* compiler,
+                              const PlanFacts& facts, const v1::Summary& summary, Context& context,
+                              v1::Explanation& out) {
   ASSIGN_OR_RETURN(const auto findings, explain::CollectFindings(facts, context));
   explain::Selection selection{.transfers = AllTransfers(facts.schedule())};
   if (!request.value().empty()) {
@@ -221,8 +234,8 @@ absl::Status WriteExplanation(const v1::ExplainRequest& request, const PlanFacts
   ASSIGN_OR_RETURN(const auto causes,
                    explain::FindCauses(facts, findings, selection.transfers, context));
   for (const explain::Cause& cause : causes) WriteCause(facts, findings, cause, *out.add_causes());
-  if (!request.value().empty() || request.no_suggestions()) return absl::OkStatus();
-  return SuggestionTrials(request, facts, causes, context, out).Run(findings, summary);
+  if (compiler == nullptr) return absl::OkStatus();
+  return SuggestionTrials(request, *compiler, facts, causes, context, out).Run(findings, summary);
 }
 
 }  // namespace
@@ -230,7 +243,12 @@ absl::Status WriteExplanation(const v1::ExplainRequest& request, const PlanFacts
 absl::Status RunExplain(const v1::ExplainRequest& request, Context& context,
                         v1::ExplainResponse& response) {
   context.set_keeps_call_stacks(request.call_stacks());
-  ASSIGN_OR_RETURN(const Program program, Load(request.program(), request.overrides(), context));
+  ASSIGN_OR_RETURN(const Overrides overrides, ReadOverrides(request.overrides(), context.limits()));
+  ASSIGN_OR_RETURN(Program program, LoadAsWritten(request.program(), v1::Overrides(), context));
+  std::optional<Program> as_written;
+  if (request.value().empty() && !request.no_suggestions()) as_written = program.Fork();
+  RETURN_IF_ERROR(ApplyOverrides(overrides, program, context));
+  RETURN_IF_ERROR(RelateDynamicSizes(program, context));
   ASSIGN_OR_RETURN(const Compiled plan, MakePlan(program, request.options(), context));
   const Schedule& schedule = plan.estimate.schedule;
 
@@ -240,11 +258,14 @@ absl::Status RunExplain(const v1::ExplainRequest& request, Context& context,
   WritePlanWarnings(program, plan, schedule, context, *response.mutable_diagnostics());
   ASSIGN_OR_RETURN(const auto facts,
                    PlanFacts::Create(program, *plan.simplified, plan.device, schedule, context));
+  const auto compiler = as_written.has_value()
+                            ? std::make_unique<TrialCompiler>(request, *as_written, *facts, context)
+                            : nullptr;
   if (const v1::Timing& timing = response.summary().timing(); timing.has_fits() && !timing.fits()) {
-    RETURN_IF_ERROR(WriteShortfall(request, *facts, plan, response.summary(), context,
+    RETURN_IF_ERROR(WriteShortfall(compiler.get(), *facts, plan, response.summary(), context,
                                    *response.mutable_explanation()->mutable_shortfall()));
   }
-  return WriteExplanation(request, *facts, response.summary(), context,
+  return WriteExplanation(request, compiler.get(), *facts, response.summary(), context,
                           *response.mutable_explanation());
 }
 

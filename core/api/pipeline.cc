@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/api/request.h"
+#include "core/api/unsearched.h"
 #include "core/base/status_macros.h"
 #include "core/check/check.h"
 #include "core/formats/overrides/annotate.h"
@@ -12,6 +13,13 @@
 #include "core/search/auto/auto_shard.h"
 
 namespace shardc::api {
+namespace {
+
+auto PartitionerFor(const v1::PlanOptions& choices) {
+  return choices.solve() && !choices.no_search() ? autoshard::PartitionBySolver : Partition;
+}
+
+}  // namespace
 
 absl::StatusOr<Program> LoadAsWritten(const v1::Program& message, const v1::Overrides& changes,
                                       Context& context) {
@@ -40,11 +48,22 @@ absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions&
   options.with_unsearched = with_unsearched;
   ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
   ASSIGN_OR_RETURN(Variance variance, FindVariance(program, context));
-  const auto partition =
-      choices.solve() && options.search ? autoshard::PartitionBySolver : Partition;
-  ASSIGN_OR_RETURN(CostedPlan plan, partition(program, propagation, options, context));
-  RETURN_IF_ERROR(CheckLayouts(plan.device, context));
-  return Compiled{std::move(plan), std::move(propagation), std::move(variance)};
+  ASSIGN_OR_RETURN(CostedPlan plan,
+                   PartitionerFor(choices)(program, propagation, options, context));
+  Compiled compiled{std::move(plan), std::move(propagation), std::move(variance)};
+  if (const auto unsearched = std::exchange(compiled.unsearched, nullptr))
+    compiled.unsearched_summary = Summarize({std::move(*unsearched), {}, {}});
+  RETURN_IF_ERROR(CheckLayouts(compiled.device, context));
+  return compiled;
+}
+
+absl::StatusOr<Compiled> MakeBarePlan(const Program& program, const v1::PlanOptions& choices,
+                                      Context& context) {
+  ASSIGN_OR_RETURN(const PartitionOptions options, ReadPlanOptions(choices));
+  ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
+  ASSIGN_OR_RETURN(CostedPlan plan,
+                   PartitionerFor(choices)(program, propagation, options, context));
+  return Compiled{std::move(plan), std::move(propagation), {}};
 }
 
 bool Wants(const v1::CompileRequest& request, v1::Part part) {

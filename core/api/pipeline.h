@@ -1,6 +1,8 @@
 // The stages, in order, as every method that compiles runs them.
 #pragma once
 
+#include <optional>
+
 #include "absl/status/statusor.h"
 #include "core/base/context.h"
 #include "core/ir/device_program.h"
@@ -26,10 +28,14 @@ void DropCallStacks(Tables& tables);
 struct Compiled : CostedPlan {
   Propagation propagation;
   Variance variance;
+  std::optional<v1::Summary> unsearched_summary = std::nullopt;  // In place of `unsearched`.
 };
 
 absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions& choices,
                                   Context& context, bool with_unsearched = false);
+// The same for a trial: without the layout check, which is left to the caller, or the variance.
+absl::StatusOr<Compiled> MakeBarePlan(const Program& program, const v1::PlanOptions& choices,
+                                      Context& context);
 
 // Whether the reply is to hold `part`.
 bool Wants(const v1::CompileRequest& request, v1::Part part);

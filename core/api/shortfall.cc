@@ -16,7 +16,6 @@
 #include "core/api/diagnostics.h"
 #include "core/api/explain_messages.h"
 #include "core/api/timing.h"
-#include "core/api/trials.h"
 #include "core/base/amounts.h"
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
@@ -58,20 +57,12 @@ int64_t BytesOf(const std::vector<timeline::LiveGroup>& groups) {
 
 class RemedyFinder {
  public:
-  RemedyFinder(const v1::ExplainRequest& request, const explain::PlanFacts& facts,
-               const Compiled& plan, int64_t capacity, Context& context)
-      : request_(request), facts_(facts), plan_(plan), capacity_(capacity), context_(context) {}
+  RemedyFinder(const TrialCompiler& compiler, const explain::PlanFacts& facts, const Compiled& plan,
+               int64_t capacity, Context& context)
+      : compiler_(compiler), facts_(facts), plan_(plan), capacity_(capacity), context_(context) {}
 
   absl::Status Find(v1::Shortfall& out) {
-    for (explain::Remedy& proposed : explain::ProposeRemedies(facts_)) {
-      ASSIGN_OR_RETURN(const std::optional<Compiled> trial,
-                       CompileTrial(request_, facts_, proposed.change, context_));
-      if (!trial.has_value()) continue;
-      v1::Remedy remedy = Tried(proposed.change, *trial);
-      remedy.set_kind(static_cast<v1::RemedyKind>(static_cast<int>(proposed.kind) + 1));
-      remedy.set_text(ValidUtf8(proposed.text));
-      Offer(std::move(remedy), std::move(proposed.change));
-    }
+    RETURN_IF_ERROR(TryChanges());
     ASSIGN_OR_RETURN(const SavedActivations saved, SavedOf(plan_));
     for (const bool recompute : {true, false}) {
       v1::Remedy remedy;
@@ -96,6 +87,25 @@ class RemedyFinder {
     size_t number = 0;
   };
 
+  absl::Status TryChanges() {
+    const auto proposed = explain::ProposeRemedies(facts_);
+    std::vector<Trial> trials;
+    for (const explain::Remedy& remedy : proposed) trials.push_back({remedy.change});
+    std::vector<v1::Remedy> remedies(trials.size());
+    const auto take = [&](size_t i, const Compiled& trial) {
+      remedies[i] = Tried(trial);
+      return Improves(remedies[i], plan_.estimate.timeline.peak.bytes);
+    };
+    ASSIGN_OR_RETURN(const std::vector<size_t> good, compiler_.CompileEach(trials, take));
+    for (const size_t i : good) {
+      remedies[i].set_kind(static_cast<v1::RemedyKind>(static_cast<int>(proposed[i].kind) + 1));
+      remedies[i].set_text(ValidUtf8(proposed[i].text));
+      WriteChanges(proposed[i].change, remedies[i]);
+      Offer(std::move(remedies[i]), proposed[i].change);
+    }
+    return absl::OkStatus();
+  }
+
   static std::tuple<bool, double, size_t> Rank(const Offered& offer) {
     const v1::Remedy& remedy = offer.remedy;
     return {!remedy.fits(),
@@ -119,14 +129,17 @@ class RemedyFinder {
     out.set_step_seconds(seconds);
   }
 
-  v1::Remedy Tried(const explain::ProgramChange& change, const Compiled& trial) const {
+  v1::Remedy Tried(const Compiled& trial) const {
     v1::Remedy remedy;
     SetFigures(trial.estimate.timeline.peak.bytes, trial.estimate.timeline.durations.step(),
                remedy);
     remedy.set_compiled(true);
-    for (const explain::AnnotationEdit& edit : change.edits)
-      WriteEdit(facts_, edit, *remedy.add_changes());
     return remedy;
+  }
+
+  void WriteChanges(const explain::ProgramChange& change, v1::Remedy& out) const {
+    for (const explain::AnnotationEdit& edit : change.edits)
+      WriteEdit(facts_, edit, *out.add_changes());
   }
 
   absl::StatusOr<SavedActivations> SavedOf(const Compiled& plan) const {
@@ -179,11 +192,12 @@ class RemedyFinder {
     }
     std::optional<Compiled> trial;
     if (!parts.empty()) {
-      ASSIGN_OR_RETURN(trial, CompileTrial(request_, facts_, change, context_));
+      ASSIGN_OR_RETURN(trial, compiler_.CompileOne({change}));
       if (!trial.has_value()) return std::nullopt;
     }
     const Compiled& plan = trial.has_value() ? *trial : plan_;
-    v1::Remedy best = Tried(change, plan);
+    v1::Remedy best = Tried(plan);
+    WriteChanges(change, best);
     ASSIGN_OR_RETURN(const SavedActivations saved, SavedOf(plan));
     std::string more;
     for (const Relief relief : {Relief{true, false}, Relief{false, true}, Relief{true, true}}) {
@@ -205,7 +219,7 @@ class RemedyFinder {
     return best;
   }
 
-  const v1::ExplainRequest& request_;
+  const TrialCompiler& compiler_;
   const explain::PlanFacts& facts_;
   const Compiled& plan_;
   const int64_t capacity_;
@@ -227,14 +241,14 @@ std::string Verdict(const v1::Summary& summary, int64_t capacity) {
 
 }  // namespace
 
-absl::Status WriteShortfall(const v1::ExplainRequest& request, const explain::PlanFacts& facts,
+absl::Status WriteShortfall(const TrialCompiler* compiler, const explain::PlanFacts& facts,
                             const Compiled& plan, const v1::Summary& summary, Context& context,
                             v1::Shortfall& out) {
   const int64_t capacity = plan.machine->hardware().UsableMemoryBytes();
   out.set_excess_bytes(summary.memory().peak_bytes() - capacity);
   out.set_text(Verdict(summary, capacity));
-  if (!request.value().empty() || request.no_suggestions()) return absl::OkStatus();
-  RETURN_IF_ERROR(RemedyFinder(request, facts, plan, capacity, context).Find(out));
+  if (compiler == nullptr) return absl::OkStatus();
+  RETURN_IF_ERROR(RemedyFinder(*compiler, facts, plan, capacity, context).Find(out));
   if (out.remedies().empty() || out.remedies(0).peak_bytes() > capacity) {
     absl::StrAppend(out.mutable_text(),
                     " No change was found that makes it fit, so it needs more devices or less "

@@ -3,15 +3,16 @@
 
 #include "absl/status/status.h"
 #include "core/api/pipeline.h"
+#include "core/api/trials.h"
 #include "core/base/context.h"
 #include "core/explain/plan_facts.h"
 #include "shardc/v1/service.pb.h"
 
 namespace shardc::api {
 
-// Takes a plan that is too large for its machine, with its summary. It seeks remedies unless the
-// request names a value or asks for no suggestions.
-absl::Status WriteShortfall(const v1::ExplainRequest& request, const explain::PlanFacts& facts,
+// Takes a plan that is too large for its machine, with its summary. It seeks remedies unless
+// `compiler` is null.
+absl::Status WriteShortfall(const TrialCompiler* compiler, const explain::PlanFacts& facts,
                             const Compiled& plan, const v1::Summary& summary, Context& context,
                             v1::Shortfall& out);
 

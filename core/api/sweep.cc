@@ -24,6 +24,7 @@
 #include "core/api/sweep_space.h"
 #include "core/base/amounts.h"
 #include "core/base/status_macros.h"
+#include "core/threads/parallel.h"
 
 namespace shardc::api {
 namespace {
@@ -158,7 +159,8 @@ class Sweeper {
     if (runner_.for_each) {
       runner_.for_each(std::ssize(meshes), work);
     } else {
-      for (int64_t i = 0; i < std::ssize(meshes); ++i) work(i);
+      const int64_t threads = runner_.compile ? 1 : TrialThreads(program_->op_count());
+      ParallelFor(std::ssize(meshes), threads, work, [](int64_t) {});
     }
     // A search that was interrupted ends early with a dearer plan, which must not be ranked.
     RETURN_IF_ERROR(ReasonToStop());

@@ -36,7 +36,8 @@ inline bool Fits(const v1::SweepTrial& trial) {
 using ForEach = std::function<void(int64_t count, absl::FunctionRef<void(int64_t)> work)>;
 
 struct SweepRunner {
-  ForEach for_each;  // By default, a loop.
+  // By default, the threads of SetTrialAllowance(), or a loop if `compile` is set.
+  ForEach for_each;
   // If set, it makes each mesh's plan. It is called from the threads of `for_each`.
   std::function<absl::Status(const v1::CompileRequest&, v1::CompileResponse&)> compile;
 };

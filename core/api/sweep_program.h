@@ -1,6 +1,7 @@
 // A program that is read once, and planned for one mesh after another.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -23,6 +24,7 @@ class SweptProgram {
 
   // The one that Overrides.mesh would replace, after the request's overrides. It may have no axes.
   const Mesh& mesh() const { return mesh_; }
+  int64_t op_count() const { return program_.op_ids().size(); }
   // See AxesPerhapsDropped().
   const std::vector<std::string>& dropped_axes() const { return dropped_axes_; }
 

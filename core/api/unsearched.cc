@@ -34,8 +34,8 @@ v1::Summary Summarize(const Compiled& plan) {
 
 void WriteUnsearched(const Compiled& plan, const v1::PlanOptions& options,
                      v1::CompileResponse& response) {
-  if (plan.unsearched == nullptr) return;
-  v1::Summary before = Summarize({*plan.unsearched, {}, {}});
+  if (!plan.unsearched_summary.has_value()) return;
+  v1::Summary before = *plan.unsearched_summary;
   const v1::Summary& after = response.summary();
   if (ChangesMuch(before.bytes_per_device(), after.bytes_per_device()) ||
       ChangesMuch(before.timing().step_seconds(), after.timing().step_seconds()) ||

@@ -268,7 +268,8 @@ class GraphBuilder {
 
 }  // namespace
 
-absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, const RuleSet& rules, Context& context) {
+absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, const RuleSet& rules,
+                                            Context& context) {
   return GraphBuilder(program, rules, context).Build();
 }
 

@@ -13,6 +13,7 @@ namespace shardc::propagate {
 //
 // Each use of a constant, or of a broadcast scalar, gets a tensor of its own, so that users which
 // share nothing else do not influence each other.
-absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, const RuleSet& rules, Context& context);
+absl::StatusOr<PropagationGraph> BuildGraph(const Program& program, const RuleSet& rules,
+                                            Context& context);
 
 }  // namespace shardc::propagate

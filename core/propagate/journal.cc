@@ -55,8 +55,7 @@ const FactorRule* Journal::RuleOf(const Link& link) const {
 }
 
 bool Journal::PassesNothing(const Link& link) const {
-  return link.kind == LinkKind::kInert ||
-         (link.FollowsRule() && RuleOf(link) == nullptr);
+  return link.kind == LinkKind::kInert || (link.FollowsRule() && RuleOf(link) == nullptr);
 }
 
 DimFactors Journal::FactorsOf(const Link& link, int32_t endpoint, int32_t dim) const {

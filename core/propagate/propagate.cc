@@ -173,8 +173,8 @@ void WarnOfTrimmedPorts(const Program& program, const Propagation& propagation, 
 
 }  // namespace
 
-absl::StatusOr<Propagation> Run(const Program& program, const RuleSet& rules, PropagationGraph& graph, Journal* journal,
-                                Context& context) {
+absl::StatusOr<Propagation> Run(const Program& program, const RuleSet& rules,
+                                PropagationGraph& graph, Journal* journal, Context& context) {
   ASSIGN_OR_RETURN(graph, BuildGraph(program, rules, context));
   ApplyConstraints(program, graph);
   RETURN_IF_ERROR(ApplyShardingGroups(program, graph));
@@ -190,7 +190,8 @@ absl::StatusOr<Propagation> Run(const Program& program, const RuleSet& rules, Pr
 absl::StatusOr<Propagation> Propagate(const Program& program, Context& context) {
   const RuleSet rules(program, RuleSet::Purpose::kPropagation);
   propagate::PropagationGraph graph;
-  ASSIGN_OR_RETURN(Propagation propagation, propagate::Run(program, rules, graph, nullptr, context));
+  ASSIGN_OR_RETURN(Propagation propagation,
+                   propagate::Run(program, rules, graph, nullptr, context));
   propagate::WarnOfTrimmedPorts(program, propagation, context);
   return propagation;
 }

@@ -208,8 +208,9 @@ Obstacle NearestObstacle(const Journal& journal, TensorId start, int32_t start_d
 
 absl::StatusOr<Provenance> Provenance::Trace(const Program& program, Context& context) {
   auto journal = std::make_unique<propagate::Journal>(program);
-  ASSIGN_OR_RETURN(Propagation propagation,
-                   propagate::Run(program, journal->rules(), journal->graph(), journal.get(), context));
+  ASSIGN_OR_RETURN(
+      Propagation propagation,
+      propagate::Run(program, journal->rules(), journal->graph(), journal.get(), context));
   return Provenance(std::move(propagation), std::move(journal));
 }
 

@@ -49,7 +49,8 @@ struct Deferred {
 
 class Solver {
  public:
-  Solver(const Program& program, const RuleSet& rules, PropagationGraph& graph, Journal* journal, Context& context)
+  Solver(const Program& program, const RuleSet& rules, PropagationGraph& graph, Journal* journal,
+         Context& context)
       : program_(program),
         tables_(program.tables()),
         graph_(graph),
@@ -166,7 +167,8 @@ class Solver {
     const absl::Span<const State> changes = parallel == Direction::kNone
                                                 ? absl::Span<const State>()
                                                 : stepper_.Changes(link, parallel, other);
-    const bool unrestricted = phase_ == Phase::kForwardBroadcasts || link.kind == LinkKind::kInert ||
+    const bool unrestricted = phase_ == Phase::kForwardBroadcasts ||
+                              link.kind == LinkKind::kInert ||
                               (parallel == Direction::kBoth && other == Direction::kBoth);
     if (changes.empty() && unrestricted) unsettled_.Erase(id);
     if (journal_ != nullptr) journal_->RecordStep(id, changes);
@@ -269,8 +271,8 @@ class Solver {
 
 }  // namespace
 
-absl::Status Solve(const Program& program, const RuleSet& rules, PropagationGraph& graph, Journal* journal,
-                   Context& context) {
+absl::Status Solve(const Program& program, const RuleSet& rules, PropagationGraph& graph,
+                   Journal* journal, Context& context) {
   return Solver(program, rules, graph, journal, context).Run();
 }
 

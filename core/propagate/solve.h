@@ -12,7 +12,7 @@ namespace shardc::propagate {
 // Steps through the sorted links of `graph` until no state grows. It does so once for each user
 // priority, and within that once for each phase, so that the ops which say most about a layout
 // go first. `journal` may be null.
-absl::Status Solve(const Program& program, const RuleSet& rules, PropagationGraph& graph, Journal* journal,
-                   Context& context);
+absl::Status Solve(const Program& program, const RuleSet& rules, PropagationGraph& graph,
+                   Journal* journal, Context& context);
 
 }  // namespace shardc::propagate

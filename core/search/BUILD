@@ -19,6 +19,7 @@ shardc_stage(
         "ops",
         "plan",
         "propagate",
+        "threads",
     ],
 )
 

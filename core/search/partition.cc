@@ -106,7 +106,7 @@ class Partitioner {
       WarnOfUnknownHostTime(best.device.program, best.estimate.timeline.host, machine_->hardware(),
                             context_);
     }
-    ASSIGN_OR_RETURN(std::shared_ptr<const CostedPlan> unsearched, Unsearched(best));
+    ASSIGN_OR_RETURN(std::shared_ptr<CostedPlan> unsearched, Unsearched(best));
     return CostedPlan{.simplified = best.form->simplified,
                       .device = std::move(best.device),
                       .estimate = std::move(best.estimate),
@@ -264,17 +264,17 @@ class Partitioner {
 
   // Where only bytes count, the search knows what it saved. Time and memory need the lowered plan,
   // which costs little beside the several searches that they take.
-  absl::StatusOr<std::shared_ptr<const CostedPlan>> Unsearched(const Candidate& best) {
+  absl::StatusOr<std::shared_ptr<CostedPlan>> Unsearched(const Candidate& best) {
     const auto bytes = static_cast<double>(best.estimate.schedule.totals.bytes.value);
     // The search's figure is an estimate, so the margin is wide.
     const bool saved_much =
         best.form != as_written_ || best.plan.saving() > kLargeChangeBySearch / 2 * bytes;
     const bool only_bytes = machine_ == nullptr && options_.memory_limit_bytes == 0;
     if (!options_.with_unsearched || !options_.search || (only_bytes && !saved_much))
-      return std::shared_ptr<const CostedPlan>();
+      return std::shared_ptr<CostedPlan>();
     ASSIGN_OR_RETURN(Candidate start,
                      Make(as_written_, {.search = false}, /*memory_limit_bytes=*/0));
-    return std::make_shared<const CostedPlan>(
+    return std::make_shared<CostedPlan>(
         CostedPlan{.simplified = as_written_->simplified,
                    .device = std::move(start.device),
                    .machine = machine_ == nullptr ? std::nullopt : std::optional(*machine_),

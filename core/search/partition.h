@@ -46,7 +46,7 @@ struct CostedPlan {
   std::optional<hardware::Machine> machine;  // With PartitionOptions::hardware.
   Estimate estimate;
   // The plan as propagated, with no memory limit. Null if it is known to cost much the same.
-  std::shared_ptr<const CostedPlan> unsearched = nullptr;
+  std::shared_ptr<CostedPlan> unsearched = nullptr;
 };
 
 // What Partition() begins with. The machine is absent if the options have no hardware.

@@ -14,6 +14,7 @@ from tests.bench import (
     plans,
     scale,
     serve,
+    trials,
 )
 from tests.bench.gpu import measure as gpu
 from tests.bench.h100 import measure as h100
@@ -28,6 +29,7 @@ from tests.idioms import measure as idioms
 # Growth is first, while this process is small: see measure.Usage.
 _PARTS = {
     "growth": growth.run,
+    "trials": trials.run,
     "scale": scale.run,
     "serve": serve.run,
     "plans": plans.run,

@@ -316,6 +316,13 @@ def constrained(text, suggestion):
     return "\n".join(lines)
 
 
+def test_suggestions_are_the_same_on_any_number_of_threads(shardc):
+    path = named("llm_train_unconstrained").path
+    reply = explain(shardc, path, "--jobs", 1)
+    assert reply["explanation"]["suggestions"]
+    assert reply == explain(shardc, path, "--jobs", 5)
+
+
 @pytest.mark.parametrize(
     ("name", "flags"),
     [

@@ -108,6 +108,14 @@ def test_the_planner_makes_a_plan_fit(shardc, chip):
     assert "shortfall" not in explained(shardc, text, *flags, "--no-suggestions")
 
 
+def test_remedies_are_the_same_on_any_number_of_threads(shardc, chip):
+    text = step()
+    flags = chip(peak(shardc, text) * 0.9)
+    explanation = explained(shardc, text, *flags, "--jobs", 1)
+    assert any(remedy["compiled"] for remedy in explanation["shortfall"]["remedies"])
+    assert explanation == explained(shardc, text, *flags, "--jobs", 5)
+
+
 def test_explain_says_first_that_it_does_not_fit(shardc, chip):
     text, flags = step(), chip(1000)
     output = shardc.output("explain", "-", *flags, stdin=text)

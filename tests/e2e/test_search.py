@@ -90,6 +90,13 @@ def test_experts_get_an_axis(shardc, tmp_path_factory):
     assert reply["plan"]["summary"]["device_count"] == "16"
 
 
+def test_the_search_for_a_mesh_is_the_same_on_any_number_of_threads(shardc):
+    flags = ["--free", "*", "--devices", 16, "--hardware", "h100", "--no-alternatives"]
+    reply = search(shardc, MLP, *flags, "--jobs", 1)
+    assert len(reply["meshes"]) > 4
+    assert reply == search(shardc, MLP, *flags, "--jobs", 5)
+
+
 def test_decoding_splits_heads_and_cache(shardc, tmp_path_factory):
     path = saved(tmp_path_factory, unannotated.decoding(4096, **LARGE, layers=3, batch=16))
     reply = search(shardc, path, "--devices", 8, "--hardware", "h100")

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -14,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
+#include "core/threads/parallel.h"
 
 namespace shardc::autoshard {
 namespace {
@@ -37,9 +40,37 @@ std::vector<int64_t> Divisors(int64_t number) {
   return divisors;
 }
 
+// A copy for another thread, with just what a MeshProblem reads.
+Subject Fork(const Subject& subject, const PartitionOptions& options, Context& context) {
+  const Folded& folded = subject.folded;
+  Subject fork{.simplified = {.program = std::make_shared<Program>(subject.program().Fork())},
+               .folded = {.classes = folded.classes,
+                          .links = folded.links,
+                          .tiles = folded.tiles,
+                          .memory = folded.memory},
+               .mesh = subject.mesh};
+  fork.folded.graph.program = &fork.program();
+  fork.folded.graph.scopes = folded.graph.scopes;
+  fork.choices = std::make_unique<Choices>(fork.program(), PurposeOf(options), Pace(context));
+  for (Class& own : fork.folded.classes) {
+    if (!own.choice.valid()) continue;
+    const Choice& choice = (*subject.choices)[own.choice];
+    const LayoutSpace& space = subject.choices->space(choice.space);
+    const SpaceId same =
+        space.op().has_value()
+            ? fork.choices->SpaceOf(space.op()->id())
+            : fork.choices->LaneOf(subject.choices->type(choice.space, 0), space.operand_count(),
+                                   space.tensor_count() - space.operand_count());
+    own.choice = fork.choices->Make(same, choice.layout);
+  }
+  return fork;
+}
+
+// Each glance is at a fork of the subject, so none depends on those before it.
 class Ranker {
  public:
-  Ranker(Subject& subject, const PartitionOptions& options, int64_t limit_bytes, Context& context)
+  Ranker(const Subject& subject, const PartitionOptions& options, int64_t limit_bytes,
+         Context& context)
       : subject_(subject),
         options_(options),
         limit_(limit_bytes == 0 ? std::numeric_limits<double>::infinity()
@@ -48,10 +79,11 @@ class Ranker {
         context_(context) {}
 
   absl::StatusOr<std::vector<RankedMesh>> Run(int64_t devices) {
-    RETURN_IF_ERROR(Try({devices}));
     std::vector<int64_t> minors = Divisors(devices);
     minors.resize(std::min(minors.size(), kMostPairs));
-    for (const int64_t minor : minors) RETURN_IF_ERROR(Try({devices / minor, minor}));
+    std::vector<Dims> first = {{devices}};
+    for (const int64_t minor : minors) first.push_back({devices / minor, minor});
+    RETURN_IF_ERROR(Try(first));
     const auto pair =
         absl::c_find_if(ranked_, [](const RankedMesh& m) { return m.sizes.size() == 2; });
     if (pair == ranked_.end()) return std::move(ranked_);
@@ -63,26 +95,51 @@ class Ranker {
     triples.resize(std::min(triples.size(), kMostTriples - 1));
     for (const int64_t cut : Divisors(minor)) triples.push_back({major, cut, minor / cut});
     triples.resize(std::min(triples.size(), kMostTriples));
-    for (const Dims& sizes : triples) RETURN_IF_ERROR(Try(sizes));
+    RETURN_IF_ERROR(Try(triples));
     return std::move(ranked_);
   }
 
  private:
-  absl::Status Try(Dims sizes) {
-    // Bytes do not depend on the order of the axes.
-    if (!for_time_) std::ranges::sort(sizes, std::greater());
-    if (absl::c_any_of(ranked_, [&](const RankedMesh& m) { return m.sizes == sizes; }))
-      return absl::OkStatus();
-    SetAxes(subject_, sizes);
+  struct Glance {
+    RankedMesh mesh;
+    double flops = 0;  // What the solver allows on it.
+  };
+
+  absl::Status Try(std::vector<Dims> meshes) {
+    std::vector<Glance> glances;
+    for (Dims& sizes : meshes) {
+      // Bytes do not depend on the order of the axes.
+      if (!for_time_) std::ranges::sort(sizes, std::greater());
+      if (absl::c_none_of(glances, [&](const Glance& g) { return g.mesh.sizes == sizes; }))
+        glances.push_back({{sizes}});
+    }
+    const auto take = [&](int64_t i, Context& own) { return Take(glances[i], own); };
+    RETURN_IF_ERROR(
+        RunTrials(std::ssize(glances), subject_.program().op_ids().size(), context_, take));
+    for (const Glance& glance : glances) Rank(glance);
+    return absl::OkStatus();
+  }
+
+  absl::Status Take(Glance& glance, Context& own) {
+    Subject fork = Fork(subject_, options_, own);
+    SetAxes(fork, glance.mesh.sizes);
     ASSIGN_OR_RETURN(const std::optional<hardware::Machine> machine,
-                     MachineFor(subject_.program(), options_));
-    MeshProblem problem(subject_, for_time_ ? &*machine : nullptr, Effort::kGlance, context_);
+                     MachineFor(fork.program(), options_));
+    MeshProblem problem(fork, for_time_ ? &*machine : nullptr, Effort::kGlance, own);
     ASSIGN_OR_RETURN(const Solved solved, problem.Solve(limit_));
+    glance = {{glance.mesh.sizes, solved.cost, solved.peak_bytes, solved.fits},
+              problem.model().most_flops};
+    const std::lock_guard lock(mutex_);
+    // The search on the best of them takes about as long again.
+    context_.ReportProgress(++done_, 2 * (1 + kMostPairs + kMostTriples));
+    return absl::OkStatus();
+  }
+
+  void Rank(const Glance& glance) {
     // Where devices may repeat work for nothing, a mesh that leaves them idle would move least.
-    const double flops = problem.model().most_flops;
-    least_flops_ = std::min(least_flops_, flops);
-    flops_.emplace_back(sizes, flops);
-    ranked_.push_back({sizes, solved.cost, solved.peak_bytes, solved.fits});
+    least_flops_ = std::min(least_flops_, glance.flops);
+    flops_.emplace_back(glance.mesh.sizes, glance.flops);
+    ranked_.push_back(glance.mesh);
     std::ranges::stable_sort(ranked_, {}, [&](const RankedMesh& mesh) {
       const double own =
           absl::c_find_if(flops_, [&](const auto& f) { return f.first == mesh.sizes; })->second;
@@ -90,19 +147,18 @@ class Ranker {
       return std::tuple(!mesh.fits, mesh.fits && own > 1.05 * least_flops_ ? own : 0,
                         markup * (mesh.fits ? mesh.cost : mesh.peak_bytes), mesh.sizes.size());
     });
-    // The search on the best of them takes about as long again.
-    context_.ReportProgress(std::ssize(ranked_), 2 * (1 + kMostPairs + kMostTriples));
-    return absl::OkStatus();
   }
 
-  Subject& subject_;
+  const Subject& subject_;
   const PartitionOptions& options_;
   const double limit_;
   const bool for_time_;
   Context& context_;
   std::vector<RankedMesh> ranked_;
-  std::vector<std::pair<Dims, double>> flops_;  // What the solver allows on each mesh.
+  std::vector<std::pair<Dims, double>> flops_;
   double least_flops_ = std::numeric_limits<double>::infinity();
+  std::mutex mutex_;  // Guards the reports of progress.
+  int64_t done_ = 0;
 };
 
 }  // namespace
@@ -113,7 +169,7 @@ void SetAxes(Subject& subject, DimSpan sizes) {
   for (const int64_t size : sizes) mesh.axes.push_back({absl::StrCat(mesh.axes.size()), size});
 }
 
-absl::StatusOr<std::vector<RankedMesh>> RankMeshes(Subject& subject, int64_t devices,
+absl::StatusOr<std::vector<RankedMesh>> RankMeshes(const Subject& subject, int64_t devices,
                                                    const PartitionOptions& options,
                                                    int64_t limit_bytes, Context& context) {
   return Ranker(subject, options, limit_bytes, context).Run(devices);

@@ -23,7 +23,7 @@ void SetAxes(Subject& subject, DimSpan sizes);
 
 // Glances at one axis, at each way to make two, and at the ways to cut the best of those once more.
 // The best come first, and a mesh with more axes must be clearly better.
-absl::StatusOr<std::vector<RankedMesh>> RankMeshes(Subject& subject, int64_t devices,
+absl::StatusOr<std::vector<RankedMesh>> RankMeshes(const Subject& subject, int64_t devices,
                                                    const PartitionOptions& options,
                                                    int64_t limit_bytes, Context& context);
 

@@ -1,0 +1,11 @@
+load("//core:stages.bzl", "shardc_stage", "stage_tests")
+
+shardc_stage(
+    name = "threads",
+    hdrs = ["parallel.h"],
+    uses = ["base"],
+)
+
+stage_tests(
+    name = "tests",
+)
