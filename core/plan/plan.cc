@@ -26,9 +26,9 @@ absl::Span<const std::pair<ValueId, ShardingId>> Plan::hoisted(OpId loop) const 
 
 bool Plan::can_explore() const { return ExploringSteps(*graph_) > 0; }
 
-bool operator==(const Plan& a, const Plan& b) {
-  return a.graph_ == b.graph_ && a.takes_shortcuts_ == b.takes_shortcuts_ &&
-         std::ranges::equal(a.chosen_.choices, b.chosen_.choices) && a.sources_ == b.sources_;
+bool Plan::HasSameLayouts(const Plan& other) const {
+  return graph_ == other.graph_ && std::ranges::equal(chosen_.choices, other.chosen_.choices) &&
+         sources_ == other.sources_;
 }
 
 struct Planner::Prepared {

@@ -65,7 +65,11 @@ class Plan {
   // Whether the program is small enough for PlanOptions::explore.
   bool can_explore() const;
   // Whether the two are of one Planner, and would be lowered to the same program.
-  friend bool operator==(const Plan& a, const Plan& b);
+  friend bool operator==(const Plan& a, const Plan& b) {
+    return a.takes_shortcuts_ == b.takes_shortcuts_ && a.HasSameLayouts(b);
+  }
+  // The same, but for shortcuts.
+  bool HasSameLayouts(const Plan& other) const;
 
  private:
   friend class Planner;

@@ -29,6 +29,8 @@ constexpr double kElementsPerByte = 4;
 // A program is not planned in every way to fit the chip if it needs so many times the chip's memory
 // even at the highest price.
 constexpr double kHopelessExcess = 1.5;
+// Another plan may hold other values at its peak. Their bytes are taken to be at least this share.
+constexpr double kLeastShareOfLiveValues = 0.7;
 
 // The usual plan, and then those that give up more and more bytes for memory.
 std::vector<PlanOptions> Attempts(const PartitionOptions& options) {
@@ -71,6 +73,50 @@ bool WithinAllowances(const Totals& other, const Totals& as_written, double even
              (1 + kMemoryAllowance) * number(as_written.peak_memory_bytes);
 }
 
+// The memory that any plan with these arguments can be expected to need: that of the values which
+// this plan holds at its peak, if each were split over all devices. A value that is resharded is
+// left out, as another plan might fuse it away.
+double LeastPeakBytes(const DeviceProgram& device, const timeline::Timeline& timeline) {
+  const Program& source = *device.source;
+  IdVector<ValueId, ValueId> globals(device.program.value_ids().size());
+  IdVector<ValueId, int32_t> tile_counts(source.value_ids().size());
+  for (const Tile& tile : device.tiles) {
+    if (!globals[tile.local].valid()) globals[tile.local] = tile.global;
+    ++tile_counts[tile.global];
+  }
+  const auto devices = static_cast<double>(DeviceCount(source.meshes()));
+  double least = 0;
+  for (const timeline::Buffer& buffer : timeline.live_at_peak) {
+    const auto bytes = static_cast<double>(buffer.bytes);
+    const ValueId global = buffer.value.valid() ? globals[buffer.value] : ValueId();
+    if (buffer.role == timeline::Role::kArgument) {
+      least += bytes;
+    } else if (global.valid() && std::exchange(tile_counts[global], 0) == 1) {
+      least += kLeastShareOfLiveValues *
+               std::min(bytes, static_cast<double>(source.type(global).Bytes()) / devices);
+    }
+  }
+  return least;
+}
+
+// What plans are compared by.
+struct Figures {
+  Totals totals;
+  double seconds = 0;
+};
+
+// A plan that has been lowered and estimated.
+struct Measured {
+  bool Covers(const Plan& other) const {
+    return plan.HasSameLayouts(other) && (plan.takes_shortcuts() == other.takes_shortcuts() ||
+                                          (plan.takes_shortcuts() && !has_permutes));
+  }
+
+  Plan plan;
+  Figures figures;
+  bool has_permutes = false;  // Without any, it took no shortcut.
+};
+
 // One way to write the program, with the layouts of its ops.
 struct Form {
   Form(Simplified program, const PartitionOptions& options, Context& context)
@@ -81,6 +127,7 @@ struct Form {
   std::shared_ptr<const Simplified> simplified;
   Choices choices;
   Planner planner;
+  std::vector<Measured> measured;
 };
 
 class Partitioner {
@@ -101,29 +148,30 @@ class Partitioner {
     if (!WithinLimit(best)) return NothingFits(options_.memory_limit_bytes, smallest_peak_);
     if (options_.search) RETURN_IF_ERROR(Explore(best));
     if (ForTime() && options_.search) RETURN_IF_ERROR(SpeedUp(best));
+    if (!best.lowered.has_value()) {
+      ASSIGN_OR_RETURN(best.lowered, Lowered(*best.form, best.plan, options_.memory_limit_bytes));
+    }
+    CostedPlan& plan = *best.lowered;
     WarnOfFallbacks(*best.form->simplified, best.plan, best.form->choices, context_);
     if (machine_ != nullptr) {
-      WarnOfUnknownHostTime(best.device.program, best.estimate.timeline.host, machine_->hardware(),
+      WarnOfUnknownHostTime(plan.device.program, plan.estimate.timeline.host, machine_->hardware(),
                             context_);
     }
-    ASSIGN_OR_RETURN(std::shared_ptr<CostedPlan> unsearched, Unsearched(best));
-    return CostedPlan{.simplified = best.form->simplified,
-                      .device = std::move(best.device),
-                      .estimate = std::move(best.estimate),
-                      .unsearched = std::move(unsearched)};
+    ASSIGN_OR_RETURN(plan.unsearched, Unsearched(best));
+    return std::move(plan);
   }
 
  private:
   struct Candidate {
-    int64_t peak_bytes() const { return estimate.timeline.peak.bytes; }
-    double seconds() const { return estimate.timeline.durations.step(); }
-    const Totals& totals() const { return estimate.schedule.totals; }
+    int64_t peak_bytes() const { return figures.totals.peak_memory_bytes.value; }
+    double seconds() const { return figures.seconds; }
+    const Totals& totals() const { return figures.totals; }
 
     std::shared_ptr<Form> form;
     PlanOptions options;
     Plan plan;
-    DeviceProgram device;
-    Estimate estimate;
+    Figures figures;
+    std::optional<CostedPlan> lowered;  // Absent if the figures are those of an equal plan.
   };
 
   bool ForTime() const { return options_.ForTime(); }
@@ -135,31 +183,45 @@ class Partitioner {
     return candidate.peak_bytes() <= machine_->hardware().UsableMemoryBytes();
   }
 
-  absl::StatusOr<Candidate> Make(const PlanOptions& attempt) {
-    return Make(as_written_, attempt, options_.memory_limit_bytes);
-  }
-  absl::StatusOr<Candidate> Make(const std::shared_ptr<Form>& form, const PlanOptions& attempt,
-                                 int64_t memory_limit_bytes) {
+  absl::StatusOr<Candidate> Make(const std::shared_ptr<Form>& form, const PlanOptions& attempt) {
     ASSIGN_OR_RETURN(Plan plan, form->planner.Make(attempt, resharder_, context_));
-    return Lowered(form, attempt, std::move(plan), memory_limit_bytes);
+    return Measure({.form = form, .options = attempt, .plan = std::move(plan)});
   }
-  absl::StatusOr<Candidate> Lowered(const std::shared_ptr<Form>& form, const PlanOptions& attempt,
-                                    Plan plan, int64_t memory_limit_bytes) {
+
+  absl::StatusOr<Candidate> Measure(Candidate candidate) {
+    Form& form = *candidate.form;
+    for (const Measured& known : form.measured) {
+      if (!known.Covers(candidate.plan)) continue;
+      candidate.figures = known.figures;
+      return candidate;
+    }
+    ASSIGN_OR_RETURN(candidate.lowered, Lowered(form, candidate.plan, options_.memory_limit_bytes));
+    const auto& [schedule, timeline] = candidate.lowered->estimate;
+    candidate.figures = {schedule.totals, timeline.durations.step()};
+    smallest_peak_ = std::min(smallest_peak_, candidate.peak_bytes());
+    const bool has_permutes =
+        std::ranges::count(schedule.transfers, TransferKind::kPermute, &Transfer::kind) > 0;
+    form.measured.push_back({candidate.plan, candidate.figures, has_permutes});
+    return candidate;
+  }
+
+  absl::StatusOr<CostedPlan> Lowered(Form& form, const Plan& plan, int64_t memory_limit_bytes) {
     ASSIGN_OR_RETURN(DeviceProgram device,
-                     Lower(*form->simplified, plan, form->choices, resharder_, context_));
+                     Lower(*form.simplified, plan, form.choices, resharder_, context_));
     // An interrupted resharder settles for dear plans, which must not be returned.
     RETURN_IF_ERROR(context_.Poll());
     ASSIGN_OR_RETURN(Estimate estimate,
                      EstimateCosts(device, machine_, memory_limit_bytes, context_));
-    smallest_peak_ = std::min(smallest_peak_, estimate.timeline.peak.bytes);
-    return Candidate{form, attempt, std::move(plan), std::move(device), std::move(estimate)};
+    return CostedPlan{form.simplified, std::move(device),
+                      machine_ == nullptr ? std::nullopt : std::optional(*machine_),
+                      std::move(estimate)};
   }
 
   // If no plan is within the limit, it gives the first, as another form may be.
   absl::StatusOr<Candidate> FewestBytes() {
     std::optional<Candidate> first;
     for (const PlanOptions& attempt : Attempts(options_)) {
-      ASSIGN_OR_RETURN(Candidate candidate, Make(attempt));
+      ASSIGN_OR_RETURN(Candidate candidate, Make(as_written_, attempt));
       if (WithinLimit(candidate)) return candidate;
       if (!first) first = std::move(candidate);
     }
@@ -172,7 +234,7 @@ class Partitioner {
     if (hopeless) return absl::OkStatus();
     const std::vector<PlanOptions> attempts = Attempts(options_);
     for (const PlanOptions& attempt : absl::MakeSpan(attempts).subspan(1)) {
-      ASSIGN_OR_RETURN(Candidate candidate, Make(attempt));
+      ASSIGN_OR_RETURN(Candidate candidate, Make(as_written_, attempt));
       if (!FitsChip(candidate)) continue;
       best = std::move(candidate);
       break;
@@ -185,15 +247,15 @@ class Partitioner {
     const auto is_far = [&](const Candidate& candidate) {
       return static_cast<double>(candidate.peak_bytes()) > kHopelessExcess * capacity;
     };
-    double arguments = 0;  // Every plan holds them at its start.
-    for (const timeline::Buffer& buffer : usual.estimate.timeline.live_at_peak) {
-      if (buffer.role == timeline::Role::kArgument) arguments += static_cast<double>(buffer.bytes);
+    if (usual.lowered.has_value() &&
+        LeastPeakBytes(usual.lowered->device, usual.lowered->estimate.timeline) > capacity) {
+      return true;
     }
-    if (arguments > capacity) return true;
     if (!is_far(usual)) return false;
-    ASSIGN_OR_RETURN(const Candidate lean, Make({.search = options_.search,
-                                                 .share_gathers = false,
-                                                 .memory_price = kHighestMemoryPrice}));
+    ASSIGN_OR_RETURN(const Candidate lean,
+                     Make(as_written_, {.search = options_.search,
+                                        .share_gathers = false,
+                                        .memory_price = kHighestMemoryPrice}));
     return is_far(lean);
   }
 
@@ -202,9 +264,9 @@ class Partitioner {
     if (as_written.bytes.value == 0) return absl::OkStatus();
     const double even_share = best.plan.least_flops();
     const auto attempt = [&](Simplified other) -> absl::Status {
-      ASSIGN_OR_RETURN(Candidate candidate,
-                       Make(std::make_shared<Form>(std::move(other), options_, context_),
-                            best.options, options_.memory_limit_bytes));
+      ASSIGN_OR_RETURN(
+          Candidate candidate,
+          Make(std::make_shared<Form>(std::move(other), options_, context_), best.options));
       if (WithinAllowances(candidate.totals(), as_written, even_share) && IsBetter(candidate, best))
         best = std::move(candidate);
       return absl::OkStatus();
@@ -225,8 +287,9 @@ class Partitioner {
                                                         resharder_, context_));
     if (plan.saving() < best.plan.saving() + 0.5 && plan.flops() >= best.plan.flops())
       return absl::OkStatus();
-    ASSIGN_OR_RETURN(Candidate other, Lowered(best.form, best.options, std::move(plan),
-                                              options_.memory_limit_bytes));
+    ASSIGN_OR_RETURN(
+        Candidate other,
+        Measure({.form = best.form, .options = best.options, .plan = std::move(plan)}));
     const Totals& now = other.totals();
     const Totals& before = best.totals();
     // Another form may have used up the allowances of the program as written.
@@ -250,13 +313,14 @@ class Partitioner {
   // It starts once from the plan with the fewest bytes and once from the baseline, as each has
   // local optima that the other avoids.
   absl::Status SpeedUp(Candidate& best) {
-    TimePrices times(*machine_, best.device.program.tables(), best.form->choices, resharder_);
+    TimePrices times(*machine_, best.form->simplified->program->tables(), best.form->choices,
+                     resharder_);
     for (const bool from_best : {true, false}) {
       PlanOptions attempt = best.options;
       attempt.search = true;
       attempt.times = &times;
       attempt.start = from_best ? &best.plan : nullptr;
-      ASSIGN_OR_RETURN(Candidate candidate, Make(best.form, attempt, options_.memory_limit_bytes));
+      ASSIGN_OR_RETURN(Candidate candidate, Make(best.form, attempt));
       if (IsBetter(candidate, best)) best = std::move(candidate);
     }
     return absl::OkStatus();
@@ -265,20 +329,19 @@ class Partitioner {
   // Where only bytes count, the search knows what it saved. Time and memory need the lowered plan,
   // which costs little beside the several searches that they take.
   absl::StatusOr<std::shared_ptr<CostedPlan>> Unsearched(const Candidate& best) {
-    const auto bytes = static_cast<double>(best.estimate.schedule.totals.bytes.value);
+    const auto bytes = static_cast<double>(best.totals().bytes.value);
     // The search's figure is an estimate, so the margin is wide.
     const bool saved_much =
         best.form != as_written_ || best.plan.saving() > kLargeChangeBySearch / 2 * bytes;
     const bool only_bytes = machine_ == nullptr && options_.memory_limit_bytes == 0;
     if (!options_.with_unsearched || !options_.search || (only_bytes && !saved_much))
       return std::shared_ptr<CostedPlan>();
-    ASSIGN_OR_RETURN(Candidate start,
-                     Make(as_written_, {.search = false}, /*memory_limit_bytes=*/0));
-    return std::make_shared<CostedPlan>(
-        CostedPlan{.simplified = as_written_->simplified,
-                   .device = std::move(start.device),
-                   .machine = machine_ == nullptr ? std::nullopt : std::optional(*machine_),
-                   .estimate = std::move(start.estimate)});
+    ASSIGN_OR_RETURN(const Plan start,
+                     as_written_->planner.Make({.search = false}, resharder_, context_));
+    if (start == best.plan && options_.memory_limit_bytes == 0)
+      return std::shared_ptr<CostedPlan>();
+    ASSIGN_OR_RETURN(CostedPlan plan, Lowered(*as_written_, start, /*memory_limit_bytes=*/0));
+    return std::make_shared<CostedPlan>(std::move(plan));
   }
 
   const std::shared_ptr<Form> as_written_;
@@ -325,13 +388,11 @@ absl::StatusOr<CostedPlan> Partition(const Program& program, const Propagation& 
                                      const PartitionOptions& options, Context& context) {
   RETURN_IF_ERROR(CheckWrittenRules(program));
   RETURN_IF_ERROR(CheckEmptyTensors(program, propagation));
-  ASSIGN_OR_RETURN(std::optional<hardware::Machine> machine, MachineFor(program, options));
+  ASSIGN_OR_RETURN(const std::optional<hardware::Machine> machine, MachineFor(program, options));
   ASSIGN_OR_RETURN(Simplified simplified, Simplify(program, propagation, context));
-  ASSIGN_OR_RETURN(CostedPlan plan, Partitioner(std::move(simplified), options,
-                                                machine.has_value() ? &*machine : nullptr, context)
-                                        .Run());
-  plan.machine = std::move(machine);
-  return plan;
+  return Partitioner(std::move(simplified), options, machine.has_value() ? &*machine : nullptr,
+                     context)
+      .Run();
 }
 
 }  // namespace shardc
