@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/base/diagnostic.h"
+#include "core/threads/parallel.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/rpc/status.pb.h"
@@ -29,6 +30,7 @@ struct RequestHead {
   int64_t size;
   int64_t method;
   int64_t compression;
+  int64_t threads;
 };
 struct ReplyHead {
   int64_t size;
@@ -105,6 +107,7 @@ bool ServeRequest(Link& link, const std::vector<Method>& methods, const Limits& 
   constexpr int64_t kWorthReturning = 8 << 20;
   RequestHead head{};
   if (!link.Receive(&head, sizeof head)) return false;
+  SetTrialAllowance({head.threads, std::min(TrialAllowance().bytes, max_memory_bytes / 2)});
   const MemoryMeter memory(max_memory_bytes);
   Encoded request = {std::string(head.size, '\0'),
                      static_cast<grpc_compression_algorithm>(head.compression)};
@@ -114,9 +117,10 @@ bool ServeRequest(Link& link, const std::vector<Method>& methods, const Limits& 
   return answered;
 }
 
-bool SendRequest(Link& link, int64_t method, grpc::ByteBuffer& request,
+bool SendRequest(Link& link, int64_t method, int64_t threads, grpc::ByteBuffer& request,
                  absl::FunctionRef<bool(int64_t bytes)> make_room, Outcome& outcome) {
-  const RequestHead sent = {static_cast<int64_t>(request.Length()), method, CompressionOf(request)};
+  const RequestHead sent = {static_cast<int64_t>(request.Length()), method, CompressionOf(request),
+                            threads};
   ReplyHead head{};
   if (!link.Send(&sent, sizeof sent) || !SendBytes(link, request) ||
       !link.Receive(&head, sizeof head)) {

@@ -40,9 +40,10 @@ struct Outcome {
   int64_t memory_bytes = 0;
 };
 
-// The server's side, for the method of that index. Consumes the request. `make_room` hears the size
-// of the reply before it is fetched. False if that refuses, or the link breaks.
-bool SendRequest(Link& link, int64_t method, grpc::ByteBuffer& request,
+// The server's side, for the method of that index. Consumes the request, whose trials may take so
+// many `threads`. `make_room` hears the size of the reply before it is fetched. False if that
+// refuses, or the link breaks.
+bool SendRequest(Link& link, int64_t method, int64_t threads, grpc::ByteBuffer& request,
                  absl::FunctionRef<bool(int64_t bytes)> make_room, Outcome& outcome);
 
 }  // namespace shardc::server

@@ -206,8 +206,11 @@ class CompilerService::Call final : public RawCall, private Admission::Job, priv
     const auto make_room = [&](int64_t bytes) {
       return service_.outbox_.Enter(*this, bytes, interrupt).ok();
     };
+    // The requests that run share out the workers' cores.
+    const int64_t threads = limits_.capacity.workers / service_.admission_.load().running;
     const Workers::Ending ending = service_.workers_.Use(worker, interrupt, [&](Link& link) {
-      return SendRequest(link, &method_ - service_.methods_.data(), request_, make_room, outcome_);
+      return SendRequest(link, &method_ - service_.methods_.data(), threads, request_, make_room,
+                         outcome_);
     });
     if (ending.kind == Workers::Ending::kDone) return;
     outcome_.memory_bytes = ending.peak_resident_bytes;
