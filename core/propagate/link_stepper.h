@@ -1,9 +1,10 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "absl/container/fixed_array.h"
 #include "absl/types/span.h"
 #include "core/base/key_table.h"
 #include "core/ir/program.h"
@@ -22,27 +23,36 @@ class LinkStepper {
   // For each endpoint of the link its new state, or an invalid one if it stays. Empty if all stay.
   // Valid until the next call.
   absl::Span<const State> Changes(const Link& link, Direction parallel, Direction other) {
-    constexpr size_t kHead = 3;
-    const size_t length = kHead + link.endpoints.size();
-    if (key_.size() < length) key_.resize(length);
+    // Nearly all links are this short, and a key of a known length is found much faster.
+    const int32_t count = link.endpoints.size();
+    if (count == 2) return Find(link, parallel, other, std::array<int32_t, kHead + 2>());
+    if (count == 3) return Find(link, parallel, other, std::array<int32_t, kHead + 3>());
+    return Find(link, parallel, other, absl::FixedArray<int32_t>(kHead + count));
+  }
+
+ private:
+  static constexpr int32_t kHead = 3;  // The items of a key before the endpoints' states.
+
+  // `key` is scratch space of the right length.
+  template <typename Key>
+  absl::Span<const State> Find(const Link& link, Direction parallel, Direction other, Key&& key) {
     bool informed = false;
-    for (int32_t i = 0; i < link.endpoints.size(); ++i) {
+    for (int32_t i = 0; kHead + i < std::ssize(key); ++i) {
       const State state = graph_.state(graph_.tensor(link, i));
       informed |= state.valid();
-      key_[kHead + i] = state.index();
+      key[kHead + i] = state.index();
     }
     if (!informed) return {};
-    key_[0] = link.FollowsRule() ? rules_.signature(link.op).index()
-                                 : graph_.tensors[graph_.tensor(link, 0)].type.index();
-    key_[1] = link.frame.index();
-    key_[2] = static_cast<int>(link.kind) << 4 | static_cast<int>(parallel) << 2 |
-              static_cast<int>(other);
-    const auto [number, is_new] = steps_.Insert({key_.data(), length});
+    key[0] = link.FollowsRule() ? rules_.signature(link.op).index()
+                                : graph_.tensors[graph_.tensor(link, 0)].type.index();
+    key[1] = link.frame.index();
+    key[2] = static_cast<int>(link.kind) << 4 | static_cast<int>(parallel) << 2 |
+             static_cast<int>(other);
+    const auto [number, is_new] = steps_.Insert({key.data(), key.size()});
     if (is_new) changes_.push_back(Compute(link, parallel, other));
     return changes_[number];
   }
 
- private:
   std::vector<State> Compute(const Link& link, Direction parallel, Direction other) const;
 
   Tables& tables_;
@@ -50,7 +60,6 @@ class LinkStepper {
   const PropagationGraph& graph_;
   KeyTable steps_;
   std::vector<std::vector<State>> changes_;  // By the number of the step.
-  std::vector<int32_t> key_;
 };
 
 }  // namespace shardc::propagate
