@@ -86,8 +86,9 @@ NameTable::Slot NameTable::Take(std::string_view& text) {
 }
 
 [[gnu::noinline]] NameTable::Slot NameTable::TakeHashed(std::string_view& text) {
-  const std::string_view name(text.begin(),
-                              std::find_if_not(text.begin() + 1, text.end(), IsNameChar));
+  size_t size = 1;
+  while (size < text.size() && IsNameChar(text[size])) ++size;
+  const std::string_view name = text.substr(0, size);
   text.remove_prefix(name.size());
   const auto [entry, is_new] = hashed_.try_emplace(name, series_[kHashed].size());
   if (is_new) series_[kHashed].push_back(-1);

@@ -16,6 +16,8 @@ namespace {
 
 // Longer ones hold large constants, which seldom repeat, or many ops.
 constexpr size_t kLongestLine = 4096;
+constexpr int64_t kCreditPerRepeat = 8;
+constexpr int64_t kOpsPerLookWithoutCredit = 16;
 
 // The grammar is blind to lines, so an op that seems whole may go on with `, T` or `-> T`. It does
 // not if a location follows, or the usual start of an op on the next line. Gives where that is.
@@ -37,7 +39,7 @@ const char* FindSuccessor(std::string_view after) {
 [[gnu::flatten]] bool RepeatedOps::Read(RegionId region, Location location) {
   split_.clear();
   std::string_view text = cursor_.Rest();
-  if (!text.starts_with('%')) return false;
+  if (!text.starts_with('%') || !IsWorthALook()) return false;
   const ValueName name = text_.values.TakeName(text);
   if (name.text.size() == 1) return false;
 
@@ -52,6 +54,7 @@ const char* FindSuccessor(std::string_view after) {
     expected_ = lines_[index].last_seen + 1;
   }
   NoteSeen(index);
+  credit_ = std::min(std::max<int64_t>(credit_, 0) + kCreditPerRepeat, kMostCredit);
   if (text[0] == ' ') {
     cursor_.SkipInLine(successor_);
     location.origin = text_.locations.ReadOptional();
@@ -60,6 +63,10 @@ const char* FindSuccessor(std::string_view after) {
   }
   text_.values.Define(name, AddCopy(lines_[index], name.text, region, location));
   return true;
+}
+
+bool RepeatedOps::IsWorthALook() {
+  return --credit_ >= 0 || credit_ % kOpsPerLookWithoutCredit == 0;
 }
 
 // If `text` starts with the line, removes that, and sets `operands_` and `successor_`.

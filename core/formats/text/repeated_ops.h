@@ -21,7 +21,8 @@ namespace shardc {
 // needs no parsing and no checks. Any other line is left to the parser, with all that is wrong in
 // it.
 //
-// Lines also come in the same order as in the last layer, so most are found without a hash.
+// Lines also come in the same order as in the last layer, so most are found without a hash. Where
+// lines have long not repeated, only a few are looked at, until they do again.
 class RepeatedOps {
  public:
   explicit RepeatedOps(MlirText& text) : text_(text), cursor_(text.cursor) {}
@@ -53,6 +54,7 @@ class RepeatedOps {
     int32_t last_seen = 0;      // In `history_`.
   };
 
+  bool IsWorthALook();
   bool Consume(const Line& line, std::string_view& text);
   bool Split(std::string_view text);
   void NoteSeen(int32_t line);
@@ -68,6 +70,9 @@ class RepeatedOps {
   absl::flat_hash_map<uint64_t, int32_t> lines_by_hash_;
   std::vector<int32_t> history_;  // The lines as they came.
   size_t expected_ = 0;           // Where in `history_` the text seems to go on.
+
+  static constexpr int64_t kMostCredit = 2048;  // More lines than a layer has different ones.
+  int64_t credit_ = kMostCredit;                // Each op costs one, and a repeat earns several.
 
   // Of the op that is being read.
   std::vector<ValueId> operands_;

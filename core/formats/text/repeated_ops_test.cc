@@ -20,7 +20,7 @@
 namespace shardc {
 namespace {
 
-using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
@@ -137,30 +137,40 @@ TEST(RepeatedOpsTest, FollowsAnAliasThatIsDefinedAnew) {
               HasSubstr("6xi32"));
 }
 
-TEST(RepeatedOpsTest, ReadsRepeatsWithoutTheParser) {
-  constexpr std::string_view kText =
-      "%0 = any %a : text\n%1 = any %0 : text loc(#l)\n%2 = any %1 : text\n%3 = other %2 : text\n";
+// Reads lines of the form `%name = anything %a`, and stands in for the parser. Gives an `r` for
+// each that was read as a repeat, and a dot for each other.
+std::string Repeats(std::string_view lines) {
   Context context;
   Program program(std::make_shared<Tables>());
-  MlirText text(kText, program, context);
+  MlirText text(lines, program, context);
   const RegionId region = program.AddRegion();
   const TypeId type = program.tables().Intern(Type());
   const ValueId argument = program.AddArgument(region, type);
   text.values.Define("%a", argument);
-
   RepeatedOps repeats(text);
-  ASSERT_FALSE(repeats.Read(region, {}));
-  const OpId model = program.AddOp(region, {OpKind::kAbs, {argument}, {type}});
-  text.values.Define("%0", program.op(model).result());
-  text.cursor.SkipUntil("\n");
-  repeats.Remember(model, OpKind::kUnknown, text.cursor.Here());
-  EXPECT_TRUE(repeats.Read(region, {}));
-  EXPECT_TRUE(repeats.Read(region, {}));
-  EXPECT_FALSE(repeats.Read(region, {}));
-  EXPECT_TRUE(text.cursor.LooksAt("%3"));
-  ASSERT_EQ(program.op_ids().size(), 3);
-  EXPECT_EQ(program.op(OpId(2)).kind(), OpKind::kAbs);
-  EXPECT_THAT(program.op(OpId(2)).operands(), ElementsAre(program.op(OpId(1)).result()));
+  std::string marks;
+  while (text.cursor.Peek() == '%') {
+    marks += repeats.Read(region, {}) ? 'r' : '.';
+    if (marks.back() == 'r') continue;
+    const OpId model = program.AddOp(region, {OpKind::kAbs, {argument}, {type}});
+    text.cursor.SkipUntil("\n");
+    repeats.Remember(model, OpKind::kUnknown, text.cursor.Here());
+  }
+  EXPECT_EQ(program.op_ids().size(), marks.size());
+  return marks;
+}
+
+TEST(RepeatedOpsTest, ReadsRepeatsWithoutTheParser) {
+  EXPECT_EQ(Repeats("%0 = one %a\n%1 = one %0x\n%2 = two %a\n%3 = one %a loc(#l)\n"
+                    "%4 = two %3\r\n  %5 = one %4\nreturn"),
+            "...rrr");
+}
+
+TEST(RepeatedOpsTest, FindsLayersAfterManyLinesThatDoNotRepeat) {
+  std::string lines;
+  for (int i = 0; i < 5000; ++i) absl::StrAppend(&lines, "%", i, " = once", i, " %a\n");
+  for (int i = 5000; i < 10000; ++i) absl::StrAppend(&lines, "%", i, " = op", i % 101, " %a\n");
+  EXPECT_THAT(Repeats(lines + "return"), EndsWith(std::string(2000, 'r')));
 }
 
 TEST(NameTableTest, TellsAllNamesApart) {

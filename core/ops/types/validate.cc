@@ -30,6 +30,7 @@ absl::StatusOr<std::vector<Type>> ResultTypes(const Program& program, const NewO
   const Tables& tables = program.tables();
   std::vector<Type> operands;
   std::vector<Type> declared;
+  operands.reserve(op.operands.size());
   for (const ValueId operand : op.operands) operands.push_back(program.type(operand));
   for (const TypeId type : op.result_types) declared.push_back(tables[type]);
   for (const Type& type : operands) RETURN_IF_ERROR(CheckSizes(type));
