@@ -141,7 +141,7 @@ class Partitioner {
         context_(context),
         resharder_(as_written_->simplified->program->tables(), context) {}
 
-  absl::StatusOr<CostedPlan> Run() {
+  absl::StatusOr<CostedPlan> Run() && {
     ASSIGN_OR_RETURN(Candidate best, FewestBytes());
     if (ForTime() && !FitsChip(best)) RETURN_IF_ERROR(FitChip(best));
     if (options_.search) RETURN_IF_ERROR(TryOtherForms(best));
@@ -149,16 +149,24 @@ class Partitioner {
     if (options_.search) RETURN_IF_ERROR(Explore(best));
     if (ForTime() && options_.search) RETURN_IF_ERROR(SpeedUp(best));
     if (!best.lowered.has_value()) {
-      ASSIGN_OR_RETURN(best.lowered, Lowered(*best.form, best.plan, options_.memory_limit_bytes));
+      ASSIGN_OR_RETURN(best.lowered, Lowered(*best.form, best.plan));
     }
-    CostedPlan& plan = *best.lowered;
+    CostedPlan plan = *std::move(best.lowered);
     WarnOfFallbacks(*best.form->simplified, best.plan, best.form->choices, context_);
     if (machine_ != nullptr) {
       WarnOfUnknownHostTime(plan.device.program, plan.estimate.timeline.host, machine_->hardware(),
                             context_);
     }
-    ASSIGN_OR_RETURN(plan.unsearched, Unsearched(best));
-    return std::move(plan);
+    ASSIGN_OR_RETURN(std::optional<DeviceProgram> unsearched, Unsearched(best));
+    if (!unsearched.has_value()) return plan;
+    // Two device programs are held now, so the forms make room for the estimate.
+    std::shared_ptr<const Simplified> simplified = as_written_->simplified;
+    best = {};
+    as_written_.reset();
+    ASSIGN_OR_RETURN(CostedPlan start, Costed(std::move(simplified), *std::move(unsearched),
+                                              /*memory_limit_bytes=*/0));
+    plan.unsearched = std::make_shared<CostedPlan>(std::move(start));
+    return plan;
   }
 
  private:
@@ -195,7 +203,7 @@ class Partitioner {
       candidate.figures = known.figures;
       return candidate;
     }
-    ASSIGN_OR_RETURN(candidate.lowered, Lowered(form, candidate.plan, options_.memory_limit_bytes));
+    ASSIGN_OR_RETURN(candidate.lowered, Lowered(form, candidate.plan));
     const auto& [schedule, timeline] = candidate.lowered->estimate;
     candidate.figures = {schedule.totals, timeline.durations.step()};
     smallest_peak_ = std::min(smallest_peak_, candidate.peak_bytes());
@@ -205,14 +213,19 @@ class Partitioner {
     return candidate;
   }
 
-  absl::StatusOr<CostedPlan> Lowered(Form& form, const Plan& plan, int64_t memory_limit_bytes) {
+  absl::StatusOr<CostedPlan> Lowered(Form& form, const Plan& plan) {
     ASSIGN_OR_RETURN(DeviceProgram device,
                      Lower(*form.simplified, plan, form.choices, resharder_, context_));
+    return Costed(form.simplified, std::move(device), options_.memory_limit_bytes);
+  }
+
+  absl::StatusOr<CostedPlan> Costed(std::shared_ptr<const Simplified> simplified,
+                                    DeviceProgram device, int64_t memory_limit_bytes) {
     // An interrupted resharder settles for dear plans, which must not be returned.
     RETURN_IF_ERROR(context_.Poll());
     ASSIGN_OR_RETURN(Estimate estimate,
                      EstimateCosts(device, machine_, memory_limit_bytes, context_));
-    return CostedPlan{form.simplified, std::move(device),
+    return CostedPlan{std::move(simplified), std::move(device),
                       machine_ == nullptr ? std::nullopt : std::optional(*machine_),
                       std::move(estimate)};
   }
@@ -328,23 +341,21 @@ class Partitioner {
 
   // Where only bytes count, the search knows what it saved. Time and memory need the lowered plan,
   // which costs little beside the several searches that they take.
-  absl::StatusOr<std::shared_ptr<CostedPlan>> Unsearched(const Candidate& best) {
+  absl::StatusOr<std::optional<DeviceProgram>> Unsearched(const Candidate& best) {
     const auto bytes = static_cast<double>(best.totals().bytes.value);
     // The search's figure is an estimate, so the margin is wide.
     const bool saved_much =
         best.form != as_written_ || best.plan.saving() > kLargeChangeBySearch / 2 * bytes;
     const bool only_bytes = machine_ == nullptr && options_.memory_limit_bytes == 0;
     if (!options_.with_unsearched || !options_.search || (only_bytes && !saved_much))
-      return std::shared_ptr<CostedPlan>();
+      return std::nullopt;
     ASSIGN_OR_RETURN(const Plan start,
                      as_written_->planner.Make({.search = false}, resharder_, context_));
-    if (start == best.plan && options_.memory_limit_bytes == 0)
-      return std::shared_ptr<CostedPlan>();
-    ASSIGN_OR_RETURN(CostedPlan plan, Lowered(*as_written_, start, /*memory_limit_bytes=*/0));
-    return std::make_shared<CostedPlan>(std::move(plan));
+    if (start == best.plan && options_.memory_limit_bytes == 0) return std::nullopt;
+    return Lower(*as_written_->simplified, start, as_written_->choices, resharder_, context_);
   }
 
-  const std::shared_ptr<Form> as_written_;
+  std::shared_ptr<Form> as_written_;
   const PartitionOptions& options_;
   const hardware::Machine* const machine_;
   Context& context_;
