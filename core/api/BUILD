@@ -28,7 +28,6 @@ shardc_stage(
     deps = [
         "//core/report:page",
         "//proto:messages",
-        "@prefix//:crypto",
     ],
 )
 

@@ -6,13 +6,10 @@
 // a text is its length and its bytes. Fields are found by reflection, so a new one is covered.
 //
 // A few spellings that cannot change the reply are made one: see WriteField().
-#include <openssl/evp.h>
-
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +21,7 @@
 #include "core/api/diagnostics.h"
 #include "core/api/pipeline.h"
 #include "core/base/decode.h"
-#include "core/base/diagnostic.h"
+#include "core/base/sha256.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
@@ -42,14 +39,12 @@ constexpr std::string_view kFormVersion = "shardc request 1";
 // Hashes as it goes, so that a large program is never copied.
 class Hasher {
  public:
-  explicit Hasher(Context& context) : context_(context) {
-    works_ = state_ != nullptr && EVP_DigestInit_ex(state_.get(), EVP_sha256(), nullptr) == 1;
-  }
+  explicit Hasher(Context& context) : context_(context) {}
 
   void Number(uint64_t number) {
     std::array<char, 8> bytes{};
     for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(number >> 8 * i);
-    Add({bytes.data(), bytes.size()});
+    hash_.Add({bytes.data(), bytes.size()});
   }
 
   absl::Status Text(std::string_view text) {
@@ -59,28 +54,16 @@ class Hasher {
     for (size_t at = 0; at < text.size(); at += kChunk) {
       const std::string_view chunk = text.substr(at, kChunk);
       RETURN_IF_ERROR(context_.Poll(std::ssize(chunk) / kBytesPerUnitOfWork));
-      Add(chunk);
+      hash_.Add(chunk);
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::string> Finish() {
-    std::array<unsigned char, 32> digest{};
-    if (!works_ || EVP_DigestFinal_ex(state_.get(), digest.data(), nullptr) != 1) {
-      return Bug("libcrypto could not compute SHA-256");
-    }
-    return absl::BytesToHexString(std::string(digest.begin(), digest.end()));
-  }
+  std::string Finish() { return absl::BytesToHexString(hash_.Finish()); }
 
  private:
-  void Add(std::string_view bytes) {
-    works_ = works_ && EVP_DigestUpdate(state_.get(), bytes.data(), bytes.size()) == 1;
-  }
-
   Context& context_;
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> state_{EVP_MD_CTX_new(),
-                                                                  EVP_MD_CTX_free};
-  bool works_ = false;
+  Sha256 hash_;
 };
 
 // Any value that is neither text nor a message. `index` counts only in a repeated field.

@@ -26,7 +26,6 @@ shardc_stage(
         "ir",
         "ops",
     ],
-    deps = ["@prefix//:crypto"],
 )
 
 filegroup(

@@ -32,8 +32,5 @@ shardc_library(
     srcs = ["page.cc"] + [part + ".inc" for part in PARTS],
     hdrs = ["page.h"],
     visibility = ["//core/api:__pkg__"],
-    deps = [
-        "@prefix//:absl",
-        "@prefix//:crypto",
-    ],
+    deps = ["//core/base"],
 )

@@ -1,8 +1,5 @@
 #include "core/report/page.h"
 
-#include <openssl/sha.h>
-
-#include <array>
 #include <string>
 #include <string_view>
 
@@ -10,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/types/span.h"
+#include "core/base/sha256.h"
 
 namespace shardc::report {
 namespace {
@@ -30,9 +28,7 @@ std::string_view AsText(absl::Span<const unsigned char> bytes) {
 
 // As a Content-Security-Policy names what it allows.
 std::string HashOf(absl::Span<const unsigned char> bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
-  SHA256(bytes.data(), bytes.size(), hash.data());
-  return absl::StrCat("sha256-", absl::Base64Escape(AsText(hash)));
+  return absl::StrCat("sha256-", absl::Base64Escape(Sha256().Add(AsText(bytes)).Finish()));
 }
 
 }  // namespace

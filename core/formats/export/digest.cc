@@ -1,12 +1,9 @@
 #include "core/formats/export/digest.h"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,8 +13,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "core/base/diagnostic.h"
 #include "core/base/pace.h"
+#include "core/base/sha256.h"
 #include "core/base/status_macros.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/literal.h"
@@ -31,18 +28,11 @@ namespace {
 constexpr std::string_view kVersion = "shardc plan 1";
 constexpr int64_t kStepsPerOp = 32;
 
-absl::StatusOr<std::string> Sha256(std::string_view bytes, Pace& pace) {
-  std::array<unsigned char, 32> digest{};
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> state(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  bool ok = state != nullptr && EVP_DigestInit_ex(state.get(), EVP_sha256(), nullptr) == 1;
-  pace.InPieces(bytes, [&](std::string_view piece) {
-    ok = ok && EVP_DigestUpdate(state.get(), piece.data(), piece.size()) == 1;
-  });
+absl::StatusOr<std::string> HashOf(std::string_view bytes, Pace& pace) {
+  Sha256 hash;
+  pace.InPieces(bytes, [&](std::string_view piece) { hash.Add(piece); });
   RETURN_IF_ERROR(pace.status());
-  if (!ok || EVP_DigestFinal_ex(state.get(), digest.data(), nullptr) != 1) {
-    return Bug("libcrypto could not compute SHA-256");
-  }
-  return std::string(digest.begin(), digest.end());
+  return hash.Finish();
 }
 
 // Bytes from which what was written could be read back: every list and text has its length first.
@@ -126,7 +116,7 @@ absl::StatusOr<Form> FormOfAttributes(const OpView& op, Pace& pace) {
     if (attribute.kind == AttributeKind::kLiteral && op.result_count() > 0) {
       ASSIGN_OR_RETURN(const std::string bytes,
                        LiteralBytes(attribute.text, op.result_type(), pace));
-      ASSIGN_OR_RETURN(const std::string digest, Sha256(bytes, pace));
+      ASSIGN_OR_RETURN(const std::string digest, HashOf(bytes, pace));
       form.Text(digest);
     } else {
       form.Text(attribute.text);
@@ -243,7 +233,7 @@ class Writer {
 absl::StatusOr<std::string> PlanDigest(const DeviceProgram& device, Context& context) {
   Pace pace(context);
   ASSIGN_OR_RETURN(const std::string form, Writer(device, pace).Write());
-  ASSIGN_OR_RETURN(const std::string digest, Sha256(form, pace));
+  ASSIGN_OR_RETURN(const std::string digest, HashOf(form, pace));
   return absl::BytesToHexString(digest);
 }
 
