@@ -32,6 +32,7 @@ shardc_library(
     name = "memory",
     srcs = ["memory.cc"],
     hdrs = ["memory.h"],
+    deps = ["//core/base"],
 )
 
 shardc_library(

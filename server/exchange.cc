@@ -1,6 +1,7 @@
 #include "server/exchange.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -104,17 +105,29 @@ bool ReceiveBytes(Link& link, int64_t size, grpc::ByteBuffer& bytes) {
 
 bool ServeRequest(Link& link, const std::vector<Method>& methods, const Limits& limits,
                   int64_t max_memory_bytes) {
-  constexpr int64_t kWorthReturning = 8 << 20;
   RequestHead head{};
   if (!link.Receive(&head, sizeof head)) return false;
   SetTrialAllowance({head.threads, std::min(TrialAllowance().bytes, max_memory_bytes / 2)});
-  const MemoryMeter memory(max_memory_bytes);
-  Encoded request = {std::string(head.size, '\0'),
-                     static_cast<grpc_compression_algorithm>(head.compression)};
-  const bool answered = link.Receive(request.bytes.data(), head.size) &&
-                        Answer(link, methods[head.method], std::move(request), limits, memory);
-  if (memory.peak_bytes() > kWorthReturning) ReturnFreeMemory();
-  return answered;
+  int64_t peak_bytes = 0;
+  {
+    const HugePages huge_pages;
+    const MemoryMeter memory(max_memory_bytes);
+    Encoded request = {std::string(head.size, '\0'),
+                       static_cast<grpc_compression_algorithm>(head.compression)};
+    if (!link.Receive(request.bytes.data(), head.size) ||
+        !Answer(link, methods[head.method], std::move(request), limits, memory)) {
+      return false;
+    }
+    peak_bytes = memory.peak_bytes();
+  }
+  // Fresh pages are slow, so a worker keeps a little free memory, and more while it is busy.
+  constexpr int64_t kKeptWhenIdle = 8 << 20;
+  constexpr int64_t kKeptWhenBusy = 32 << 20;
+  constexpr std::chrono::milliseconds kIdle(100);
+  if (peak_bytes > kKeptWhenBusy || (peak_bytes > kKeptWhenIdle && link.StaysSilent(kIdle))) {
+    ReturnFreeMemory();
+  }
+  return true;
 }
 
 bool SendRequest(Link& link, int64_t method, int64_t threads, grpc::ByteBuffer& request,

@@ -2,7 +2,6 @@
 // Linking this replaces the global operator new and operator delete.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 namespace shardc::server {
@@ -13,9 +12,12 @@ inline constexpr int kOutOfMemoryExitCode = 12;
 // can be destroyed after a failed allocation.
 [[noreturn]] void ExitForLackOfMemory();
 
-// Counts what its thread allocates with `new`, less what the thread frees, for as long as it lives.
-// A request runs on one thread, so that is the request's memory. An allocation that passes the
-// limit, or that the system refuses, calls ExitForLackOfMemory(). A thread has at most one.
+// Counts what all threads of the process allocate with `new`, less what they free, for as long as
+// it lives. A worker runs one request at a time, so that is the request's memory. An allocation
+// that passes the limit, or that the system refuses, calls ExitForLackOfMemory().
+//
+// Threads draw on the count in steps, so that they rarely touch it. It may therefore be up to
+// 32 KiB too high for each. A process has at most one meter, which must outlive the other threads.
 class MemoryMeter {
  public:
   explicit MemoryMeter(int64_t limit);
@@ -23,22 +25,21 @@ class MemoryMeter {
   MemoryMeter(const MemoryMeter&) = delete;
   MemoryMeter& operator=(const MemoryMeter&) = delete;
 
-  int64_t peak_bytes() const { return peak_; }
-
-  void Add(int64_t bytes) {
-    live_ += bytes;
-    peak_ = std::max(peak_, live_);
-    if (live_ > limit_) ExitForLackOfMemory();
-  }
-
- private:
-  const int64_t limit_;
-  int64_t live_ = 0;
-  int64_t peak_ = 0;
+  int64_t peak_bytes() const;
 };
 
-// Call before any thread starts.
+// For the server. Call before any thread starts.
 void TuneAllocator();
+
+// Has a worker's heap use huge pages while it lives, which is for one request. Left on, they would
+// have the kernel fill the gaps again that ReturnFreeMemory() makes.
+class HugePages {
+ public:
+  HugePages();
+  ~HugePages();
+  HugePages(const HugePages&) = delete;
+  HugePages& operator=(const HugePages&) = delete;
+};
 
 // Gives free pages back to the system. Cheap if there are none.
 void ReturnFreeMemory();

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
@@ -158,6 +159,11 @@ bool Link::Receive(void* data, size_t size) {
   return Transfer(size, [&](size_t done) {
     return recv(socket_, static_cast<char*>(data) + done, size - done, 0);
   });
+}
+
+bool Link::StaysSilent(std::chrono::milliseconds time) const {
+  pollfd events = {.fd = socket_, .events = POLLIN};
+  return poll(&events, 1, static_cast<int>(time.count())) == 0;
 }
 
 bool Link::Transfer(size_t size, absl::FunctionRef<ssize_t(size_t done)> step) {

@@ -15,6 +15,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -37,6 +38,8 @@ class Link {
 
   bool Send(const void* data, size_t size);
   bool Receive(void* data, size_t size);
+  // Whether the other end says nothing for that long.
+  bool StaysSilent(std::chrono::milliseconds time) const;
 
  private:
   bool Transfer(size_t size, absl::FunctionRef<ssize_t(size_t done)> step);

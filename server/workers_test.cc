@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -24,7 +25,7 @@ using testing::FieldsAre;
 constexpr int64_t kMiB = 1 << 20;
 constexpr int64_t kLimit = 64 * kMiB;
 
-enum Task : char { kNothing, kLoop, kGrow, kAllocateAtOnce, kCrash };
+enum Task : char { kNothing, kLoop, kGrow, kAllocateAtOnce, kGrowOnThreads, kTakeTurns, kCrash };
 
 struct Family {
   pid_t worker = 0;
@@ -35,11 +36,17 @@ struct Family {
 bool Serve(Link& link) {
   Task task{};
   if (!link.Receive(&task, 1)) return false;
+  const HugePages huge_pages;
   const MemoryMeter memory(kLimit);
   std::vector<std::string> kept;
   while (task == kLoop) getppid();
   while (task == kGrow) kept.emplace_back(1000, 'x');
   if (task == kAllocateAtOnce) kept.emplace_back(1024 * kMiB, 'x');
+  // Each thread stays far below the limit, and only the first kind keeps what it allocates.
+  for (int i = 0; (task == kGrowOnThreads || task == kTakeTurns) && i < 5000; ++i) {
+    std::thread([&] { kept.emplace_back(30000, 'x'); }).join();
+    if (task == kTakeTurns) kept.clear();
+  }
   if (task == kCrash) {
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
@@ -81,11 +88,15 @@ TEST_F(WorkersTest, StopALoopThatNeverPollsAndLeaveTheOthersAlone) {
 }
 
 TEST_F(WorkersTest, EndAtTheAllocationThatPassesTheLimit) {
-  for (const Task task : {kGrow, kAllocateAtOnce}) {
+  for (const Task task : {kGrow, kAllocateAtOnce, kGrowOnThreads}) {
     EXPECT_THAT(Run(task),
                 FieldsAre(Ending::kExited, kOutOfMemoryExitCode, testing::Lt(kLimit * 3 / 2)));
   }
   EXPECT_EQ(Run(kNothing).kind, Ending::kDone);
+}
+
+TEST_F(WorkersTest, DoNotCountWhatThreadsHaveFreed) {
+  EXPECT_EQ(Run(kTakeTurns).kind, Ending::kDone);
 }
 
 TEST_F(WorkersTest, OutliveACrash) {

@@ -21,6 +21,7 @@
 #include "client/worker/worker.h"
 #include "core/api/api.h"
 #include "core/base/flags.h"
+#include "core/base/heap.h"
 #include "core/base/status_macros.h"
 
 namespace shardc::client {
@@ -159,7 +160,10 @@ ExitCode Main(std::vector<std::string> arguments) {
   Console console;
   const auto end = std::ranges::find(arguments, "--");
   const auto worker_flag = std::find(arguments.begin(), end, "--persistent_worker");
-  if (worker_flag == end) return RunCommandLine(arguments, console);
+  if (worker_flag == end) {
+    UseHugePages();
+    return RunCommandLine(arguments, console);
+  }
   arguments.erase(worker_flag);
   return Conclude(ServeBazel(arguments), console);
 }
