@@ -55,6 +55,11 @@ def _prefix_impl(ctx):
             fail(flags.stderr)
         linkopts = [flag for flag in flags.stdout.strip().split(" ") if flag]
         build += "cc_library(name = %r, linkopts = %r)\n" % (name, linkopts)
+
+    # For code that loads gRPC itself, by the name with its major version, such as libgrpc.so.52.
+    grpc = ".".join(ctx.path(prefix + "/lib/libgrpc.so").realpath.basename.split(".")[:3])
+    define = 'SHARDC_GRPC_LIBRARY=\\"%s\\"' % grpc
+    build += 'cc_library(name = "grpc_on_demand", defines = [%r], linkopts = ["-ldl"])\n' % define
     ctx.file("BUILD", build)
 
 conda_prefix = repository_rule(

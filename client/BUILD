@@ -6,7 +6,7 @@ shardc_library(
     name = "client",
     srcs = ["client.cc"],
     hdrs = ["client.h"],
-    headers = "grpc",
+    headers = "protobuf",
     deps = [
         "//client/remote",
         "//core/api",
@@ -47,13 +47,11 @@ shardc_binary(
     ),
     headers = "protobuf",
     # The loader looks for each symbol in the libraries in order. With those that define the most
-    # before Abseil's eighty, it starts the process much sooner.
+    # before Abseil's fifty, it starts the process much sooner.
     linkopts = [
-        "-lgrpc",
         "-lprotobuf",
         "-lcrypto",
         "-lstdc++",
-        "-lgrpc++",
         "-lc",
     ],
     deps = [

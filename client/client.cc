@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -10,7 +11,7 @@
 #include "absl/time/time.h"
 #include "client/remote/replicas.h"
 #include "core/api/api.h"
-#include "grpcpp/grpcpp.h"
+#include "google/protobuf/message.h"
 
 namespace shardc::client {
 namespace {
@@ -87,60 +88,54 @@ class RemoteClient final : public Client {
 
   absl::Status Compile(const v1::CompileRequest& request,
                        v1::CompileResponse& response) const override {
-    return Call(&Stub::Compile, request, response);
+    return Call("Compile", request, response);
   }
   absl::Status Audit(const v1::CompileRequest& request,
                      v1::CompileResponse& response) const override {
-    return Call(&Stub::Audit, request, response);
+    return Call("Audit", request, response);
   }
   absl::Status Explain(const v1::ExplainRequest& request,
                        v1::ExplainResponse& response) const override {
-    return Call(&Stub::Explain, request, response);
+    return Call("Explain", request, response);
   }
   absl::Status PlanReshard(const v1::PlanReshardRequest& request,
                            v1::PlanReshardResponse& response) const override {
-    return Call(&Stub::PlanReshard, request, response);
+    return Call("PlanReshard", request, response);
   }
   absl::Status Verify(const v1::VerifyRequest& request,
                       v1::VerifyResponse& response) const override {
-    return Call(&Stub::Verify, request, response);
+    return Call("Verify", request, response);
   }
   absl::Status Convert(const v1::ConvertRequest& request,
                        v1::ConvertResponse& response) const override {
-    return Call(&Stub::Convert, request, response);
+    return Call("Convert", request, response);
   }
   absl::Status Search(const v1::SearchRequest& request,
                       v1::SearchResponse& response) const override {
-    return Call(&Stub::Search, request, response);
+    return Call("Search", request, response);
   }
   absl::Status Calibrate(const v1::CalibrateRequest& request,
                          v1::CalibrateResponse& response) const override {
-    return Call(&Stub::Calibrate, request, response);
+    return Call("Calibrate", request, response);
   }
   absl::Status Diff(const v1::DiffRequest& request, v1::DiffResponse& response) const override {
-    return Call(&Stub::Diff, request, response);
+    return Call("Diff", request, response);
   }
   absl::Status Sweep(const v1::SweepRequest& request, v1::SweepResponse& response) const override {
-    return Call(&Stub::Sweep, request, response);
+    return Call("Sweep", request, response);
   }
   absl::Status Report(const v1::ReportRequest& request,
                       v1::ReportResponse& response) const override {
-    return Call(&Stub::Report, request, response);
+    return Call("Report", request, response);
   }
   absl::Status GetCapabilities(v1::GetCapabilitiesResponse& response) const override {
-    return Call(&Stub::GetCapabilities, v1::GetCapabilitiesRequest(), response);
+    return Call("GetCapabilities", v1::GetCapabilitiesRequest(), response);
   }
 
  private:
-  using Stub = Replicas::Stub;
-
-  template <typename Request, typename Response>
-  absl::Status Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                    const Request& request, Response& response) const {
-    const auto send = [&](Stub& stub, grpc::ClientContext& call) {
-      return (stub.*method)(&call, request, &response);
-    };
-    absl::Status status = replicas_.Call(request.ByteSizeLong(), timeout_, send);
+  absl::Status Call(std::string_view method, const google::protobuf::Message& request,
+                    google::protobuf::Message& response) const {
+    absl::Status status = replicas_.Call(method, request, timeout_, response);
     if (!status.ok()) response.Clear();
     return status;
   }

@@ -27,6 +27,7 @@ shardc_messages(
     srcs = IMPORTS + [SERVICE],
 )
 
+# For C++ programs that call a server without //client.
 shardc_stubs(
     name = "stubs",
     src = SERVICE,

@@ -3,16 +3,17 @@
 
 #include <atomic>
 #include <cstddef>
-#include <memory>
+#include <cstdint>
+#include <deque>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "client/remote/channel.h"
 #include "client/remote/options.h"
-#include "grpcpp/grpcpp.h"
-#include "shardc/v1/service.grpc.pb.h"
+#include "google/protobuf/message.h"
 
 namespace shardc::client {
 
@@ -24,32 +25,27 @@ absl::Status TimedOut(absl::Duration timeout);
 // Safe to share between threads.
 class Replicas {
  public:
-  using Stub = v1::ShardingCompiler::Stub;
-  using Send = absl::FunctionRef<grpc::Status(Stub&, grpc::ClientContext&)>;
+  using Message = google::protobuf::Message;
 
   // `address` is as for Client::Connect(). If the TLS files are not good, every call says so.
   Replicas(const std::string& address, const RemoteOptions& options);
 
   // Goes over the replicas in rounds, with a pause between rounds, until one gives an answer or an
   // error that every replica would give. `timeout` covers all of that.
-  absl::Status Call(size_t request_bytes, absl::Duration timeout, Send send) const;
+  absl::Status Call(std::string_view method, const Message& request, absl::Duration timeout,
+                    Message& response) const;
 
  private:
-  // One part of the address. gRPC balances over the servers that it resolves to.
-  struct Target {
-    std::string address;
-    std::shared_ptr<grpc::Channel> channel;
-    std::unique_ptr<Stub> stub;
-  };
   struct Outcome;
 
-  std::vector<const Target*> TargetsInTurn() const;
-  Outcome Round(size_t request_bytes, absl::Time deadline, Send send) const;
-  Outcome Attempt(const Target& target, size_t request_bytes, absl::Time deadline, Send send) const;
+  std::vector<const Channel*> ChannelsInTurn() const;
+  Outcome Round(std::string_view method, const Message& request, absl::Time deadline,
+                Message& response) const;
+  static Outcome OutcomeOf(const Channel& channel, const Channel::Ending& ending);
 
-  RemoteOptions options_;
+  const int64_t retries_;
   absl::Status setup_;
-  std::vector<Target> targets_;
+  std::deque<Channel> channels_;  // One for each part of the address.
   mutable std::atomic<size_t> turn_;
 };
 
