@@ -1,20 +1,21 @@
 #include "client/cli/json.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/descriptor.h"
-#include "google/protobuf/io/strtod.h"
 #include "google/protobuf/json/json.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "utf8_validity.h"
@@ -26,39 +27,34 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Reflection;
 
 constexpr int kEveryDepth = std::numeric_limits<int>::max();
+constexpr size_t kLongestInteger = 20;
 
-bool NeedsNoEscape(char c) {
-  return absl::ascii_isprint(c) && c != '"' && c != '\\' && c != '<' && c != '>';
-}
+constexpr auto kNeedsEscape = [] {
+  std::array<bool, 256> table{};
+  for (int c = 0; c < std::ssize(table); ++c) {
+    table[c] = c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>';
+  }
+  return table;
+}();
 
-// Takes UTF-8, and leaves out the quotes around it.
-void AppendEscaped(std::string_view text, std::string& json) {
-  google::protobuf::StringValue value;
-  value.set_value(text);
-  std::string quoted;
-  // It fails only on text that is not UTF-8.
-  if (google::protobuf::json::MessageToJsonString(value, &quoted).ok()) {
-    json.append(quoted, 1, quoted.size() - 2);
-  }
-}
+bool NeedsEscape(char c) { return kNeedsEscape[static_cast<unsigned char>(c)]; }
 
-// In the order in which protobuf prints them.
-std::vector<const FieldDescriptor*> FieldsToWrite(const google::protobuf::Message& message,
-                                                  bool with_zeros) {
-  const Reflection& reflection = *message.GetReflection();
-  std::vector<const FieldDescriptor*> fields;
-  if (!with_zeros) {
-    reflection.ListFields(message, &fields);
-    return fields;
+// Without the quotes around it.
+std::string Escape(std::string_view text) {
+  std::string json;
+  while (!text.empty()) {
+    const size_t valid = utf8_range::SpanStructurallyValid(text);
+    google::protobuf::StringValue value;
+    value.set_value(text.substr(0, valid));
+    std::string quoted;
+    // It fails only on text that is not UTF-8.
+    if (google::protobuf::json::MessageToJsonString(value, &quoted).ok()) {
+      json.append(quoted, 1, quoted.size() - 2);
+    }
+    if (valid < text.size()) json += "\\ufffd";
+    text.remove_prefix(std::min(valid + 1, text.size()));
   }
-  const google::protobuf::Descriptor& type = *message.GetDescriptor();
-  fields.reserve(type.field_count());
-  for (int i = 0; i < type.field_count(); ++i) {
-    const FieldDescriptor* field = type.field(i);
-    if (!field->has_presence() || reflection.HasField(message, field)) fields.push_back(field);
-  }
-  std::ranges::sort(fields, {}, &FieldDescriptor::number);
-  return fields;
+  return json;
 }
 
 std::string Indented(const google::protobuf::Message& message, bool with_zeros) {
@@ -69,9 +65,34 @@ std::string Indented(const google::protobuf::Message& message, bool with_zeros) 
 
 }  // namespace
 
+// A field at one place in a tree of messages, with all that is the same each time it is written.
+struct JsonWriter::Field {
+  const FieldDescriptor* descriptor;
+  bool may_be_absent;
+  std::string key;  // From the comma before it to the colon after it.
+  Layout inner;     // Of its messages.
+};
+
+// Waits for the first message at its place, as most places of the API stay empty.
+void JsonWriter::LayOut(const google::protobuf::Message& message, bool with_zeros,
+                        Layout& layout) const {
+  layout.reflection = message.GetReflection();
+  const google::protobuf::Descriptor& type = *message.GetDescriptor();
+  const std::string start = indented() ? ",\n" + std::string(closers_.size(), ' ') : ",";
+  for (int i = 0; i < type.field_count(); ++i) {
+    const FieldDescriptor* field = type.field(i);
+    layout.fields.push_back(
+        {.descriptor = field,
+         .may_be_absent = !with_zeros || field->has_presence(),
+         .key = absl::StrCat(start, "\"", field->name(), indented() ? "\": " : "\":")});
+  }
+  // The order in which protobuf prints them.
+  std::ranges::sort(layout.fields, {}, [](const Field& f) { return f.descriptor->number(); });
+}
+
 JsonWriter& JsonWriter::Begin(char open, char close) {
   BeginItem();
-  text_ += open;
+  Put(open);
   closers_ += close;
   first_ = true;
   return *this;
@@ -82,64 +103,97 @@ JsonWriter& JsonWriter::End() {
   const char close = closers_.back();
   closers_.pop_back();
   if (own_line) NewLine();
-  text_ += close;
+  Put(close);
   first_ = false;
   return *this;
 }
 
 JsonWriter& JsonWriter::Key(std::string_view name) {
   Text(name);
-  text_ += indented() ? ": " : ":";
+  Put(indented() ? ": " : ":");
   after_key_ = true;
   return *this;
 }
 
 JsonWriter& JsonWriter::Text(std::string_view text) {
   BeginItem();
-  text_ += '"';
-  if (std::ranges::all_of(text, NeedsNoEscape)) text_ += std::exchange(text, {});
-  while (!text.empty()) {
-    const size_t valid = utf8_range::SpanStructurallyValid(text);
-    AppendEscaped(text.substr(0, valid), text_);
-    if (valid < text.size()) text_ += "\\ufffd";
-    text.remove_prefix(std::min(valid + 1, text.size()));
+  Put('"');
+  if (std::ranges::any_of(text, NeedsEscape)) {
+    Put(Escape(text));
+  } else {
+    Put(text);
   }
-  text_ += '"';
+  Put('"');
   return *this;
 }
 
-JsonWriter& JsonWriter::Integer(int64_t number) { return Raw(absl::AlphaNum(number).Piece()); }
+JsonWriter& JsonWriter::Integer(int64_t number) {
+  BeginItem();
+  PutInteger(number);
+  return *this;
+}
 
 JsonWriter& JsonWriter::QuotedInteger(int64_t number) {
-  return Text(absl::AlphaNum(number).Piece());
+  BeginItem();
+  Put('"');
+  PutInteger(number);
+  Put('"');
+  return *this;
 }
 
 JsonWriter& JsonWriter::Real(double number) {
-  return std::isfinite(number) ? Raw(google::protobuf::io::SimpleDtoa(number)) : Null();
+  if (!std::isfinite(number)) return Null();
+  // As SimpleDtoa() of protobuf spells it, but without printf and strtod.
+  std::array<char, 32> digits{};
+  const auto spell = [&](int precision) {
+    return std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general,
+                         precision)
+        .ptr;
+  };
+  const char* end = spell(std::numeric_limits<double>::digits10);
+  double read = 0;
+  std::from_chars(digits.data(), end, read);
+  if (read != number) end = spell(std::numeric_limits<double>::max_digits10);
+  return Raw({digits.data(), end});
 }
 
 JsonWriter& JsonWriter::Message(const google::protobuf::Message& message, bool with_zeros) {
+  Layout layout;
+  return Object(message, with_zeros, layout);
+}
+
+JsonWriter& JsonWriter::Object(const google::protobuf::Message& message, bool with_zeros,
+                               Layout& layout) {
   BeginObject();
-  for (const FieldDescriptor* field : FieldsToWrite(message, with_zeros)) {
-    Key(field->name());
-    if (!field->is_repeated()) {
-      Value(message, field, 0, with_zeros);
+  if (layout.reflection == nullptr) LayOut(message, with_zeros, layout);
+  const Reflection& reflection = *layout.reflection;
+  for (Field& field : layout.fields) {
+    const bool repeated = field.descriptor->is_repeated();
+    const int size = repeated ? reflection.FieldSize(message, field.descriptor) : 0;
+    if (field.may_be_absent &&
+        (repeated ? size == 0 : !reflection.HasField(message, field.descriptor))) {
+      continue;
+    }
+    Put(std::string_view(field.key).substr(std::exchange(first_, false) ? 1 : 0));
+    after_key_ = true;
+    if (!repeated) {
+      Value(message, reflection, field, /*index=*/-1, with_zeros);
       continue;
     }
     BeginList();
-    const int size = message.GetReflection()->FieldSize(message, field);
-    for (int i = 0; i < size; ++i) Value(message, field, i, with_zeros);
+    for (int i = 0; i < size; ++i) Value(message, reflection, field, i, with_zeros);
     End();
   }
   return End();
 }
 
 JsonWriter& JsonWriter::Value(const google::protobuf::Message& message,
-                              const FieldDescriptor* field, int index, bool with_zeros) {
-  const Reflection& reflection = *message.GetReflection();
+                              const Reflection& reflection, Field& place, int index,
+                              bool with_zeros) {
+  const FieldDescriptor* const field = place.descriptor;
   const auto get = [&](auto singular, auto repeated) {
-    return field->is_repeated() ? (reflection.*repeated)(message, field, index)
-                                : (reflection.*singular)(message, field);
+    return index >= 0 ? (reflection.*repeated)(message, field, index)
+                      : (reflection.*singular)(message, field);
   };
   const auto real = [&](double number) -> JsonWriter& {
     if (std::isfinite(number)) return Real(number);
@@ -147,11 +201,14 @@ JsonWriter& JsonWriter::Value(const google::protobuf::Message& message,
   };
   switch (field->cpp_type()) {
     case FieldDescriptor::CPPTYPE_MESSAGE:
-      return Message(field->is_repeated() ? reflection.GetRepeatedMessage(message, field, index)
-                                          : reflection.GetMessage(message, field),
-                     with_zeros);
+      return Object(index >= 0 ? reflection.GetRepeatedMessage(message, field, index)
+                               : reflection.GetMessage(message, field),
+                    with_zeros, place.inner);
     case FieldDescriptor::CPPTYPE_STRING: {
-      const std::string text = get(&Reflection::GetString, &Reflection::GetRepeatedString);
+      std::string scratch;
+      const std::string& text =
+          index >= 0 ? reflection.GetRepeatedStringReference(message, field, index, &scratch)
+                     : reflection.GetStringReference(message, field, &scratch);
       return field->type() == FieldDescriptor::TYPE_BYTES ? Text(absl::Base64Escape(text))
                                                           : Text(text);
     }
@@ -181,21 +238,44 @@ JsonWriter& JsonWriter::Value(const google::protobuf::Message& message,
 
 JsonWriter& JsonWriter::Raw(std::string_view json) {
   BeginItem();
-  text_ += json;
+  Put(json);
   return *this;
 }
 
-std::string JsonWriter::Finish() && { return std::move(text_) + '\n'; }
+std::string JsonWriter::Finish() && {
+  Put('\n');
+  buffer_.resize(size_);
+  return std::move(buffer_);
+}
 
 void JsonWriter::BeginItem() {
   if (std::exchange(after_key_, false)) return;
-  if (!std::exchange(first_, false)) text_ += ',';
+  if (!std::exchange(first_, false)) Put(',');
   if (!closers_.empty() && indented()) NewLine();
 }
 
 void JsonWriter::NewLine() {
-  text_ += '\n';
-  text_.append(closers_.size(), ' ');
+  Put('\n');
+  std::memset(Extend(closers_.size()), ' ', closers_.size());
+}
+
+void JsonWriter::Put(char c) { *Extend(1) = c; }
+
+void JsonWriter::Put(std::string_view text) { std::ranges::copy(text, Extend(text.size())); }
+
+void JsonWriter::PutInteger(int64_t number) {
+  char* const start = Extend(kLongestInteger);
+  size_ = std::to_chars(start, start + kLongestInteger, number).ptr - buffer_.data();
+}
+
+char* JsonWriter::Extend(size_t count) {
+  // The string fills what it adds, so it adds no more than stays in the cache.
+  constexpr size_t kMostAhead = 16 << 10;
+  size_ += count;
+  if (size_ > buffer_.size()) [[unlikely]] {
+    buffer_.resize(size_ + std::min(size_, kMostAhead));
+  }
+  return buffer_.data() + size_ - count;
 }
 
 std::string Json(const google::protobuf::Message& message) {

@@ -1,9 +1,11 @@
 // All the JSON that the command writes.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "google/protobuf/message.h"
 
@@ -13,8 +15,8 @@ namespace shardc::client {
 //
 //   json.BeginObject().Key("axes").BeginList().Text("x").End().End();
 //
-// Strings and reals are spelled by protobuf. No string holds <, > or a control character unescaped,
-// so the text is as safe within an HTML script element as on a terminal.
+// Strings and reals are spelled as by protobuf. No string holds <, > or a control character
+// unescaped, so the text is as safe within an HTML script element as on a terminal.
 class JsonWriter {
  public:
   // Items that lie within at most this many brackets start a line each.
@@ -39,21 +41,37 @@ class JsonWriter {
   // presence are written only `with_zeros`. The API has no maps and no well-known types.
   JsonWriter& Message(const google::protobuf::Message& message, bool with_zeros = true);
 
-  const std::string& text() const { return text_; }
+  std::string_view text() const { return {buffer_.data(), size_}; }
   // The same with a newline at its end.
   std::string Finish() &&;
 
  private:
+  struct Field;
+  // How the messages at one place in a tree are written.
+  struct Layout {
+    const google::protobuf::Reflection* reflection = nullptr;
+    std::vector<Field> fields;
+  };
+
   JsonWriter& Begin(char open, char close);
-  // `index` counts only in a repeated field.
+  void LayOut(const google::protobuf::Message& message, bool with_zeros, Layout& layout) const;
+  JsonWriter& Object(const google::protobuf::Message& message, bool with_zeros, Layout& layout);
+  // `index` is -1 unless the field is repeated.
   JsonWriter& Value(const google::protobuf::Message& message,
-                    const google::protobuf::FieldDescriptor* field, int index, bool with_zeros);
+                    const google::protobuf::Reflection& reflection, Field& place, int index,
+                    bool with_zeros);
   void BeginItem();
   void NewLine();
+  void Put(char c);
+  void Put(std::string_view text);
+  void PutInteger(int64_t number);
+  // Adds that many bytes to the text, for the caller to set.
+  char* Extend(size_t count);
   bool indented() const { return std::ssize(closers_) <= indented_depth_; }
 
   int indented_depth_;
-  std::string text_;
+  std::string buffer_;  // The text is its first `size_` bytes.
+  size_t size_ = 0;
   std::string closers_;
   bool first_ = true;  // Whether the innermost list or object is still empty.
   bool after_key_ = false;

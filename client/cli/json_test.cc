@@ -1,7 +1,9 @@
 #include "client/cli/json.h"
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <random>
 #include <string>
 
 #include "google/protobuf/json/json.h"
@@ -49,6 +51,16 @@ TEST(Json, PrintsEnumsAndFloatsAsProtobufDoes) {
   v1::InputRange range;
   for (const double real : {0.1, 1.0 / 3, -0.0, 1e15, 5e-324, -HUGE_VAL, std::nan("")}) {
     range.set_max(real);
+    ExpectAsProtobufPrints(range);
+  }
+}
+
+TEST(Json, PrintsRandomRealsAsProtobufDoes) {
+  std::mt19937_64 random(1);
+  v1::InputRange range;
+  for (int i = 0; i < 2000; ++i) {
+    range.set_min(std::bit_cast<double>(random()));
+    range.set_max(static_cast<double>(random() % 100000) * std::pow(10.0, i % 40 - 20));
     ExpectAsProtobufPrints(range);
   }
 }

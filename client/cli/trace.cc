@@ -53,7 +53,7 @@ std::string AsMicroseconds(double nanoseconds) {
 std::string Details(absl::FunctionRef<void(JsonWriter&)> write) {
   JsonWriter json(/*indented_depth=*/0);
   write(json.BeginObject());
-  return json.End().text();
+  return std::string(json.End().text());
 }
 
 void WritePlace(const v1::Location& location, JsonWriter& json) {

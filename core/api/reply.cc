@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/api/sharding_messages.h"
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
@@ -254,9 +256,17 @@ void WriteTensor(const Tables& tables, TypeId type_id, ShardingId sharding_id, v
 }
 
 void WriteBoundary(const Program& program, const DeviceProgram& plan, v1::CompileResponse& out) {
+  // The layers of a model have few kinds of tensor, and to copy one is quicker than to format it.
+  absl::flat_hash_map<std::pair<TypeId, ShardingId>, const v1::Tensor*> first;
   const auto write = [&](std::string_view name, ValueId value, TileId tile, v1::Tensor& tensor) {
+    const TypeId type = program.value(value).type;
+    const ShardingId sharding = plan.tiles[tile].sharding;
+    if (const auto [entry, is_new] = first.try_emplace({type, sharding}, &tensor); is_new) {
+      WriteTensor(program.tables(), type, sharding, tensor);
+    } else {
+      tensor.MergeFrom(*entry->second);
+    }
     tensor.set_name(ValidUtf8(name));
-    WriteTensor(program.tables(), program.value(value).type, plan.tiles[tile].sharding, tensor);
   };
   const Region& main = program.main();
   for (int i = 0; i < std::ssize(main.arguments); ++i) {
