@@ -16,6 +16,7 @@ from jaxlib.cpu import _lapack
 
 from tests.tools import signature
 from tests.tools.programs import ROOT, Program
+from tests.tools.server import cpu_seconds_of
 
 Executable = Any
 
@@ -104,20 +105,15 @@ def memory(executable: Executable) -> int:
     return stats.argument_size_in_bytes + stats.output_size_in_bytes + stats.temp_size_in_bytes
 
 
-def _cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def _follow_partitioner(child: subprocess.Popen[str]) -> tuple[float, int]:
     """Reads XLA's log until the partitioner is done. Returns its CPU seconds and its fallbacks."""
     log = []
     for line in child.stderr or ():
         log.append(line)
         if line.endswith("HLO pass spmd-partitioning\n"):
-            start = _cpu_seconds(child.pid)
+            start = cpu_seconds_of(child.pid)
         elif line.endswith("HLO pass control-dep-rewriter\n"):
-            seconds = _cpu_seconds(child.pid) - start
+            seconds = cpu_seconds_of(child.pid) - start
             return seconds, sum("Involuntary full remat" in entry for entry in log)
     raise PartitionError("XLA failed:\n" + "".join(log[-20:]))
 

@@ -4,14 +4,13 @@ import dataclasses
 import hashlib
 import json
 import os
-import statistics
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tests.bench import measure, report
+from tests.bench import calls, measure, report
 from tests.bench.maxtext.flops import expected_tflop
 from tests.bench.maxtext.variants import VARIANTS
 from tests.tools import server
@@ -20,6 +19,7 @@ from tests.tools.shardc import Response, server_path
 
 _FLOPS_TOLERANCE = 0.1
 _MAX_SECONDS = 1.0
+_SECONDS_OF_CALLS = 1
 _MOST_BYTES_RATIO = 1.02
 
 
@@ -31,8 +31,9 @@ def _gib(size: str | None) -> float | None:
 class _Step:
     facts: dict[str, Any]
     reply: Response
-    cpu_seconds: float
+    cpu_ms: float
     xla_bytes: int | None
+    peer_ms: float | None
 
     def figure(self, name: str) -> int:
         return int(self.reply["summary"][name])
@@ -62,7 +63,9 @@ class _Step:
             "chip GiB": _gib(summary["peak_memory_bytes"]),
             "host GiB": _gib((summary.get("host") or {}).get("peak_bytes")),
             "exact": "yes" if summary["exact"] else "no",
-            "CPU seconds": self.cpu_seconds,
+            "CPU ms": self.cpu_ms,
+            "peers' CPU ms": self.peer_ms,
+            "peers / CPU": report.ratio(self.peer_ms, self.cpu_ms),
         }
 
 
@@ -87,14 +90,13 @@ def _xla_bytes(path: Path) -> int | None:
 
 
 def _compile(running: server.Server, path: Path) -> _Step:
-    request = {"program": {"text": path.read_text()}}
-    seconds = []
-    for _ in range(measure.RUNS):
-        before = running.cpu_seconds()
-        reply = running.call("Compile", request, flags=("-emit-defaults",))
-        seconds.append(running.cpu_seconds() - before)
+    program = Program(path)
+    reply = running.call("Compile", {"program": {"text": program.text}}, flags=("-emit-defaults",))
     facts = json.loads(path.with_suffix(".json").read_text())
-    return _Step(facts, reply, statistics.median(seconds), _xla_bytes(path))
+    xla_bytes = _xla_bytes(path)
+    peer_ms = None if xla_bytes is None else calls.peer_ms(program)
+    cpu_ms = calls.server_ms(running, calls.compile_load(program), _SECONDS_OF_CALLS)
+    return _Step(facts, reply, cpu_ms, xla_bytes, peer_ms)
 
 
 def _exchange_rows(steps: Mapping[str, _Step]) -> list[dict[str, object]]:
@@ -130,7 +132,7 @@ def _conditions(steps: Mapping[str, _Step]) -> Iterator[tuple[str, bool]]:
     ratios = [step.bytes_ratio for step in steps.values() if step.bytes_ratio is not None]
     cheap = all(ratio <= _MOST_BYTES_RATIO for ratio in ratios)
     yield f"The {len(ratios)} with a count of XLA's move at most {_MOST_BYTES_RATIO} of that", cheap
-    quick = all(step.cpu_seconds < _MAX_SECONDS for step in steps.values())
+    quick = all(step.cpu_ms < 1e3 * _MAX_SECONDS for step in steps.values())
     yield f"Each compiles in under {_MAX_SECONDS:g} s", quick
 
 
@@ -151,6 +153,7 @@ def run(pattern: str) -> bool:
     conditions = dict(_conditions(steps))
     for condition, holds in conditions.items():
         print(f"{condition}: {'yes' if holds else 'NO'}")
-    print(f"\nAll for one device. CPU seconds: the server's, the median of {measure.RUNS} calls.")
+    print(f"\nAll for one device. CPU: the server's mean over {_SECONDS_OF_CALLS} s of calls.")
+    print(f"Peers: Shardy and XLA's partitioner, the median of {measure.RUNS} runs.")
     print(f"The programs are in {folder}")
     return all(conditions.values())
