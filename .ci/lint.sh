@@ -74,14 +74,16 @@ reformat() {
   pinned ruff format --quiet
 }
 
-# lint [--fix | LINTER...]
+# lint [--fix | quick | LINTER...]
 lint() {
   local linter failed=()
   if [[ ${1:-} == --fix ]]; then
     reformat
     return
   fi
-  if (($# == 0)); then set -- clang-format buildifier buf ruff shellcheck biome mypy clang-tidy; fi
+  local quick=(clang-format buildifier buf ruff shellcheck biome mypy)
+  if (($# == 0)); then set -- "${quick[@]}" clang-tidy; fi
+  if [[ $* == quick ]]; then set -- "${quick[@]}"; fi
   for linter; do
     declare -F "lint_$linter" >/dev/null || die "unknown linter '$linter'"
     echo "lint: $linter"
