@@ -70,7 +70,7 @@ def _repeated_layers(count: int) -> Text:
     return _perceptron([256] * count, [("x", "z"), ("z", "x")] * count)
 
 
-def _different_layers(count: int) -> Text:
+def different_layers(count: int) -> Text:
     widths = [64 + 8 * i for i in range(count)]
     return _perceptron(widths, random.Random(0).choices(_SPECS, k=2 * count))
 
@@ -172,7 +172,7 @@ class Family(NamedTuple):
 
 FAMILIES = [
     Family("repeated layers", _repeated_layers, 10_000),
-    Family("different layers", _different_layers, 2_000),
+    Family("different layers", different_layers, 2_000),
     Family("ops in a chain", _chain, 100_000),
     Family("users of a value", _users, 100_000),
     Family("arguments", _arguments, 10_000),
