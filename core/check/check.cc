@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <optional>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -19,6 +19,7 @@
 #include "core/ops/callback.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/sizes/static_form.h"
+#include "core/base/key_table.h"
 #include "core/ops/table.h"
 
 namespace shardc {
@@ -90,10 +91,6 @@ class Checker {
 
     bool open() const { return enter != nullptr && leave == nullptr; }
   };
-  using Key = absl::InlinedVector<int32_t, 8>;
-  // The first entry of a key is an op's signature, or else one of these.
-  static constexpr int32_t kTileKey = -1;
-  static constexpr int32_t kReshardKey = -2;
 
   const Tile& tile(TileId id) const { return device_.tiles[id]; }
   const Sharding& layout(TileId id) const { return tables_[tile(id).sharding]; }
@@ -110,8 +107,6 @@ class Checker {
     const auto sharding = [&](TileId id) { return tile(id).sharding; };
     return std::ranges::equal(a, b, {}, sharding, sharding);
   }
-  // Whether this is the first time that the key is asked about. A failure ends the check.
-  bool IsNew(const Key& key) { return checked_.try_emplace(key).second; }
 
   absl::Status Check(const Step& step) {
     if (step.kind == StepKind::kEnterRegion) RETURN_IF_ERROR(Enter(step));
@@ -161,11 +156,14 @@ class Checker {
   absl::Status Define(TileId id, RegionId region) {
     RETURN_IF_ERROR(Require(!homes_[id].valid(), "a result was defined before"));
     homes_[id] = region;
-    const TypeId local = local_.value(tile(id).local).type;
-    if (!IsNew({kTileKey, source_.value(tile(id).global).type.index(), tile(id).sharding.index(),
-                local.index(), scopes_[region].manual.index()})) {
-      return absl::OkStatus();
-    }
+    const TypeId local = local_.type_id(tile(id).local);
+    const KeyTable::Found claim =
+        tile_claims_.Insert({source_.type_id(tile(id).global).index(), tile(id).sharding.index(),
+                             local.index(), scopes_[region].manual.index()});
+    return claim.is_new ? CheckTile(id, local, region) : absl::OkStatus();
+  }
+
+  absl::Status CheckTile(TileId id, TypeId local, RegionId region) const {
     const Sharding& sharding = layout(id);
     RETURN_IF_ERROR(
         Require(sharding.rank() == global_type(id).rank(), "a layout has the wrong rank"));
@@ -183,8 +181,9 @@ class Checker {
   ValueId BeforeEdgeOps(OpKind kind, ValueId start, ValueId value) const {
     while (value != start && local_.value(value).op.valid()) {
       const OpView op = local_.op(local_.value(value).op);
+      if (op.kind() != kind) break;
       const Attributes& attributes = op.attributes();
-      if (op.kind() != kind || !AllAre(attributes.Ints(attr::kStartIndices), 0) ||
+      if (!AllAre(attributes.Ints(attr::kStartIndices), 0) ||
           !AllAre(attributes.Ints(attr::kStrides), 1) ||
           !AllAre(attributes.Ints(attr::kEdgePaddingLow), 0) ||
           !AllAre(attributes.Ints(attr::kInteriorPadding), 0)) {
@@ -202,14 +201,15 @@ class Checker {
     const Tile& from = tile(step.operands[0]);
     const Tile& to = tile(step.results[0]);
     const Type& global = global_type(step.results[0]);
-    if (global.Bytes() == 0) return absl::OkStatus();
+    const TypeId global_id = source_.type_id(to.global);
+    if (tables_.Bytes(global_id) == 0) return absl::OkStatus();
     if (const OpId last = local_.value(to.local).op;
         to.local != from.local && last.valid() && local_.op(last).kind() == kDynamicUpdateSlice) {
       return CheckBlockExchange(local_, global, tables_[from.sharding], from.local,
                                 tables_[to.sharding], to.local, manual_axes(step.region));
     }
     // A dynamic shape cannot be sliced, so a pad crops it.
-    ValueId value = BeforeEdgeOps(global.IsStatic() ? kSlice : kPad, from.local, to.local);
+    ValueId value = BeforeEdgeOps(tables_.IsStatic(global_id) ? kSlice : kPad, from.local, to.local);
     const OpId maker = local_.value(value).op;
     const bool moves = value != from.local && maker.valid() &&
                        local_.op(maker).kind() == kCollective &&
@@ -218,12 +218,10 @@ class Checker {
     const TypeId operand = local_.value(value).type;
     RETURN_IF_ERROR(Require(BeforeEdgeOps(kPad, from.local, value) == from.local,
                             "its ops are not a pad, a collective and a crop"));
-    if (!IsNew({kReshardKey, source_.value(to.global).type.index(), from.sharding.index(),
-                to.sharding.index(), operand.index(),
-                moves ? local_.op(maker).attributes_id().index() : -1,
-                scopes_[step.region].manual.index()})) {
-      return absl::OkStatus();
-    }
+    const KeyTable::Found claim = reshard_claims_.Insert(
+        {global_id.index(), from.sharding.index(), to.sharding.index(), operand.index(),
+         moves ? local_.op(maker).attributes_id().index() : -1, scopes_[step.region].manual.index()});
+    if (!claim.is_new) return absl::OkStatus();
     const Collective collective =
         moves ? local_.op(maker).collective() : Collective{.kind = CollectiveKind::kSlice};
     RETURN_IF_ERROR(
@@ -237,19 +235,25 @@ class Checker {
                                 Are(step.results, &Tile::global, op.results()),
                             "its tiles are not of the op's operands and results"));
     if (op.kind() == kManualComputation) return CheckManual(step, op);
-    if (Has(op, Trait::kPartitionedRegions)) return CheckControlFlow(step, op);
-    if (Has(op, Trait::kSetsLayout)) {
+    const OpInfo& row = Info(op);
+    if (row.Has(Trait::kPartitionedRegions)) return CheckControlFlow(step, op);
+    if (row.Has(Trait::kSetsLayout)) {
       RETURN_IF_ERROR(CheckAnnotation(step.results[0], source_.value(op.result()).annotation));
     }
-    if (Has(op, Trait::kPassesOn)) {
+    if (row.Has(Trait::kPassesOn)) {
       return Require(step.results.empty() || SameLayouts(step.operands, step.results),
                      "it changes a layout");
     }
     if (op.kind() == kEmpty) return absl::OkStatus();
     if (op.kind() == kConstant) return CheckConstant(step.results[0], op);
     // What the callback makes of its tiles is an assumption, of which the plan warns.
-    if (IsPartitionedByCallback(op)) return CheckPlainOps(step, op, /*masks=*/false);
-    ASSIGN_OR_RETURN(const LocalNeeds needs, NeedsOf(step, op));
+    if (row.Has(Trait::kPartitionedByCallback) && IsPartitionedByCallback(op))
+      return CheckPlainOps(step, op, /*masks=*/false);
+    const auto [number, is_new] = compute_claims_.Insert(ClaimOf(step));
+    if (is_new) {
+      ASSIGN_OR_RETURN(needs_.emplace_back(), NeedsOf(step));
+    }
+    const LocalNeeds needs = needs_[number];
     return needs.own_form || op.kind() == kCollective ? absl::OkStatus()
                                                       : CheckPlainOps(step, op, needs.masks);
   }
@@ -265,34 +269,38 @@ class Checker {
         "a constant would count once for each device");
   }
 
-  absl::StatusOr<LocalNeeds> NeedsOf(const Step& step, const OpView& op) {
-    Key key = {rules_.signature(op.id()).index()};
-    for (const TileId id : step.operands) key.push_back(tile(id).sharding.index());
-    for (const TileId id : step.results) key.push_back(tile(id).sharding.index());
-    const auto [entry, is_new] = checked_.try_emplace(key);
-    if (!is_new) return entry->second;
-    std::vector<const Sharding*> layouts;
-    for (size_t i = 1; i < key.size(); ++i) layouts.push_back(&tables_[ShardingId(key[i])]);
-    if (const FactorRule* rule = rules_.rule(op.id())) {
+  // The op's signature, and the layouts of its tiles. Valid until the next call.
+  KeyTable::Key ClaimOf(const Step& step) {
+    const size_t length = 1 + step.operands.size() + step.results.size();
+    if (key_.size() < length) key_.resize(length);
+    int32_t* next = key_.data();
+    *next++ = rules_.signature(step.source).index();
+    for (const TileId id : step.operands) *next++ = tile(id).sharding.index();
+    for (const TileId id : step.results) *next++ = tile(id).sharding.index();
+    return {key_.data(), length};
+  }
+
+  absl::StatusOr<LocalNeeds> NeedsOf(const Step& step) const {
+    absl::InlinedVector<const Sharding*, 4> layouts;
+    for (const TileId id : step.operands) layouts.push_back(&layout(id));
+    for (const TileId id : step.results) layouts.push_back(&layout(id));
+    if (const FactorRule* rule = rules_.rule(step.source)) {
       const auto all = absl::MakeConstSpan(layouts);
-      ASSIGN_OR_RETURN(entry->second, CheckCompute(*rule, all.first(step.operands.size()),
-                                                   all.last(step.results.size())));
-    } else {
-      RETURN_IF_ERROR(Require(std::ranges::all_of(layouts, &Sharding::IsReplicated),
-                              "an op without a rule does not run on whole tensors"));
+      return CheckCompute(*rule, all.first(step.operands.size()), all.last(step.results.size()));
     }
-    return entry->second;
+    RETURN_IF_ERROR(Require(std::ranges::all_of(layouts, &Sharding::IsReplicated),
+                            "an op without a rule does not run on whole tensors"));
+    return LocalNeeds();
   }
 
   // Without a form of its own, the op runs on its tiles as they are, or masked where it must be.
   absl::Status CheckPlainOps(const Step& step, const OpView& op, bool masks) const {
     for (const OpId id : step.ops) {
       const OpView added = local_.op(id);
+      if (added.kind() != kCollective || !added.collective().MovesData()) continue;
       // Devices that draw random numbers must agree on them, and all need what one has made.
-      const bool shares = op.kind() == kRng || op.attributes().Has(kOnlyDevice);
-      RETURN_IF_ERROR(
-          Require(added.kind() != kCollective || !added.collective().MovesData() || shares,
-                  "it holds a collective that its layouts do not call for"));
+      RETURN_IF_ERROR(Require(op.kind() == kRng || op.attributes().Has(kOnlyDevice),
+                              "it holds a collective that its layouts do not call for"));
     }
     const OpId maker = step.results.empty() ? OpId() : local_.value(tile(step.results[0]).local).op;
     // A result that another kind of op makes comes from a local form, such as an iota plus an
@@ -301,14 +309,17 @@ class Checker {
         local_.op(maker).kind() != op.kind()) {
       return absl::OkStatus();
     }
-    // Operands that give sizes must become those of tiles.
-    const std::optional<SizeOperands> sizes = SizeOperandsOf(op);
-    const size_t count = sizes ? sizes->first : ValueSpan::npos;
-    const TileList tensors(step.operands.begin(),
-                           step.operands.begin() + std::min(count, step.operands.size()));
-    const bool on_tiles = Are(tensors, &Tile::local, local_.op(maker).operands().subspan(0, count));
+    const ValueSpan taken = local_.op(maker).operands();
+    const bool on_tiles = Are(step.operands, &Tile::local, taken) || TakesTensors(step, op, taken);
     if (masks) return Require(!on_tiles, "padding reaches a reduction unmasked");
     return Require(on_tiles || step.ops.size() > 1, "its local op does not take its tiles");
+  }
+
+  // Operands that give sizes must become those of tiles, so only those before them are compared.
+  bool TakesTensors(const Step& step, const OpView& op, ValueSpan taken) const {
+    const std::optional<SizeOperands> sizes = SizeOperandsOf(op);
+    return sizes.has_value() && Are(absl::MakeConstSpan(step.operands).subspan(0, sizes->first),
+                                    &Tile::local, taken.subspan(0, sizes->first));
   }
 
   absl::Status CheckControlFlow(const Step& step, const OpView& op) const {
@@ -365,14 +376,16 @@ class Checker {
         "a result does not leave as out_shardings say");
   }
 
-  absl::Status CheckAnnotation(TileId id, AnnotationId annotation) const {
-    return Require(!annotation.valid() || global_type(id).Bytes() == 0 ||
-                       Meets(layout(id), tables_[annotation]),
+  absl::Status CheckAnnotation(TileId id, AnnotationId annotation) {
+    if (!annotation.valid() || tables_.Bytes(source_.type_id(tile(id).global)) == 0)
+      return absl::OkStatus();
+    const bool is_new = annotation_claims_.Insert({tile(id).sharding.index(), annotation.index()}).is_new;
+    return Require(!is_new || Meets(layout(id), tables_[annotation]),
                    "a value does not have the sharding that was asked for");
   }
 
   // An open dimension of an argument or a result need keep only its whole axes that divide it.
-  absl::Status CheckPort(TileId id, AnnotationId written) const {
+  absl::Status CheckPort(TileId id, AnnotationId written) {
     if (!written.valid() || tables_[written].IsClosed()) return CheckAnnotation(id, written);
     Annotation least = tables_[written];
     for (size_t d = 0; d < least.dims.size(); ++d) {
@@ -389,7 +402,7 @@ class Checker {
     return CheckAnnotation(id, source_.tables().Intern(least));
   }
 
-  absl::Status CheckBoundary() const {
+  absl::Status CheckBoundary() {
     const Scope& main = scopes_[source_.interface().main];
     RETURN_IF_ERROR(Require(main.leave != nullptr &&
                                 HasTiles(source_.interface().main, local_.main()) &&
@@ -428,7 +441,13 @@ class Checker {
   RuleSet rules_;
   IdVector<TileId, RegionId> homes_;  // Where each tile is defined, once it is.
   IdVector<RegionId, Scope> scopes_;
-  absl::flat_hash_map<Key, LocalNeeds> checked_;
+  // The claims that have been checked. A failure ends the check, so all of them hold.
+  KeyTable tile_claims_;
+  KeyTable reshard_claims_;
+  KeyTable annotation_claims_;
+  KeyTable compute_claims_;
+  std::vector<LocalNeeds> needs_;  // By the number of a compute claim.
+  std::vector<int32_t> key_;
 };
 
 }  // namespace

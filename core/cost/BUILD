@@ -9,6 +9,7 @@ shardc_stage(
         "estimate.h",
         "hardware/hardware.h",
         "hardware/machine.h",
+        "op_facts.h",
         "placement.h",
         "schedule/schedule.h",
         "time.h",

@@ -22,5 +22,9 @@ struct Estimate {
 absl::StatusOr<Estimate> EstimateCosts(const DeviceProgram& device,
                                        const hardware::Machine* machine, int64_t memory_limit_bytes,
                                        Context& context, const Compilation* compilation = nullptr);
+// The same figures, for a plan that may not be kept. It lacks what DescribeTransfers() adds.
+absl::StatusOr<Estimate> MeasureCosts(const DeviceProgram& device, const hardware::Machine* machine,
+                                      int64_t memory_limit_bytes, Context& context,
+                                      const Compilation* compilation = nullptr);
 
 }  // namespace shardc

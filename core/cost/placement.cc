@@ -50,7 +50,8 @@ class HostPlacement::Finder {
 
   void Run() {
     Seed();
-    if (!placement_.uses_host()) return;
+    placement_.uses_host_ = residences_.size() > 0;
+    if (!placement_.uses_host_) return;
     for (const OpId id : program_.op_ids()) Connect(program_.op(id));
     std::ranges::stable_sort(edges_, {}, &Edge::from);
     while (!worklist_.empty()) {
@@ -181,10 +182,13 @@ class HostPlacement::Finder {
   std::vector<ValueId> worklist_;
 };
 
-HostPlacement::HostPlacement(const Program& program) : program_(program) { Finder(*this).Run(); }
+HostPlacement::HostPlacement(const Program& program) : program_(program) {
+  const Tables& tables = program.tables();
+  const auto names_host = [&](AttributesId id) { return MayNameHost(tables[id]); };
+  if (std::ranges::any_of(tables.attributes_ids(), names_host)) Finder(*this).Run();
+}
 
-bool HostPlacement::ReadsOnHost(const OpView& op, int operand) const {
-  if (!uses_host()) return false;
+bool HostPlacement::NeedsOnHost(const OpView& op, int operand) const {
   if (op.kind() == OpKind::kManualComputation) return OnHost(op.region().arguments[operand]);
   if (op.kind() == OpKind::kCase) return false;
   if (IsParameter(op, operand)) {
@@ -208,8 +212,8 @@ bool HostPlacement::YieldsOnHost(RegionId region, int result) const {
   return is_test || !Has(op, kPartitionedRegions) ? lies_on_host : OnHost(op.result(result));
 }
 
-bool HostPlacement::IsHostView(const OpView& op) const {
-  return uses_host() && Selects(op) && OnHost(op.result());
+bool HostPlacement::SelectsOnHost(const OpView& op) const {
+  return Selects(op) && OnHost(op.result());
 }
 
 bool HostPlacement::IsHostCompute(const OpView& op) const {

@@ -20,16 +20,16 @@ class HostPlacement {
   // Takes a valid program, global or per device.
   explicit HostPlacement(const Program& program);
 
-  bool uses_host() const { return residences_.size() > 0; }
+  bool uses_host() const { return uses_host_; }
   bool OnHost(ValueId value) const { return uses_host() && residences_[value] != Residence::kChip; }
 
   // Whether the op needs this operand on the host. Where the operand is not so, it is copied.
-  bool ReadsOnHost(const OpView& op, int operand) const;
+  bool ReadsOnHost(const OpView& op, int operand) const { return uses_host_ && NeedsOnHost(op, operand); }
   // The same for a result of a region.
   bool YieldsOnHost(RegionId region, int result) const;
 
   // Whether the op's result is all or a part of its operand on the host, with no memory of its own.
-  bool IsHostView(const OpView& op) const;
+  bool IsHostView(const OpView& op) const { return uses_host_ && SelectsOnHost(op); }
   // Whether the host's own processor has to compute the op.
   bool IsHostCompute(const OpView& op) const;
 
@@ -41,7 +41,11 @@ class HostPlacement {
     kOffloaded,   // It draws its users to the host.
   };
 
+  bool NeedsOnHost(const OpView& op, int operand) const;
+  bool SelectsOnHost(const OpView& op) const;
+
   const Program& program_;
+  bool uses_host_ = false;
   IdVector<ValueId, Residence> residences_;  // Empty if all lie on the chip.
 };
 

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <utility>
+#include <array>
+#include <cstddef>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_map.h"
 #include "core/base/pace.h"
 #include "core/base/status_macros.h"
 #include "core/cost/trip_count.h"
@@ -14,6 +15,9 @@
 #include "core/ops/builder.h"
 #include "core/ops/callback.h"
 #include "core/ops/local/local_form.h"
+#include "absl/container/fixed_array.h"
+#include "core/lower/routes.h"
+#include "core/ops/rule_set.h"
 #include "core/plan/simplify/analysis.h"
 
 namespace shardc {
@@ -33,7 +37,7 @@ class Lowerer {
         pace_(context),
         device_{.source = simplified.program, .program = Program(source_.shared_tables())},
         b_(device_.program, IndexTypeFor(source_)),
-        recorder_(device_),
+        routes_(tables_, plan, resharder),
         newest_(source_.value_ids().size()),
         open_(source_.region_ids().size()) {}
 
@@ -42,6 +46,7 @@ class Lowerer {
     device_.program.Reserve(size);
     device_.steps.reserve(size);
     device_.tiles.reserve(size);
+    links_.reserve(size);
     Program::Interface& interface = device_.program.interface() = source_.interface();
     for (Port& port : interface.results) port.annotation = AnnotationId();
     ASSIGN_OR_RETURN(interface.main, LowerRegion(source_.interface().main, OpId(), {}));
@@ -49,7 +54,6 @@ class Lowerer {
     const TileList& results = (device_.steps.end() - 1)->operands;
     device_.arguments.assign(arguments.begin(), arguments.end());
     device_.results.assign(results.begin(), results.end());
-    device_.reasons = std::move(recorder_).Finish();
     return std::move(device_);
   }
 
@@ -60,6 +64,18 @@ class Lowerer {
     RegionId region;
   };
 
+  // How the ops of one choice are emitted.
+  struct Recipe {
+    enum class Kind : uint8_t { kUnknown, kLocalForm, kItself, kOneOp, kNoOp };
+
+    Kind kind = Kind::kUnknown;
+    bool padded = false;  // Whether a result has padding.
+    // Of that one op.
+    OpKind op = OpKind::kUnknown;
+    AttributesId attributes;
+    TypeId type;
+  };
+
   Values Locals(const TileList& tiles) const {
     Values locals;
     for (const TileId tile : tiles) locals.push_back(device_.tiles[tile].local);
@@ -67,18 +83,23 @@ class Lowerer {
   }
 
   TypeId TileType(ValueId value, ShardingId sharding) {
-    TypeId& type = tile_types_[std::pair(source_.value(value).type, sharding)];
-    if (!type.valid()) type = tables_.Intern(source_.type(value).Tile(tables_[sharding]));
-    return type;
+    return tables_.Tile(source_.type_id(value), sharding);
+  }
+  bool IsPadded(ValueId value, ShardingId sharding) const {
+    return !tables_[sharding].Divides(source_.type(value).dims);
   }
 
-  TileId AddTile(ValueId local, ValueId global, ShardingId sharding, bool keep = true) {
+  // For a value that the builder will not give again, or that has no padding.
+  TileId AddOwnTile(ValueId local, ValueId global, ShardingId sharding, bool keep = true) {
     const TileId tile = device_.tiles.Add({local, global, sharding});
     links_.Add({newest_[global], region_});
-    // Padding may hold anything, so nothing else may count on what happens to be there.
-    if (!tables_[sharding].Divides(source_.type(global).dims)) b_.Forget(local);
     if (keep) newest_[global] = tile;
     return tile;
+  }
+  // Padding may hold anything, so nothing else may count on what happens to be there.
+  TileId AddTile(ValueId local, ValueId global, ShardingId sharding, bool keep = true) {
+    if (IsPadded(global, sharding)) b_.Forget(local);
+    return AddOwnTile(local, global, sharding, keep);
   }
 
   // Calls `visit` with each tile of `value` that is in scope, until it returns true.
@@ -102,19 +123,26 @@ class Lowerer {
     first_op_ = device_.program.op_ids().size();
     b_.set_location(source.valid() ? source_.op(source).location() : boundary_location_);
   }
-  void EndStep(StepKind kind, OpId source, TileList operands, TileList results) {
-    const StepId id =
-        device_.steps.Add({kind,
-                           source,
-                           region_,
-                           std::move(operands),
-                           std::move(results),
-                           {OpId(first_op_), device_.program.op_ids().size() - first_op_}});
-    recorder_.Record(id);
+  void EndStep(StepKind kind, OpId source, absl::Span<const TileId> operands,
+               absl::Span<const TileId> results) {
+    Step& step = device_.steps[device_.steps.Add({})];
+    step.kind = kind;
+    step.source = source;
+    step.region = region_;
+    for (const TileId tile : operands) step.operands.push_back(tile);
+    for (const TileId tile : results) step.results.push_back(tile);
+    step.ops = {OpId(first_op_), device_.program.op_ids().size() - first_op_};
   }
 
   // The tile of `value` in a layout, made now for `user` if there is none yet.
   TileId Get(ValueId value, ShardingId sharding, OpId user) {
+    const TileId newest = newest_[value];
+    const bool fits = newest.valid() && device_.tiles[newest].sharding == sharding &&
+                      links_[newest].region == region_;
+    return fits ? newest : FindOrMake(value, sharding, user);
+  }
+
+  TileId FindOrMake(ValueId value, ShardingId sharding, OpId user) {
     if (const TileId tile = Existing(value, sharding); tile.valid()) return tile;
     if (simplified_.recomputed[value] != 0)
       return Reshard(Recompute(value, sharding), sharding, user);
@@ -131,54 +159,28 @@ class Lowerer {
     return Reshard(nearest, sharding, user);
   }
 
-  // Always adds an op: a copy that is not kept must not be shared either.
-  ValueId RunStep(const ReshardStep& step, ValueId operand) {
-    auto& [type, attributes] = step_ops_[&step];
-    if (!type.valid()) {
-      type = tables_.Intern(tables_[step.collective].ResultType(tables_[step.operand]));
-      attributes = tables_.CollectiveAttributes(tables_[step.collective]);
-    }
-    return b_.AddOp({OpKind::kCollective, {operand}, {type}, attributes, {}, {}})[0];
-  }
-
-  // Ends a step that gave `local` from the tile `from`, on the way from a tile of `pieces`.
-  TileId EndReshardStep(TileId from, ValueId local, ShardingId to, int64_t pieces, OpId user) {
-    const ValueId value = device_.tiles[from].global;
-    const bool keep = plan_.SharesGathers(value) || GroupSize(tables_[to].SplitAxes()) >= pieces;
-    const TileId tile = AddTile(local, value, to, keep);
-    EndStep(StepKind::kReshard, user, {from}, {tile});
-    return tile;
-  }
-
-  TileId RunSteps(TileId tile, absl::Span<const ReshardStep> steps, int64_t pieces, OpId user) {
-    for (const ReshardStep& step : steps) {
-      BeginStep(user);
-      ValueId local = b_.Resize(device_.tiles[tile].local, tables_[step.operand].dims);
-      local = RunStep(step, local);
-      local = b_.Resize(local, tables_[TileType(device_.tiles[tile].global, step.to)].dims);
-      tile = EndReshardStep(tile, local, step.to, pieces, user);
-    }
-    return tile;
-  }
-
   TileId Reshard(TileId tile, ShardingId to, OpId user) {
     const ValueId value = device_.tiles[tile].global;
     const ShardingId from = device_.tiles[tile].sharding;
     if (from == to) return tile;
-    const int64_t pieces = GroupSize(tables_[from].SplitAxes());
-    const TypeId type = source_.value(value).type;
-    const AxisSpan manual = plan_.manual(region_);
-    const Shortcut* shortcut =
-        plan_.takes_shortcuts() ? resharder_.FindShortcut(type, from, to, manual) : nullptr;
-    if (shortcut == nullptr)
-      return RunSteps(tile, resharder_.Plan(type, from, to, manual).steps, pieces, user);
-    tile = RunSteps(tile, shortcut->before, pieces, user);
-    BeginStep(user);
-    const BlockExchange& exchange = shortcut->exchange;
-    const ValueId local = EmitBlockExchange(b_, exchange, device_.tiles[tile].local,
-                                            tables_[TileType(value, exchange.to)]);
-    tile = EndReshardStep(tile, local, exchange.to, pieces, user);
-    return RunSteps(tile, shortcut->after, pieces, user);
+    for (const lower::Hop& hop : routes_.Between(source_.type_id(value), from, to, region_)) {
+      BeginStep(user);
+      const ValueId local = EmitHop(hop, device_.tiles[tile].local);
+      const bool keep = !hop.gathers || plan_.SharesGathers(value);
+      const TileId next = hop.result == hop.tile ? AddOwnTile(local, value, hop.to, keep)
+                                                 : AddTile(local, value, hop.to, keep);
+      EndStep(StepKind::kReshard, user, {tile}, {next});
+      tile = next;
+    }
+    return tile;
+  }
+
+  ValueId EmitHop(const lower::Hop& hop, ValueId x) {
+    if (hop.exchange != nullptr) return EmitBlockExchange(b_, *hop.exchange, x, tables_[hop.tile]);
+    if (device_.program.type_id(x) != hop.operand) x = b_.Resize(x, tables_[hop.operand].dims);
+    // Always a new op: a copy that is not kept must not be shared either.
+    x = b_.AddOp({OpKind::kCollective, {x}, {hop.result}, hop.attributes, {}, {}})[0];
+    return hop.result == hop.tile ? x : b_.Resize(x, tables_[hop.tile].dims);
   }
 
   // Gives a tile that is at most a slice away from `sharding`.
@@ -241,6 +243,80 @@ class Lowerer {
   }
 
   void Compute(const OpView& op, ChoiceId choice) {
+    if (!choice.valid() || op.result_count() != 1) return ComputeByForm(op, choice);
+    if (choice.index() >= recipes_.size()) recipes_.resize(static_cast<int32_t>(choices_.size()));
+    const Recipe recipe = recipes_[choice];
+    if (recipe.kind == Recipe::Kind::kUnknown) {
+      ComputeByForm(op, choice);
+      recipes_[choice] = RecipeOfLastStep(op, choices_[choice]);
+    } else if (recipe.kind == Recipe::Kind::kLocalForm ||
+               (!op.regions().empty() && !OnlyCombines(op))) {
+      ComputeByForm(op, choice);
+    } else {
+      ComputeByRecipe(op, choices_[choice], recipe);
+    }
+  }
+
+  Recipe RecipeOfLastStep(const OpView& op, const Choice& choice) const {
+    const Emitted emitted = WhatIsEmitted(op, choices_.space(choice.space).rule(), choice.layout);
+    if (emitted == Emitted::kAnyOps) return {.kind = Recipe::Kind::kLocalForm};
+    if (emitted == Emitted::kItself) return {.kind = Recipe::Kind::kItself};
+    const Step& step = *(device_.steps.end() - 1);
+    const Tile& result = device_.tiles[step.results[0]];
+    const bool padded = IsPadded(result.global, result.sharding);
+    if (result.local == device_.tiles[step.operands[0]].local) return {.kind = Recipe::Kind::kNoOp, .padded = padded};
+    const OpView made = device_.program.op(device_.program.value(result.local).op);
+    return {Recipe::Kind::kOneOp, padded, made.kind(), made.attributes_id(), device_.program.type_id(result.local)};
+  }
+
+  // Gives what ComputeByForm() would.
+  void ComputeByRecipe(const OpView& op, const Choice& choice, const Recipe& recipe) {
+    const ValueSpan values = op.operands();
+    absl::FixedArray<TileId, 8> operands(values.size());
+    absl::FixedArray<ValueId, 8> inputs(values.size());
+    for (size_t i = 0; i < values.size(); ++i) {
+      operands[i] = Get(values[i], choice.shardings[i], op.id());
+      inputs[i] = device_.tiles[operands[i]].local;
+    }
+    BeginStep(op.id());
+    const TypeId type = choice.result_tiles[0];
+    const ValueId local = recipe.kind == Recipe::Kind::kItself ? EmitItself(op, inputs, type)
+                          : recipe.kind == Recipe::Kind::kOneOp
+                              ? b_.Add(recipe.op, inputs, recipe.type, recipe.attributes)
+                              : inputs[0];
+    if (recipe.padded) b_.Forget(local);
+    const TileId result = AddOwnTile(local, op.result(), choice.shardings[values.size()]);
+    EndStep(StepKind::kCompute, op.id(), operands, {result});
+  }
+
+  bool OnlyCombines(const OpView& op) const {
+    return op.regions().size() == 1 && RegionCombiner(source_, op.region()).has_value();
+  }
+
+  // Takes an op that has no region, or only combines.
+  ValueId EmitItself(const OpView& op, ValueSpan inputs, TypeId type) {
+    const RegionId region = op.regions().empty() ? RegionId() : CopyCombiner(op.region());
+    const ValueId result(device_.program.value_ids().size());
+    device_.program.AddOp(b_.region(), {op.kind(), inputs, {type}, op.attributes_id(),
+                                        {&region, op.regions().size()}, op.location()});
+    return result;
+  }
+
+  RegionId CopyCombiner(const Region& region) {
+    Program& local = device_.program;
+    const RegionId copy = local.AddRegion();
+    local.region(copy).arguments.reserve(2);
+    std::array inputs = {local.AddArgument(copy, source_.type_id(region.arguments[0])),
+                         local.AddArgument(copy, source_.type_id(region.arguments[1]))};
+    const OpView op = source_.op(region.ops[0]);
+    if (op.operand(0) != region.arguments[0]) std::swap(inputs[0], inputs[1]);
+    const OpId made = local.AddOp(
+        copy, {op.kind(), inputs, {source_.type_id(op.result())}, op.attributes_id(), {}, op.location()});
+    local.region(copy).results = {local.op(made).result()};
+    return copy;
+  }
+
+  void ComputeByForm(const OpView& op, ChoiceId choice) {
     TileList operands;
     for (int i = 0; i < op.operand_count(); ++i) {
       operands.push_back(Get(op.operand(i), ShardingOf(op, choice, i), op.id()));
@@ -258,7 +334,7 @@ class Lowerer {
       results.push_back(
           AddTile(locals[i], op.result(i), ShardingOf(op, choice, op.operand_count() + i)));
     }
-    EndStep(StepKind::kCompute, op.id(), std::move(operands), std::move(results));
+    EndStep(StepKind::kCompute, op.id(), operands, results);
   }
 
   // Lowers a region's ops into the builder's region, and gives the tiles of its results.
@@ -273,11 +349,12 @@ class Lowerer {
           AddTile(arguments[i], region.arguments[i], plan_.produced(region.arguments[i])));
     }
     BeginStep(parent);
-    EndStep(StepKind::kEnterRegion, parent, operands, std::exchange(tiles, {}));
+    EndStep(StepKind::kEnterRegion, parent, operands, tiles);
+    tiles.clear();
     for (const OpId op : region.ops) {
       RETURN_IF_ERROR(context_.Poll());
       RETURN_IF_ERROR(LowerOp(source_.op(op)));
-      RETURN_IF_ERROR(pace_.status());
+      if (!pace_.status().ok()) return pace_.status();
     }
     for (size_t i = 0; i < region.results.size(); ++i) {
       if (!parent.valid()) boundary_location_ = source_.interface().results[i].location;
@@ -336,7 +413,7 @@ class Lowerer {
     for (int i = 0; i < op.result_count(); ++i) {
       results.push_back(AddTile(locals[i], op.result(i), plan_.produced(op.result(i))));
     }
-    EndStep(StepKind::kCompute, op.id(), std::move(operands), std::move(results));
+    EndStep(StepKind::kCompute, op.id(), operands, results);
     return absl::OkStatus();
   }
 
@@ -367,22 +444,30 @@ class Lowerer {
   Pace pace_;
   DeviceProgram device_;
   Builder b_;
-  ReasonRecorder recorder_;
+  lower::Routes routes_;
   RegionId region_;  // Of the source.
   Location boundary_location_;
   int32_t first_op_ = 0;
   IdVector<ValueId, TileId> newest_;
   IdVector<TileId, Link> links_;
   IdVector<RegionId, char> open_;
-  absl::flat_hash_map<std::pair<TypeId, ShardingId>, TypeId> tile_types_;
-  absl::flat_hash_map<const ReshardStep*, std::pair<TypeId, AttributesId>> step_ops_;
+  IdVector<ChoiceId, Recipe> recipes_;
 };
 
 }  // namespace
 
-absl::StatusOr<DeviceProgram> Lower(const Simplified& simplified, const Plan& plan,
+absl::StatusOr<DeviceProgram> LowerWithoutReasons(const Simplified& simplified, const Plan& plan,
                                     Choices& choices, Resharder& resharder, Context& context) {
   return Lowerer(simplified, plan, choices, resharder, context).Run();
+}
+
+void AddReasons(DeviceProgram& device) { device.reasons = ReasonRecorder(device).Run(); }
+
+absl::StatusOr<DeviceProgram> Lower(const Simplified& simplified, const Plan& plan,
+                                    Choices& choices, Resharder& resharder, Context& context) {
+  ASSIGN_OR_RETURN(DeviceProgram device, LowerWithoutReasons(simplified, plan, choices, resharder, context));
+  AddReasons(device);
+  return device;
 }
 
 }  // namespace shardc

@@ -14,4 +14,9 @@ namespace shardc {
 absl::StatusOr<DeviceProgram> Lower(const Simplified& simplified, const Plan& plan,
                                     Choices& choices, Resharder& resharder, Context& context);
 
+// The two halves of Lower(). A plan that is only measured needs no DeviceProgram::reasons.
+absl::StatusOr<DeviceProgram> LowerWithoutReasons(const Simplified& simplified, const Plan& plan,
+                                    Choices& choices, Resharder& resharder, Context& context);
+void AddReasons(DeviceProgram& device);
+
 }  // namespace shardc

@@ -31,8 +31,6 @@ bool ReasonRecorder::LacksLocalForm(const OpView& op, int operand, const Shardin
 
 void ReasonRecorder::Record(StepId id) {
   const Step& step = device_.steps[id];
-  reasons_.tiles_.resize(device_.tiles.size());
-  reasons_.purposes_.resize(device_.program.op_ids().size());
   for (const OpId op : step.ops) {
     const bool written = step.kind == StepKind::kCompute &&
                          device_.source->op(step.source).kind() == device_.program.op(op).kind();
@@ -153,7 +151,8 @@ Reason ReasonRecorder::ReasonFor(const Use& use, const Sharding& before) {
   }
 }
 
-std::shared_ptr<const CollectiveReasons> ReasonRecorder::Finish() && {
+// A reshard is made before its user, so it gets its reason once all steps are recorded.
+void ReasonRecorder::RecordReshards() {
   // A reshard's result is newer than its operand, so its use is settled first.
   for (int32_t index = device_.tiles.size() - 1; index >= 0; --index) {
     Use& use = reasons_.tiles_[TileId(index)].use;
@@ -168,6 +167,13 @@ std::shared_ptr<const CollectiveReasons> ReasonRecorder::Finish() && {
         reasons_.purposes_[local] = ReshardPurpose(id, op.collective());
     }
   }
+}
+
+std::shared_ptr<const CollectiveReasons> ReasonRecorder::Run() && {
+  reasons_.tiles_.resize(device_.tiles.size());
+  reasons_.purposes_.resize(device_.program.op_ids().size());
+  for (const StepId id : device_.steps.ids()) Record(id);
+  RecordReshards();
   return std::make_shared<const CollectiveReasons>(std::move(reasons_));
 }
 

@@ -12,24 +12,23 @@
 
 namespace shardc {
 
-// Keeps the CollectiveReasons of a program as it is lowered.
+// Finds the CollectiveReasons of a lowered program from its steps.
 class ReasonRecorder {
  public:
   explicit ReasonRecorder(const DeviceProgram& device) : device_(device) {}
 
-  // Call after each step is added.
-  void Record(StepId id);
-  // A reshard is made before its user, so this is where it gets its reason.
-  std::shared_ptr<const CollectiveReasons> Finish() &&;
+  std::shared_ptr<const CollectiveReasons> Run() &&;
 
  private:
   const Sharding& ShardingOf(TileId id) const {
     return device_.program.tables()[device_.tiles[id].sharding];
   }
 
+  void Record(StepId id);
   void RecordPartialAxes(StepId id, int result);
   PartialOrigin OriginOf(StepId id, absl::Span<const TileId> inputs, TileId output,
                          AxisRef axis) const;
+  void RecordReshards();
   OpId ReducingOp(TileId partial, AxisSpan axes) const;
   Purpose ReshardPurpose(StepId id, const Collective& collective);
   Reason ReasonFor(const Use& use, const Sharding& before);

@@ -5,10 +5,13 @@
 #include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
 #include "core/ops/table.h"
+#include "absl/strings/match.h"
 #include "core/ops/work/config.h"
 
 namespace shardc {
 namespace {
+
+constexpr std::string_view kMoveToHost = "MoveToHost";
 
 // The op's own frontend attribute, or else that of the calls that it stood in.
 std::string_view FrontendAttribute(const OpView& op, std::string_view key) {
@@ -40,7 +43,7 @@ bool IsMove(const OpView& op) {
 }
 
 bool MovesToHost(const OpView& op) {
-  return Info(op).name == "MoveToHost" ||
+  return Info(op).name == kMoveToHost ||
          IsHostMemory(FrontendAttribute(op, "_xla_buffer_placement"));
 }
 
@@ -48,6 +51,17 @@ Processor StatedProcessor(const OpView& op) {
   const std::string_view type = FrontendAttribute(op, "_xla_compute_type");
   if (type.empty()) return Processor::kUnstated;
   return type == "host" ? Processor::kHost : Processor::kChip;
+}
+
+bool MayNameHost(const Attributes& attributes) {
+  for (const Attribute& item : attributes) {
+    if (item.name == kMemoryKind || item.name == kFrontendAttributes || item.name == kCallAttributes) {
+      if (absl::StrContains(item.text, "host")) return true;
+    } else if (item.name == attr::kCallTargetName && item.text == kMoveToHost) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace shardc

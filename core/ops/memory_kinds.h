@@ -27,4 +27,7 @@ bool MovesToHost(const OpView& op);
 enum class Processor : uint8_t { kUnstated, kChip, kHost };
 Processor StatedProcessor(const OpView& op);
 
+// False only if no op or port with these attributes lies on the host or moves a tensor there.
+bool MayNameHost(const Attributes& attributes);
+
 }  // namespace shardc

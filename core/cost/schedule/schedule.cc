@@ -1,7 +1,5 @@
 #include "core/cost/schedule/schedule.h"
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -14,10 +12,9 @@
 #include "core/base/status_macros.h"
 #include "core/cost/schedule/payloads.h"
 #include "core/cost/trip_count.h"
-#include "core/cost/work.h"
 #include "core/ir/compiled.h"
-#include "core/ops/callback.h"
 #include "core/ops/rule_set.h"
+#include "core/cost/op_facts.h"
 #include "core/ops/table.h"
 
 namespace shardc {
@@ -38,49 +35,6 @@ std::optional<Combiner> CombinerOf(const Collective& collective) {
   return collective.combiner;
 }
 
-// For each value, the latest transfers whose results reach it through local ops alone. Values
-// share sets, so a chain of ops costs nothing.
-class Waits {
- public:
-  struct Set {
-    int32_t first = 0;  // In `members_`, where they stand in rising order.
-    int16_t size = 0;
-    bool more = false;
-  };
-
-  explicit Waits(const Program& program) : sets_(program.value_ids().size()) {}
-
-  Set& operator[](ValueId value) { return sets_[value]; }
-  absl::Span<const int32_t> Members(Set set) const {
-    return {members_.data() + set.first, static_cast<size_t>(set.size)};
-  }
-
-  Set Only(int32_t transfer) {
-    members_.push_back(transfer);
-    return {static_cast<int32_t>(members_.size() - 1), 1};
-  }
-
-  Set Union(Set a, Set b) {
-    if (a.size == 0) return b;
-    a.more = b.more = a.more || b.more;
-    if (b.size == 0 || a.first == b.first) return a;
-    std::array<int32_t, size_t{2} * kMaxWaits> merged{};
-    int32_t* end = std::ranges::set_union(Members(a), Members(b), merged.data()).out;
-    int32_t* begin = end - std::min<ptrdiff_t>(end - merged.data(), kMaxWaits);
-    a.more = b.more = a.more || begin != merged.data();
-    const absl::Span<const int32_t> latest(begin, end - begin);
-    if (latest == Members(a)) return a;
-    if (latest == Members(b)) return b;
-    const auto first = static_cast<int32_t>(members_.size());
-    members_.insert(members_.end(), begin, end);
-    return {first, static_cast<int16_t>(latest.size()), a.more};
-  }
-
- private:
-  IdVector<ValueId, Set> sets_;
-  std::vector<int32_t> members_;
-};
-
 // The source's loop for each loop of the per-device program.
 absl::flat_hash_map<OpId, OpView> LoopSources(const DeviceProgram& device) {
   absl::flat_hash_map<OpId, OpView> sources;
@@ -100,29 +54,16 @@ Loop DescribeLoop(OpId op, const OpView& source, int32_t parent) {
   return loop;
 }
 
-// Fills in what lowering recorded of a transfer's op.
-void AddPurpose(const DeviceProgram& device, Transfer& transfer) {
-  const Purpose& purpose = device.reasons->PurposeOf(transfer.op);
-  transfer.reason = purpose.reason;
-  transfer.source = purpose.source;
-  transfer.index = purpose.index;
-  const Step& step = device.steps[purpose.step];
-  if (step.kind != StepKind::kReshard) return;
-  const Tile& operand = device.tiles[step.operands[0]];
-  transfer.value = operand.global;
-  transfer.before = operand.sharding;
-  transfer.after = device.tiles[step.results[0]].sharding;
-}
-
 class Scheduler {
  public:
-  Scheduler(const DeviceProgram& device, Context& context)
+  Scheduler(const DeviceProgram& device, const ProgramFacts& facts, Context& context)
       : program_(device.program),
+        facts_(facts),
         context_(context),
-        device_(device),
-        waits_(device.program),
-        loop_sources_(LoopSources(device)),
-        senders_(MatchSends(device.program)) {}
+        exchange_numbers_(facts.classes().size(), -1) {
+    if (facts.HasOp(OpKind::kWhile)) loop_sources_ = LoopSources(device);
+    if (facts.HasOp(OpKind::kRecv)) senders_ = MatchSends(program_);
+  }
 
   absl::StatusOr<Schedule> Run() {
     ASSIGN_OR_RETURN(schedule_.totals, Visit(program_.main(), {}));
@@ -141,6 +82,12 @@ class Scheduler {
     AxisList axes;
   };
 
+  // What all of one class share.
+  struct Exchange {
+    Grouping grouping;
+    Payloads payloads;
+  };
+
   static void Add(Totals& sum, const Totals& part) {
     sum.bytes = sum.bytes + part.bytes;
     sum.flops = sum.flops + part.flops;
@@ -150,79 +97,70 @@ class Scheduler {
 
   absl::StatusOr<Totals> Visit(const Region& region, const Nest& nest) {
     Totals totals;
+    Totals work;  // Of one run of its own ops.
     for (const OpId id : region.ops) {
       RETURN_IF_ERROR(context_.Poll());
-      const OpView op = program_.op(id);
-      if (op.kind() == OpKind::kWhile) {
-        RETURN_IF_ERROR(VisitLoop(op, nest, totals));
-      } else if (op.kind() == OpKind::kCase) {
-        RETURN_IF_ERROR(VisitBranches(op, nest, totals));
-      } else if (const std::optional<TransferKind> kind = DeliveryOf(op)) {
-        RETURN_IF_ERROR(VisitExchange(op, *kind, nest, totals));
+      const OpFacts& facts = facts_[id];
+      if (facts.kind == OpKind::kWhile) {
+        RETURN_IF_ERROR(VisitLoop(program_.op(id), nest, totals));
+      } else if (facts.kind == OpKind::kCase) {
+        RETURN_IF_ERROR(VisitBranches(program_.op(id), nest, totals));
+      } else if (facts.delivery.has_value()) {
+        RETURN_IF_ERROR(VisitExchange(program_.op(id), *facts.delivery, nest, totals));
+        // An unknown exchange may compute too.
+        if (facts.delivery == TransferKind::kUnknown) AddWork(id, work);
+      } else if (facts.counts_flops || facts.has_own_work || facts.assumes_tiles) {
+        AddWork(id, work);
       } else {
-        VisitLocal(op, nest, totals);
+        work.elements = work.elements + facts.elements;
       }
     }
+    Add(totals, {.bytes = work.bytes,
+                 .flops = work.flops * nest.count,
+                 .elements = work.elements * nest.count,
+                 .kernel_flops = work.kernel_flops * nest.count});
     return totals;
   }
 
-  void VisitLocal(const OpView& op, const Nest& nest, Totals& totals) {
-    Waits::Set waits;
-    for (const ValueId operand : op.operands()) waits = waits_.Union(waits, waits_[operand]);
-    for (const ValueId result : op.results()) waits_[result] = waits;
-    AddWork(op, nest, totals);
-  }
-
-  void AddWork(const OpView& op, const Nest& nest, Totals& totals) const {
-    if (IsFusion(op)) {
-      for (const OpId id : op.region().ops) AddWork(program_.op(id), nest, totals);
+  void AddWork(OpId op, Totals& work) const {
+    const OpFacts& facts = facts_[op];
+    if (facts.has_own_work && IsFusion(program_.op(op))) {
+      for (const OpId inner : program_.op(op).region().ops) AddWork(inner, work);
       return;
     }
-    totals.elements = totals.elements + Elements(op) * nest.count;
-    if (op.attributes().Flag(kAssumedTiles)) totals.bytes = totals.bytes + Figure{0, false};
-    const Figure flops = Flops(op) * nest.count;
-    totals.flops = totals.flops + flops;
-    const bool plain =
-        Has(op, Trait::kContraction) && !Has(op, Trait::kOpaque) && op.kind() != OpKind::kRaggedDot;
-    if (!plain) totals.kernel_flops = totals.kernel_flops + flops;
+    work.elements = work.elements + facts_.ElementsOf(op);
+    if (facts.assumes_tiles) work.bytes = work.bytes + Figure{0, false};
+    const Figure flops = facts_.FlopsOf(op);
+    work.flops = work.flops + flops;
+    const bool plain = facts.Has(Trait::kContraction) && !facts.Has(Trait::kOpaque) &&
+                       facts.kind != OpKind::kRaggedDot;
+    if (!plain) work.kernel_flops = work.kernel_flops + flops;
   }
 
   absl::Status VisitLoop(const OpView& op, const Nest& outer, Totals& totals) {
     const auto loop = static_cast<int32_t>(schedule_.loops.size());
-    const OpView source = device_.reasons == nullptr ? op : loop_sources_.at(op.id());
+    const OpView source = loop_sources_.empty() ? op : loop_sources_.at(op.id());
     schedule_.loops.push_back(DescribeLoop(op.id(), source, outer.loop));
     for (const int index : {0, 1}) {
-      const Region& region = op.region(index);
-      for (int i = 0; i < op.operand_count(); ++i)
-        waits_[region.arguments[i]] = waits_[op.operand(i)];
       const Figure runs = schedule_.loops[loop].RunsOf(index);
-      ASSIGN_OR_RETURN(const Totals inner, Visit(region, {loop, outer.count * runs}));
+      ASSIGN_OR_RETURN(const Totals inner, Visit(op.region(index), {loop, outer.count * runs}));
       Add(totals, inner);
-    }
-    const Waits::Set test = waits_[op.region(0).results[0]];
-    for (int i = 0; i < op.result_count(); ++i) {
-      waits_[op.result(i)] = waits_.Union(test, waits_[op.region(1).results[i]]);
     }
     return absl::OkStatus();
   }
 
   absl::Status VisitBranches(const OpView& op, const Nest& nest, Totals& totals) {
-    for (const ValueId result : op.results()) waits_[result] = waits_[op.operand(0)];
     const size_t first = schedule_.transfers.size();
     std::pair<size_t, size_t> dearest;
     Totals most;
     for (const RegionId id : op.regions()) {
-      const Region& branch = program_.region(id);
       const size_t begin = schedule_.transfers.size();
-      ASSIGN_OR_RETURN(const Totals inner, Visit(branch, nest));
+      ASSIGN_OR_RETURN(const Totals inner, Visit(program_.region(id), nest));
       if (inner.bytes.value > most.bytes.value) dearest = {begin, schedule_.transfers.size()};
       most = {.bytes = Larger(most.bytes, inner.bytes),
               .flops = Larger(most.flops, inner.flops),
               .elements = Larger(most.elements, inner.elements),
               .kernel_flops = Larger(most.kernel_flops, inner.kernel_flops)};
-      for (int i = 0; i < op.result_count(); ++i) {
-        waits_[op.result(i)] = waits_.Union(waits_[op.result(i)], waits_[branch.results[i]]);
-      }
     }
     for (size_t i = first; i < schedule_.transfers.size(); ++i) {
       if (i < dearest.first || i >= dearest.second) schedule_.transfers[i].counted = false;
@@ -248,41 +186,45 @@ class Scheduler {
     return grouping;
   }
 
-  absl::Status VisitExchange(const OpView& op, TransferKind kind, const Nest& nest,
-                             Totals& totals) {
+  absl::Status AddExchange(const OpView& op, TransferKind kind) {
     const size_t known = schedule_.groups.size();
     const Grouping& grouping = GroupingOf(op);
     const ReplicaGroups& groups = schedule_.groups[grouping.groups];
-    if (schedule_.groups.size() > known) {
-      // The program's own groups are first listed over all devices.
-      const bool own = op.kind() != OpKind::kCollective;
-      RETURN_IF_ERROR(
-          context_.Poll(own ? program_.tables().grid().size() : std::ssize(groups.ids)));
+    exchanges_.push_back({grouping, PayloadsOf(op, kind, groups.size)});
+    if (schedule_.groups.size() == known) return absl::OkStatus();
+    // The program's own groups are first listed over all devices.
+    const bool own = op.kind() != OpKind::kCollective;
+    return context_.Poll(own ? program_.tables().grid().size() : std::ssize(groups.ids));
+  }
+
+  absl::Status VisitExchange(const OpView& op, TransferKind kind, const Nest& nest,
+                             Totals& totals) {
+    int32_t& number = exchange_numbers_[facts_.classes().of(op.id())];
+    if (number < 0) {
+      number = static_cast<int32_t>(exchanges_.size());
+      RETURN_IF_ERROR(AddExchange(op, kind));
     }
-    // An unknown exchange may compute too.
-    if (kind == TransferKind::kUnknown) VisitLocal(op, nest, totals);
-    const Payloads payloads = PayloadsOf(op, kind, groups.size);
-    Waits::Set all;
-    for (int i = 0; i < std::ssize(payloads); ++i) {
-      Transfer transfer = {
+    const auto& [grouping, payloads] = exchanges_[number];
+    std::optional<Combiner> combiner;
+    if (op.kind() == OpKind::kCollective) combiner = CombinerOf(op.collective());
+    if (!op.regions().empty()) combiner = RegionCombiner(program_, op.region());
+    for (const Payload& payload : payloads) {
+      schedule_.transfers.push_back({
           .kind = kind,
           .axes = grouping.axes,
+          .combiner = combiner,
           .groups = grouping.groups,
-          .operand = payloads[i].operand,
-          .result = payloads[i].result,
-          .tile_bytes = payloads[i].tile_bytes,
-          .received_bytes = payloads[i].received_bytes,
+          .operand = payload.operand,
+          .result = payload.result,
+          .tile_bytes = payload.tile_bytes,
+          .received_bytes = payload.received_bytes,
           .count = nest.count,
           .loop = nest.loop,
           .op = op.id(),
           .send = kind == TransferKind::kSendReceive ? EarlierSend(op) : OpId(),
-      };
-      totals.bytes = totals.bytes + transfer.received_bytes * nest.count;
-      const Waits::Set own = AddTransfer(op, i, std::move(transfer));
-      if (i < op.result_count()) waits_[op.result(i)] = own;
-      if (op.result_count() > std::ssize(payloads)) all = waits_.Union(all, own);
+      });
+      totals.bytes = totals.bytes + payload.received_bytes * nest.count;
     }
-    for (int64_t i = std::ssize(payloads); i < op.result_count(); ++i) waits_[op.result(i)] = all;
     return absl::OkStatus();
   }
 
@@ -293,28 +235,13 @@ class Scheduler {
     return earlier ? send : OpId();
   }
 
-  // Completes transfer `index` of the op, and gives the set that holds it alone.
-  Waits::Set AddTransfer(const OpView& op, int index, Transfer transfer) {
-    Waits::Set waits;
-    if (transfer.send.valid()) waits = waits_[program_.op(transfer.send).result()];
-    for (const int i : OperandsOfTransfer(op, transfer.kind, index)) {
-      waits = waits_.Union(waits, waits_[op.operand(i)]);
-    }
-    transfer.waits_for = {waits_.Members(waits).begin(), waits_.Members(waits).end()};
-    transfer.waits_for_more = waits.more;
-    if (op.kind() == OpKind::kCollective) transfer.combiner = CombinerOf(op.collective());
-    if (!op.regions().empty()) transfer.combiner = RegionCombiner(program_, op.region());
-    if (device_.reasons != nullptr) AddPurpose(device_, transfer);
-    schedule_.transfers.push_back(std::move(transfer));
-    return waits_.Only(static_cast<int32_t>(schedule_.transfers.size() - 1));
-  }
-
   const Program& program_;
+  const ProgramFacts& facts_;
   Context& context_;
-  const DeviceProgram& device_;
-  Waits waits_;
-  absl::flat_hash_map<OpId, OpView> loop_sources_;
-  const IdVector<OpId, OpId> senders_;
+  absl::flat_hash_map<OpId, OpView> loop_sources_;  // Empty for a program that XLA compiled.
+  IdVector<OpId, OpId> senders_;
+  IdVector<OpClassId, int32_t> exchange_numbers_;  // In `exchanges_`, or -1.
+  std::vector<Exchange> exchanges_;
   absl::flat_hash_map<std::pair<OpKind, AttributesId>, Grouping> groupings_;
   Schedule schedule_;
 };
@@ -329,8 +256,15 @@ Figure Loop::RunsOf(int region) const {
   return Counted(SaturatingAdd(*trip_count, 1 - region), true);
 }
 
+absl::StatusOr<Schedule> MeasureSchedule(const DeviceProgram& device, const ProgramFacts& facts,
+                                         Context& context) {
+  return Scheduler(device, facts, context).Run();
+}
+
 absl::StatusOr<Schedule> BuildSchedule(const DeviceProgram& device, Context& context) {
-  return Scheduler(device, context).Run();
+  ASSIGN_OR_RETURN(Schedule schedule, MeasureSchedule(device, ProgramFacts(device.program), context));
+  RETURN_IF_ERROR(DescribeTransfers(device, schedule, context));
+  return schedule;
 }
 
 Schedule BuildSchedule(Tables& tables, TypeId global, ShardingId from, const ReshardPlan& plan) {

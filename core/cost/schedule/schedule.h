@@ -18,6 +18,8 @@
 
 namespace shardc {
 
+class ProgramFacts;  // See core/cost/op_facts.h.
+
 // A collective that moves data. One of the user's with several operands is a transfer for each.
 struct Transfer {
   TransferKind kind = TransferKind::kAllGather;
@@ -32,13 +34,15 @@ struct Transfer {
   int32_t loop = -1;       // The innermost one around it, in Schedule::loops.
   // Whether it is in the totals: of the branches of a `case`, only the dearest is.
   bool counted = true;
+  OpId op;    // In DeviceProgram::program.
+  OpId send;  // If `op` receives, the send that it waits for, if that is earlier in its region.
+
+  // DescribeTransfers() fills in the rest.
+
   // The earlier transfers whose results reach its operand through local ops alone, in order. If
   // there are more than kMaxWaits, these are the latest and `waits_for_more` is set.
   absl::InlinedVector<int32_t, 4> waits_for;
   bool waits_for_more = false;
-
-  OpId op;    // In DeviceProgram::program.
-  OpId send;  // If `op` receives, the send that it waits for, if that is earlier in its region.
   Reason reason = Reason::kRequested;
   // In DeviceProgram::source. Each is invalid where there is none.
   OpId source;
@@ -82,7 +86,13 @@ struct Schedule {
   Totals totals;
 };
 
-// A program that XLA compiled has no steps and no reasons. Its transfers then have no purpose.
+// The transfers and loops with their figures, and the totals. `facts` are of `device.program`.
+absl::StatusOr<Schedule> MeasureSchedule(const DeviceProgram& device, const ProgramFacts& facts,
+                                         Context& context);
+// Adds what each transfer waits for, and its purpose if the program has reasons. One that XLA
+// compiled has none.
+absl::Status DescribeTransfers(const DeviceProgram& device, Schedule& schedule, Context& context);
+// Does both.
 absl::StatusOr<Schedule> BuildSchedule(const DeviceProgram& device, Context& context);
 
 // The schedule of `plan`, which takes a value of type `global` from the sharding `from`.

@@ -24,6 +24,8 @@ Executor::Executor(const TaskGraph& graph, const StaticOrder& order, const Memor
   for (const Buffer& buffer : graph.buffers) lives_.Add({.unread = buffer.readers});
   timeline_.transfers.resize(schedule.transfers.size());
   timeline_.loops.resize(schedule.loops.size());
+  // A sample for each task, and one where the buffers of a transfer are freed late.
+  timeline_.memory.reserve(graph.tasks.size() + 2 * (schedule.transfers.size() + 1));
 }
 
 TaskId Executor::LastAwaited(TaskId task) const {
@@ -163,6 +165,7 @@ double Executor::SecondsOf(TaskId kernel, Scope& scope) const {
 void Executor::RunKernel(TaskId task, Scope& scope) {
   const double seconds = SecondsOf(task, scope);
   if (seconds > 0) {
+    if (timeline_.compute.empty()) timeline_.compute.reserve(graph_.tasks.size());
     timeline_.compute.push_back({now_, seconds, seconds, 1, graph_.tasks[task].op, scope.loop});
   }
   runs_[task] = {.start = now_, .end = now_ + seconds};

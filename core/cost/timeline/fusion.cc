@@ -1,10 +1,10 @@
 #include "core/cost/timeline/fusion.h"
 
 #include <algorithm>
+#include <utility>
 #include <cstdint>
 
 #include "core/cost/timeline/transposes.h"
-#include "core/ops/memory_kinds.h"
 #include "core/ops/reordering.h"
 #include "core/ops/table.h"
 
@@ -17,18 +17,15 @@ constexpr float kMostRepeatedReads = 1.25;
 // An elementwise op that is not cheap, such as an exponential, counts as so many more operands.
 constexpr int32_t kOperandsOfDearOp = 4;
 
-// A step over mesh axes that moves no data is a slice, an index or a mask.
-bool IsFusible(const OpView& op) {
-  return op.kind() == OpKind::kCollective ? !op.collective().MovesData() : Has(op, Trait::kFusible);
-}
-
 class Fuser {
  public:
-  Fuser(const Program& program, const HostPlacement& placement)
-      : program_(program),
+  Fuser(const ProgramFacts& facts, const HostPlacement& placement)
+      : facts_(facts),
+        program_(facts.program()),
+        tables_(program_.tables()),
         placement_(placement),
-        orders_(FindReadOrders(program)),
-        values_(program.value_ids().size()) {}
+        orders_(FindReadOrders(facts)),
+        values_(program_.value_ids().size()) {}
 
   // Ids rise from definitions to uses.
   IdVector<ValueId, char> Run() {
@@ -46,73 +43,105 @@ class Fuser {
 
  private:
   struct State {
-    bool fusible = false;
-    bool repeatable = false;
     bool stored = false;  // A user needs it in memory.
     bool shared = false;  // Several kernels use it.
-    OpId kernel;          // The last op of one that does.
-    // What computing it again would take.
-    int32_t operands = 0;
+    // Whether it may be computed again, and if so what that takes.
+    bool repeatable = false;
+    uint8_t operands = 0;
     float read_bytes = 0;
     ValueId largest;  // Of the stored values that it reads, which counts once.
+    OpId kernel;      // The last op of a kernel that uses it.
   };
 
-  float Bytes(ValueId value) const { return static_cast<float>(program_.type(value).Bytes()); }
+  float Bytes(ValueId value) const {
+    return static_cast<float>(tables_.Bytes(program_.type_id(value)));
+  }
+  bool CanFuse(const OpView& op, const OpFacts& facts) const {
+    return facts.is_fusible && !placement_.IsHostView(op);
+  }
 
   void Measure(const OpView& op) {
-    if (op.result_count() != 1 || !IsFusible(op) || placement_.IsHostView(op)) return;
-    State& state = values_[op.result()];
-    state.fusible = true;
-    if (!Has(op, Trait::kCheap | Trait::kElementwise) ||
+    const OpFacts& facts = facts_[op.id()];
+    if (!facts.Has(Trait::kCheap | Trait::kElementwise) || !CanFuse(op, facts) ||
         op.operand_count() > kMostRepeatedOperands) {
       return;
     }
-    if (!Has(op, Trait::kCheap)) state.operands = kOperandsOfDearOp;
+    int32_t operands = facts.Has(Trait::kCheap) ? 0 : kOperandsOfDearOp;
+    float read_bytes = 0;
+    ValueId largest;
+    float largest_bytes = -1;
     ValueId previous;
     for (const ValueId operand : op.operands()) {
-      if (operand == previous) continue;
-      previous = operand;
+      if (std::exchange(previous, operand) == operand) continue;
       const State& input = values_[operand];
-      state.operands += 1 + (input.repeatable ? input.operands : 0);
-      state.read_bytes += input.repeatable ? input.read_bytes : Bytes(operand);
-      const ValueId largest = input.repeatable ? input.largest : operand;
-      if (!largest.valid()) continue;
-      if (largest == state.largest) state.read_bytes -= Bytes(largest);
-      if (!state.largest.valid() || Bytes(largest) > Bytes(state.largest)) state.largest = largest;
+      const ValueId read = input.repeatable ? input.largest : operand;
+      const float bytes = read.valid() ? Bytes(read) : -1;
+      operands += 1 + input.operands;
+      read_bytes += input.repeatable ? input.read_bytes : bytes;
+      if (read.valid() && read == largest) read_bytes -= bytes;
+      if (bytes > largest_bytes) {
+        largest = read;
+        largest_bytes = bytes;
+      }
     }
     const float bytes = Bytes(op.result());
-    if (PicksElements(op)) {
-      state.read_bytes = std::min(state.read_bytes, bytes);
-      state.largest = {};  // Another part of it is another read.
+    if (facts.picks_elements) {
+      read_bytes = std::min(read_bytes, bytes);
+      largest = {};  // Another part of it is another read.
     }
-    state.repeatable =
-        state.operands <= kMostRepeatedOperands && state.read_bytes <= kMostRepeatedReads * bytes;
+    if (operands > kMostRepeatedOperands || read_bytes > kMostRepeatedReads * bytes) return;
+    values_[op.result()] = {.repeatable = true,
+                            .operands = static_cast<uint8_t>(operands),
+                            .read_bytes = read_bytes,
+                            .largest = largest};
   }
 
   // Takes an op whose users have been decided, and returns whether its result is fused.
   bool Decide(const OpView& op) {
-    const State own = op.result_count() == 1 ? values_[op.result()] : State();
-    const bool fused =
-        own.fusible && !own.stored && own.kernel.valid() && (!own.shared || own.repeatable);
-    const OpId kernel = fused ? own.kernel : op.id();
-    const bool absorbs = own.fusible || Has(op, Trait::kEndsFusion);
-    const bool on_host = op.result_count() > 0 && placement_.OnHost(op.result());
-    for (int i = 0; i < op.operand_count(); ++i) {
-      const ValueId operand = op.operand(i);
-      const bool crosses = placement_.OnHost(operand) != on_host;
-      // The host makes a fill anew.
-      if (!placement_.OnHost(operand) && placement_.ReadsOnHost(op, i) && IsFill(program_, operand))
-        continue;
+    const OpFacts& facts = facts_[op.id()];
+    const bool fusible = CanFuse(op, facts);
+    bool fused = false;
+    bool shared = false;
+    OpId kernel = op.id();
+    if (fusible) {
+      const State& own = values_[op.result()];
+      fused = !own.stored && own.kernel.valid() && (!own.shared || own.repeatable);
+      shared = fused && own.shared;
+      if (fused) kernel = own.kernel;
+    }
+    const bool absorbs = fusible || facts.Has(Trait::kEndsFusion);
+    const bool reduces = facts.Has(Trait::kReduction);
+    const RegionId region = op.parent();
+    const ValueSpan operands = op.operands();
+    for (int i = 0; i < std::ssize(operands); ++i) {
+      const ValueId operand = operands[i];
       State& input = values_[operand];
-      input.stored |= !absorbs || crosses || program_.value(operand).region != op.parent();
-      input.stored |= orders_[operand] == ReadOrder::kMixed && Has(op, Trait::kReduction);
-      input.shared |= (fused && own.shared) || (input.kernel.valid() && input.kernel != kernel);
+      if (placement_.uses_host()) {
+        if (IsMadeAnewOnHost(op, i)) continue;
+        if (ChangesMemory(op, i)) input.stored = true;
+      }
+      if (!absorbs || program_.value(operand).region != region ||
+          (reduces && orders_[operand] == ReadOrder::kMixed)) {
+        input.stored = true;
+      }
+      if (shared || (input.kernel.valid() && input.kernel != kernel)) input.shared = true;
       input.kernel = kernel;
     }
     return fused;
   }
 
+  bool IsMadeAnewOnHost(const OpView& op, int operand) const {
+    return !placement_.OnHost(op.operand(operand)) && placement_.ReadsOnHost(op, operand) &&
+           IsFill(program_, op.operand(operand));
+  }
+  bool ChangesMemory(const OpView& op, int operand) const {
+    const bool on_host = op.result_count() > 0 && placement_.OnHost(op.result());
+    return placement_.OnHost(op.operand(operand)) != on_host;
+  }
+
+  const ProgramFacts& facts_;
   const Program& program_;
+  const Tables& tables_;
   const HostPlacement& placement_;
   const IdVector<ValueId, ReadOrder> orders_;
   IdVector<ValueId, State> values_;
@@ -120,13 +149,14 @@ class Fuser {
 
 }  // namespace
 
-IdVector<ValueId, char> FindFused(const Program& program, const HostPlacement& placement) {
-  return Fuser(program, placement).Run();
+IdVector<ValueId, char> FindFused(const ProgramFacts& facts, const HostPlacement& placement) {
+  return Fuser(facts, placement).Run();
 }
 
-bool IsView(const OpView& op, const HostPlacement& placement) {
-  if (IsMove(op)) return placement.OnHost(op.operand(0)) == placement.OnHost(op.result());
-  return IsChipView(op) || placement.IsHostView(op);
+// A step over mesh axes that moves no data is a slice, an index or a mask.
+bool IsFusible(const OpView& op) {
+  if (op.result_count() != 1) return false;
+  return op.kind() == OpKind::kCollective ? !op.collective().MovesData() : Has(op, Trait::kFusible);
 }
 
 bool IsChipView(const OpView& op) {

@@ -3,6 +3,7 @@
 
 #include "core/base/id.h"
 #include "core/cost/placement.h"
+#include "core/cost/op_facts.h"
 #include "core/ir/program.h"
 
 namespace shardc::timeline {
@@ -13,10 +14,15 @@ namespace shardc::timeline {
 // reduction or an update that follows. A value that several kernels use is computed again in each
 // only if that takes few ops and reads no more than the value itself would. So of a softmax only
 // the input and the result are stored. Nothing fuses between the chip and the host.
-IdVector<ValueId, char> FindFused(const Program& program, const HostPlacement& placement);
+IdVector<ValueId, char> FindFused(const ProgramFacts& facts, const HostPlacement& placement);
 
+// Whether it has one result, which can be computed inside another kernel.
+bool IsFusible(const OpView& op);
 // Whether its result can be its operand's buffer, read in another way.
-bool IsView(const OpView& op, const HostPlacement& placement);
+inline bool IsView(const OpView& op, const OpFacts& facts, const HostPlacement& placement) {
+  if (facts.is_move) return placement.OnHost(op.operand(0)) == placement.OnHost(op.result());
+  return facts.is_chip_view || placement.IsHostView(op);
+}
 // The same on the chip. Of transposes, only that of a matrix is free: see Reordering.
 bool IsChipView(const OpView& op);
 // Whether each element of its result lies where those that it is made from do.

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/cost/timeline/fusion.h"
-#include "core/cost/work.h"
 #include "core/ops/table.h"
 
 namespace shardc::timeline {
@@ -29,7 +28,7 @@ bool IsFreeWhenEager(const OpView& op) {
 }  // namespace
 
 KernelMeter::KernelMeter(const TaskGraph& graph, const hardware::Hardware& hardware)
-    : program_(*graph.program), hardware_(hardware) {
+    : facts_(*graph.facts), program_(*graph.program), hardware_(hardware), arithmetic_(facts_.classes().size()) {
   if (!hardware.eager) return;
   counted_.resize(program_.op_ids().size());
   for (const Task& task : graph.tasks) {
@@ -40,8 +39,11 @@ KernelMeter::KernelMeter(const TaskGraph& graph, const hardware::Hardware& hardw
 KernelWork KernelMeter::WorkOf(const Task& kernel) {
   if (!kernel.op.valid() || kernel.kind != TaskKind::kKernel)
     return {.traffic_bytes = kernel.traffic};
-  const OpView op = program_.op(kernel.op);
-  KernelWork work = ArithmeticOf(op, static_cast<double>(Flops(op).value));
+  std::optional<KernelWork>& arithmetic = arithmetic_[facts_.classes().of(kernel.op)];
+  if (!arithmetic.has_value() || facts_[kernel.op].has_own_work) {
+    arithmetic = ArithmeticOf(program_.op(kernel.op), static_cast<double>(facts_.FlopsOf(kernel.op).value));
+  }
+  KernelWork work = *arithmetic;
   work.traffic_bytes = kernel.traffic;
   return hardware_.eager ? Unfused(kernel, work) : work;
 }

@@ -1,9 +1,12 @@
 // What each kernel of a task graph does.
 #pragma once
 
+#include <optional>
+
 #include "core/base/id.h"
 #include "core/cost/hardware/hardware.h"
 #include "core/cost/time.h"
+#include "core/cost/op_facts.h"
 #include "core/cost/timeline/tasks.h"
 
 namespace shardc::timeline {
@@ -21,8 +24,10 @@ class KernelMeter {
   KernelWork Unfused(const Task& kernel, KernelWork fused);
   double BytesRead(ValueId value) const;
 
+  const ProgramFacts& facts_;
   const Program& program_;
   const hardware::Hardware& hardware_;
+  IdVector<OpClassId, std::optional<KernelWork>> arithmetic_;
   IdVector<OpId, char> counted_;  // Those that are tasks, or that a kernel has been charged for.
 };
 

@@ -5,12 +5,15 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
-#include <map>
 #include <optional>
 #include <utility>
+#include <ranges>
+#include <cstddef>
 #include <vector>
 
 #include "core/cost/time.h"
+#include "core/base/key_table.h"
+#include "absl/container/inlined_vector.h"
 #include "core/cost/timeline/kernel_work.h"
 
 namespace shardc::timeline {
@@ -39,7 +42,7 @@ class Orderer {
 
   StaticOrder Make() && {
     AddBlock(program_.interface().main);
-    order_.combine_group_count = static_cast<int32_t>(combine_groups_.size());
+    order_.combine_group_count = combine_groups_.size();
     return std::move(order_);
   }
 
@@ -99,7 +102,6 @@ class Orderer {
   // A transfer is small if its latency is most of its time.
   void TimeCollective(const Task& task, TaskTiming& timing) {
     const Transfer& transfer = schedule_.transfers[task.index];
-    const Type& operand = program_.tables()[transfer.operand];
     std::optional<TransferCost>& cost = costs_[transfer.groups];
     if (!cost.has_value()) {
       cost = CostOf(*machine_, program_.op(task.op), transfer, schedule_.groups[transfer.groups]);
@@ -107,9 +109,9 @@ class Orderer {
     timing.seconds = cost->Seconds(static_cast<double>(transfer.tile_bytes));
     timing.latency = cost->latency_seconds;
     timing.links = cost->links;
-    if (!IsGiven() && timing.seconds < 2 * timing.latency && operand.IsStatic() &&
+    if (!IsGiven() && timing.seconds < 2 * timing.latency && program_.tables().IsStatic(transfer.operand) &&
         transfer.received_bytes.exact) {
-      timing.combine_group = CombineGroupOf(task.block, transfer, operand.element);
+      timing.combine_group = CombineGroupOf(task.block, transfer, program_.tables()[transfer.operand].element);
     }
   }
 
@@ -122,14 +124,14 @@ class Orderer {
     // Axes do not say who sends to whom in a permute, or in the kinds that only the user writes.
     const bool by_axes =
         !transfer.axes.empty() && kind != TransferKind::kPermute && kind < TransferKind::kBroadcast;
-    std::vector<int32_t> key = {block.index(), static_cast<int32_t>(kind),
+    absl::InlinedVector<int32_t, 16> key = {block.index(), static_cast<int32_t>(kind),
                                 reduces ? static_cast<int32_t>(*transfer.combiner) : -1,
                                 reduces ? static_cast<int32_t>(element) : -1,
                                 by_axes ? -1 : transfer.groups};
     for (const AxisRef axis : transfer.axes) {
       key.insert(key.end(), {axis.mesh, axis.axis, axis.pre_size, axis.size});
     }
-    return combine_groups_.try_emplace(std::move(key), combine_groups_.size()).first->second;
+    return combine_groups_.Insert(key).number;
   }
 
   // What only this task reads, less what it writes.
@@ -238,9 +240,17 @@ class Orderer {
       if (graph_.tasks[id].IsAsync() && timing.combine_group < 0 && Saving(id) >= 0)
         timing.deadline = 0;
     }
-    std::ranges::sort(block_order.by_deadline, {}, [&](TaskId id) {
-      return std::pair(order_.tasks[id].deadline, order_.tasks[id].position);
-    });
+    SortByDeadline(block_order);
+  }
+
+  // Of equal deadlines, the earlier position comes first.
+  void SortByDeadline(BlockOrder& block_order) const {
+    std::vector<std::pair<double, TaskId>> keys;
+    keys.reserve(block_order.by_deadline.size());
+    for (const TaskId id : std::views::reverse(block_order.by_deadline))
+      keys.emplace_back(order_.tasks[id].deadline, id);
+    std::ranges::stable_sort(keys, {}, [](const auto& key) { return key.first; });
+    for (size_t i = 0; i < keys.size(); ++i) block_order.by_deadline[i] = keys[i].second;
   }
 
   const TaskGraph& graph_;
@@ -249,7 +259,7 @@ class Orderer {
   const Machine* const machine_;
   std::optional<KernelMeter> meter_;                // With a machine.
   std::vector<std::optional<TransferCost>> costs_;  // By Schedule::groups.
-  std::map<std::vector<int32_t>, int32_t> combine_groups_;
+  KeyTable combine_groups_;
   IdVector<TaskId, int32_t> waiting_;
   IdVector<TaskId, double> earliest_end_;  // On the ideal clock.
   StaticOrder order_;

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <ranges>
-#include <set>
+#include <utility>
+#include <cstddef>
 #include <vector>
 
 #include "core/ops/slack.h"
-#include "core/ops/table.h"
 
 namespace shardc::timeline {
 namespace {
@@ -42,66 +41,80 @@ TaskId LastOvertaken(const TaskGraph& graph, TaskId id, HeavyPlace place,
   return last;
 }
 
-void AddReads(TaskGraph& graph, TaskId id, std::set<BufferId> buffers) {
-  std::vector<Read> reads(graph.ReadsOf(id).begin(), graph.ReadsOf(id).end());
-  for (const Read& read : reads) buffers.erase(read.buffer);
-  for (const BufferId added : buffers) {
+// A task, and a buffer that counts as read by it.
+using Held = std::pair<TaskId, BufferId>;
+
+// `held` are of one task, in order and without repeats.
+void AddReads(TaskGraph& graph, absl::Span<const Held> held) {
+  const TaskId id = held.front().first;
+  const Range own = graph.tasks[id].reads;
+  const auto first = static_cast<int32_t>(graph.reads.size());
+  for (int32_t i = 0; i < own.size; ++i) graph.reads.push_back(graph.reads[own.first + i]);
+  for (const auto& [task, added] : held) {
+    if (std::ranges::binary_search(graph.ReadsOf(id), added, {}, &Read::buffer)) continue;
     Buffer& buffer = graph.buffers[added];
     ++buffer.readers;
     buffer.last_reader = std::max(buffer.last_reader, id);
-    reads.push_back({added});
+    graph.reads.push_back({added});
   }
-  graph.tasks[id].reads = {static_cast<int32_t>(graph.reads.size()),
-                           static_cast<int32_t>(reads.size())};
-  graph.reads.insert(graph.reads.end(), reads.begin(), reads.end());
+  graph.tasks[id].reads = {first, static_cast<int32_t>(graph.reads.size()) - first};
+}
+
+// Finds what the late work of a block holds.
+void FindHeld(const TaskGraph& graph, const Block& block, IdVector<TaskId, HeavyPlace>& places,
+              std::vector<Held>& held) {
+  std::vector<TaskId> heavy;
+  std::vector<TaskId> movable;
+  for (const TaskId id : block.tasks) {
+    const Task& task = graph.tasks[id];
+    if (task.heavy) heavy.push_back(id);
+    if ((task.kind == TaskKind::kCollective || (task.heavy && !task.HasBlocks())) &&
+        FreesMuch(graph, id)) {
+      movable.push_back(id);
+    }
+  }
+  if (movable.empty()) return;
+  places.resize(graph.tasks.size());
+  FindHeavyPlaces(graph, block.tasks, places);
+  for (const TaskId id : movable) {
+    const TaskId last = LastOvertaken(graph, id, places[id], heavy);
+    if (!last.valid()) continue;
+    for (const Read& read : graph.ReadsOf(id)) {
+      if (IsTemporary(graph.buffers[read.buffer])) held.emplace_back(last, read.buffer);
+    }
+  }
 }
 
 }  // namespace
-
-bool IsHeavy(const TaskGraph& graph, TaskId id) {
-  const Task& task = graph.tasks[id];
-  return task.HasBlocks() || (task.kind == TaskKind::kKernel && task.op.valid() &&
-                              Info(graph.program->op(task.op)).flops != nullptr);
-}
 
 void FindHeavyPlaces(const TaskGraph& graph, absl::Span<const TaskId> tasks,
                      IdVector<TaskId, HeavyPlace>& places) {
   int32_t count = 0;
   for (const TaskId id : tasks) {
     places[id] = {.before = count};
-    if (IsHeavy(graph, id)) ++count;
+    if (graph.tasks[id].heavy) ++count;
   }
   for (const TaskId id : std::views::reverse(tasks)) {
     for (const TaskId user : graph.UsersOf(id)) {
       places[id].needed_by =
           std::min(places[id].needed_by,
-                   IsHeavy(graph, user) ? places[user].before : places[user].needed_by);
+                   graph.tasks[user].heavy ? places[user].before : places[user].needed_by);
     }
   }
 }
 
 void HoldOperandsOfLateWork(TaskGraph& graph) {
-  IdVector<TaskId, HeavyPlace> places(graph.tasks.size());
-  std::map<TaskId, std::set<BufferId>> held;
+  IdVector<TaskId, HeavyPlace> places;
+  std::vector<Held> held;
   for (const Block& block : graph.blocks) {
-    FindHeavyPlaces(graph, block.tasks, places);
-    std::vector<TaskId> heavy;
-    for (const TaskId id : block.tasks) {
-      if (IsHeavy(graph, id)) heavy.push_back(id);
-    }
-    for (const TaskId id : block.tasks) {
-      const Task& task = graph.tasks[id];
-      const bool movable =
-          task.kind == TaskKind::kCollective || (!task.HasBlocks() && IsHeavy(graph, id));
-      const TaskId last =
-          movable && FreesMuch(graph, id) ? LastOvertaken(graph, id, places[id], heavy) : TaskId();
-      if (!last.valid()) continue;
-      for (const Read& read : graph.ReadsOf(id)) {
-        if (IsTemporary(graph.buffers[read.buffer])) held[last].insert(read.buffer);
-      }
-    }
+    if (!block.tasks.empty()) FindHeld(graph, block, places, held);
   }
-  for (const auto& [task, buffers] : held) AddReads(graph, task, buffers);
+  std::ranges::sort(held);
+  held.erase(std::ranges::unique(held).begin(), held.end());
+  for (size_t begin = 0, end = 0; begin < held.size(); begin = end) {
+    while (end < held.size() && held[end].first == held[begin].first) ++end;
+    AddReads(graph, absl::MakeConstSpan(held).subspan(begin, end - begin));
+  }
 }
 
 }  // namespace shardc::timeline

@@ -9,9 +9,6 @@
 
 namespace shardc::timeline {
 
-// Whether it is a product, a kernel with flops, a loop or a branch.
-bool IsHeavy(const TaskGraph& graph, TaskId task);
-
 // Where a task stands among the heavy ones of its block.
 struct HeavyPlace {
   static constexpr int32_t kNone = std::numeric_limits<int32_t>::max();

@@ -7,22 +7,24 @@
 
 #include "core/cost/timeline/fusion.h"
 #include "core/ops/memory_kinds.h"
+#include "core/cost/op_facts.h"
 #include "core/ops/table.h"
 
 namespace shardc::timeline {
 
 QuickPeak::QuickPeak(const Program& program)
     : program_(program), placement_(program), rules_(program.value_ids().size()) {
-  const IdVector<ValueId, char> fused = FindFused(program, placement_);
-  for (const OpId id : program.op_ids()) AddOp(program.op(id), fused);
+  const ProgramFacts facts(program);
+  const IdVector<ValueId, char> fused = FindFused(facts, placement_);
+  for (const OpId id : program.op_ids()) AddOp(program.op(id), facts[id], fused);
   AddBoundary();
 }
 
-void QuickPeak::AddOp(const OpView& op, const IdVector<ValueId, char>& fused) {
+void QuickPeak::AddOp(const OpView& op, const OpFacts& facts, const IdVector<ValueId, char>& fused) {
   const auto alias = [&](ValueId value, int operand) {
     rules_[value] = {Storage::kAlias, op.use(operand), 1};
   };
-  if (Has(op, Trait::kPartitionedRegions)) {
+  if (facts.Has(Trait::kPartitionedRegions)) {
     for (const ValueId result : op.results()) rules_[result].storage = Storage::kInPlace;
     for (int i = 0; op.kind() != OpKind::kCase && i < op.operand_count(); ++i) {
       alias(op.region(0).arguments[i], i);
@@ -30,15 +32,15 @@ void QuickPeak::AddOp(const OpView& op, const IdVector<ValueId, char>& fused) {
       rules_[op.region(0).arguments[i]].use_count = 0;
       rules_[op.region(1).arguments[i]].storage = Storage::kInPlace;
     }
-  } else if (Has(op, Trait::kLanes)) {
+  } else if (facts.Has(Trait::kLanes)) {
     for (int i = 0; i < op.result_count(); ++i) alias(op.result(i), i);
   } else if (op.result_count() != 1) {
     return;
   } else if (fused[op.result()] != 0) {
     rules_[op.result()] = {Storage::kFused, op.use(0), op.operand_count()};
-  } else if (IsView(op, placement_) && fused[op.operand(0)] == 0) {
+  } else if (IsView(op, facts, placement_) && fused[op.operand(0)] == 0) {
     alias(op.result(), 0);
-  } else if (KeepsPlaces(op) || IsUpdate(op)) {
+  } else if (facts.keeps_places || facts.is_update) {
     rules_[op.result()].storage = Storage::kInPlace;
   }
 }
@@ -52,7 +54,7 @@ void QuickPeak::AddBoundary() {
     rules_[argument].storage = Storage::kThroughout;
     const Attributes& port = program_.tables()[program_.interface().arguments[i].attributes];
     if (IsDonated(port) && !OnHost(argument)) {
-      donors[program_.type(argument).Bytes()].push_back(argument);
+      donors[program_.tables().Bytes(program_.type_id(argument))].push_back(argument);
     }
   }
   for (ValueId result : main.results) {
@@ -62,7 +64,7 @@ void QuickPeak::AddBoundary() {
     }
     const OpId op = program_.value(result).op;
     if (!op.valid() || OnHost(result)) continue;
-    std::vector<ValueId>& fitting = donors[program_.type(result).Bytes()];
+    std::vector<ValueId>& fitting = donors[program_.tables().Bytes(program_.type_id(result))];
     if (!fitting.empty()) {
       rules_[fitting.back()].storage = Storage::kOwn;
       fitting.pop_back();
@@ -77,31 +79,6 @@ QuickPeak::Sum::Sum(const QuickPeak& rules, int32_t end_time)
       end_time_(end_time),
       last_reads_(rules.program_.use_count()),
       changes_(end_time + 2) {}
-
-int32_t QuickPeak::Sum::LastRead(int32_t use, int32_t time) const {
-  return std::max(time, last_reads_[use]);
-}
-
-std::optional<QuickPeak::Span> QuickPeak::Sum::Hold(ValueId value, Span span, bool resharded) {
-  if (rules_.OnHost(value)) return std::nullopt;
-  const auto [storage, first_use, use_count] = rules_.rules_[value];
-  if (storage == Storage::kAlias || (storage == Storage::kFused && !resharded)) {
-    std::fill_n(last_reads_.begin() + first_use, use_count, span.end);
-    return std::nullopt;
-  }
-  if (storage == Storage::kInPlace) ++span.begin;
-  if (storage >= Storage::kReserved) span = {0, end_time_};
-  return span;
-}
-
-void QuickPeak::Sum::AddValue(ValueId value, double bytes, Span span, bool resharded) {
-  if (const std::optional<Span> held = Hold(value, span, resharded)) AddCopy(bytes, *held);
-}
-
-void QuickPeak::Sum::AddCopy(double bytes, Span span) {
-  changes_[span.begin] += bytes;
-  changes_[span.end + 1] -= bytes;
-}
 
 double QuickPeak::Sum::Peak() const {
   double live = 0;

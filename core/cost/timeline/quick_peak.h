@@ -4,11 +4,16 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <algorithm>
 #include <vector>
 
 #include "core/base/id.h"
 #include "core/cost/placement.h"
 #include "core/ir/program.h"
+
+namespace shardc {
+struct OpFacts;
+}  // namespace shardc
 
 namespace shardc::timeline {
 
@@ -33,13 +38,18 @@ class QuickPeak {
     }
 
     // When an operand is last read, if its op runs at `time`. A fused op reads it with its users.
-    int32_t LastRead(int32_t use, int32_t time) const;
+    int32_t LastRead(int32_t use, int32_t time) const { return std::max(time, last_reads_[use]); }
     // When the tile that the value's op gives has memory of its own, if it is needed over `span`.
     std::optional<Span> Hold(ValueId value, Span span, bool resharded = false);
     // Adds that tile. If `resharded`, a collective needs it in memory.
-    void AddValue(ValueId value, double bytes, Span span, bool resharded);
+    void AddValue(ValueId value, double bytes, Span span, bool resharded) {
+      if (const std::optional<Span> held = Hold(value, span, resharded)) AddCopy(bytes, *held);
+    }
     // A copy of the value in another layout.
-    void AddCopy(double bytes, Span span);
+    void AddCopy(double bytes, Span span) {
+      changes_[span.begin] += bytes;
+      changes_[span.end + 1] -= bytes;
+    }
     double Peak() const;
 
    private:
@@ -78,12 +88,24 @@ class QuickPeak {
     int32_t use_count = 0;
   };
 
-  void AddOp(const OpView& op, const IdVector<ValueId, char>& fused);
+  void AddOp(const OpView& op, const OpFacts& facts, const IdVector<ValueId, char>& fused);
   void AddBoundary();
 
   const Program& program_;
   const HostPlacement placement_;
   IdVector<ValueId, Rule> rules_;
 };
+
+inline std::optional<QuickPeak::Span> QuickPeak::Sum::Hold(ValueId value, Span span, bool resharded) {
+  if (rules_.OnHost(value)) return std::nullopt;
+  const auto [storage, first_use, use_count] = rules_.rules_[value];
+  if (storage == Storage::kAlias || (storage == Storage::kFused && !resharded)) {
+    std::fill_n(last_reads_.begin() + first_use, use_count, span.end);
+    return std::nullopt;
+  }
+  if (storage == Storage::kInPlace) ++span.begin;
+  if (storage >= Storage::kReserved) span = {0, end_time_};
+  return span;
+}
 
 }  // namespace shardc::timeline

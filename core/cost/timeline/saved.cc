@@ -16,6 +16,7 @@
 #include "core/cost/timeline/fusion.h"
 #include "core/cost/timeline/order.h"
 #include "core/cost/timeline/peak.h"
+#include "core/cost/op_facts.h"
 #include "core/cost/timeline/put_off.h"
 
 namespace shardc::timeline {
@@ -127,7 +128,7 @@ class SavedActivations::Finder {
     FindHeavyPlaces(graph_, tasks, places_);
     for (const TaskId id : tasks) {
       const auto computed = [&](TaskId awaited) { return computed_[awaited] != 0; };
-      if (IsHeavy(graph_, id) || std::ranges::any_of(graph_.WaitsOf(id), computed))
+      if (graph_.tasks[id].heavy || std::ranges::any_of(graph_.WaitsOf(id), computed))
         computed_[id] = 1;
       for (const Read& read : graph_.ReadsOf(id)) readers_[read.buffer].push_back(id);
     }
@@ -212,10 +213,10 @@ class SavedActivations::Finder {
     for (size_t i = 1; i < readers.size(); ++i) {
       const HeavyPlace early = places_[readers[i - 1]];
       const HeavyPlace late = places_[readers[i]];
-      const bool early_is_heavy = IsHeavy(graph_, readers[i - 1]);
+      const bool early_is_heavy = graph_.tasks[readers[i - 1]].heavy;
       const int32_t idle = late.before - early.before - int{early_is_heavy};
       const bool leads_on = early_is_heavy || early.needed_by - early.before <= kSoon;
-      const bool leads_back = IsHeavy(graph_, readers[i]) || late.needed_by != HeavyPlace::kNone;
+      const bool leads_back = graph_.tasks[readers[i]].heavy || late.needed_by != HeavyPlace::kNone;
       if (idle <= most || !leads_on || !leads_back) continue;
       most = idle;
       longest = Interval{PositionOf(readers[i - 1]) + 1, PositionOf(readers[i]) - 1};
@@ -371,7 +372,8 @@ absl::StatusOr<SavedActivations> SavedActivations::Find(const Program& program,
                                                         const Schedule& schedule,
                                                         const hardware::Machine& machine,
                                                         Context& context) {
-  ASSIGN_OR_RETURN(TaskGraph graph, BuildTasks(program, schedule, context));
+  const ProgramFacts facts(program);
+  ASSIGN_OR_RETURN(TaskGraph graph, BuildTasks(facts, schedule, context));
   return Finder(graph, schedule, machine).Find();
 }
 

@@ -16,7 +16,7 @@
 #include "core/cost/timeline/fusion.h"
 #include "core/cost/timeline/put_off.h"
 #include "core/cost/timeline/transposes.h"
-#include "core/ops/memory_kinds.h"
+#include "core/cost/op_facts.h"
 #include "core/ops/table.h"
 
 namespace shardc::timeline {
@@ -24,31 +24,36 @@ namespace {
 
 class TaskBuilder {
  public:
-  TaskBuilder(const Program& program, const Schedule& schedule, Context& context,
+  TaskBuilder(const ProgramFacts& facts, const Schedule& schedule, Context& context,
               const Compilation* compilation)
-      : program_(program),
+      : facts_(facts),
+        program_(facts.program()),
+        tables_(program_.tables()),
         compilation_(compilation),
         schedule_(schedule),
         context_(context),
-        placement_(program),
-        fused_(compilation == nullptr ? FindFused(program, placement_)
-                                      : IdVector<ValueId, char>(program.value_ids().size())),
-        stack_copies_(compilation == nullptr ? FindStackCopies(program, placement_)
-                                             : StackCopies()),
-        storage_(program.value_ids().size()),
-        inputs_(program.region_ids().size()) {
-    graph_.program = &program;
+        placement_(program_),
+        fused_(compilation == nullptr ? FindFused(facts, placement_)
+                                      : IdVector<ValueId, char>(program_.value_ids().size())),
+        stack_copies_(compilation == nullptr ? FindStackCopies(facts, placement_) : StackCopies()),
+        storage_(program_.value_ids().size()),
+        inputs_(program_.region_ids().size()) {
+    graph_.program = &program_;
+    graph_.facts = &facts;
     graph_.compilation = compilation;
-    graph_.tasks.reserve(program.op_ids().size());
-    graph_.buffers.reserve(program.value_ids().size());
-    graph_.blocks.resize(program.region_ids().size());
+    const auto fused = static_cast<int32_t>(std::ranges::count(fused_, 1));
+    graph_.tasks.reserve(program_.op_ids().size() - fused);
+    graph_.buffers.reserve(program_.value_ids().size() - fused);
+    graph_.reads.reserve(program_.use_count());
+    graph_.waits.reserve(program_.use_count());
+    graph_.blocks.resize(program_.region_ids().size());
   }
 
   absl::StatusOr<TaskGraph> Build() && {
     const RegionId main = program_.interface().main;
     RETURN_IF_ERROR(AddBlock(main));
     MarkBoundary(results_, graph_);
-    DropStagingBuffers();
+    if (placement_.uses_host()) DropStagingBuffers();
     ListUsers();
     if (compilation_ == nullptr) HoldOperandsOfLateWork(graph_);
     return std::move(graph_);
@@ -81,7 +86,7 @@ class TaskBuilder {
   };
 
   int64_t StoredBytes(ValueId value) const {
-    return compilation_ == nullptr ? program_.type(value).Bytes()
+    return compilation_ == nullptr ? tables_.Bytes(program_.type_id(value))
                                    : compilation_->stored_bytes[value];
   }
   double BytesOf(ValueId value) const { return static_cast<double>(StoredBytes(value)); }
@@ -92,8 +97,9 @@ class TaskBuilder {
 
   // The value in `memory`. If that is not its own, Bring() must have made the copy.
   const Storage& StorageOf(ValueId value, Memory memory) const {
-    return memory == MemoryOf(value) ? storage_[value] : copies_.at({value, block_});
+    return memory == MemoryOf(value) ? storage_[value] : CopyOf(value);
   }
+  const Storage& CopyOf(ValueId value) const { return copies_.at({value, block_}); }
   const Storage& Operand(const OpView& op, int i) const {
     return StorageOf(op.operand(i), ReadIn(op, i));
   }
@@ -129,9 +135,12 @@ class TaskBuilder {
   // overwrite it comes first and stays.
   template <typename T, typename Key>
   static Range Move(std::vector<T>& items, Key key, std::vector<T>& all) {
-    std::ranges::sort(items);
+    if (items.size() == 2 && items[1] < items[0]) std::swap(items[0], items[1]);
+    if (items.size() > 2) std::ranges::sort(items);
     const auto first = static_cast<int32_t>(all.size());
-    all.insert(all.end(), items.begin(), std::ranges::unique(items, {}, key).begin());
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (i == 0 || key(items[i]) != key(items[i - 1])) all.push_back(items[i]);
+    }
     items.clear();
     return {first, static_cast<int32_t>(all.size()) - first};
   }
@@ -139,7 +148,9 @@ class TaskBuilder {
   // Gives the task what has been needed since the last of this block.
   TaskId AddTask(Task task) {
     task.block = block_;
-    task.reads = Move(inputs_[block_].reads, &Read::buffer, graph_.reads);
+    task.heavy = task.HasBlocks() ||
+                 (task.kind == TaskKind::kKernel && task.op.valid() && facts_[task.op].counts_flops);
+    task.reads = Move(inputs_[block_].reads, [](Read read) { return read.buffer; }, graph_.reads);
     task.waits = Move(inputs_[block_].waits, std::identity(), graph_.waits);
     task.writes = {BufferId(graph_.buffers.size()), 0};
     const TaskId id = graph_.tasks.Add(task);
@@ -147,6 +158,7 @@ class TaskBuilder {
       ++graph_.buffers[read.buffer].readers;
       graph_.buffers[read.buffer].last_reader = id;
     }
+    for (const TaskId awaited : graph_.WaitsOf(id)) ++graph_.tasks[awaited].users.size;
     graph_.blocks[block_].tasks.push_back(id);
     return id;
   }
@@ -198,29 +210,36 @@ class TaskBuilder {
     }
   }
 
-  // Needs the stored values from which `root` computes `operand`, and returns the bytes read.
-  double NeedLeaves(const OpView& root, const Source& operand) {
+  // Needs the stored values from which `root` computes `source`, and returns the bytes read.
+  double NeedLeaves(const OpView& root, Source source) {
     double traffic = 0;
-    for (pending_.push_back(operand); !pending_.empty();) {
-      const auto [value, memory, share, in_place] = pending_.back();
-      pending_.pop_back();
-      if (std::exchange(storage_[value].seen_by, root.id()) == root.id()) continue;
-      if (fused_[value] == 0 || memory != MemoryOf(value)) {
-        Need(StorageOf(value, memory), in_place && BytesOf(value) == BytesOf(root.result()));
-        traffic += share * BytesOf(value);
+    while (true) {
+      const auto [value, memory, share, in_place] = source;
+      if (std::exchange(storage_[value].seen_by, root.id()) == root.id()) {
+        // It has been counted.
+      } else if (fused_[value] == 0 || memory != MemoryOf(value)) {
+        const double bytes = BytesOf(value);
+        Need(StorageOf(value, memory), in_place && bytes == BytesOf(root.result()));
+        traffic += share * bytes;
+      } else if (const OpView op = program_.op(program_.value(value).op); op.operand_count() > 0) {
+        // The last operand is next, and the others wait.
+        const OpFacts& facts = facts_[op.id()];
+        const bool stays = in_place && facts.keeps_places;
+        source = {op.operand(0), ReadIn(op, 0), share * ShareOfFirst(op, facts), stays};
+        for (int i = 1; i < op.operand_count(); ++i) {
+          pending_.push_back(std::exchange(source, {op.operand(i), ReadIn(op, i), share, stays}));
+        }
         continue;
       }
-      const OpView op = program_.op(program_.value(value).op);
-      for (int i = 0; i < op.operand_count(); ++i) {
-        pending_.push_back(
-            {op.operand(i), ReadIn(op, i), share * ShareRead(op, i), in_place && KeepsPlaces(op)});
-      }
+      if (pending_.empty()) return traffic;
+      source = pending_.back();
+      pending_.pop_back();
     }
-    return traffic;
   }
 
-  double ShareRead(const OpView& op, int operand) const {
-    if (operand > 0 || !PicksElements(op)) return 1;
+  // How much of its first operand the op reads.
+  double ShareOfFirst(const OpView& op, const OpFacts& facts) const {
+    if (!facts.picks_elements) return 1;
     return std::min(BytesOf(op.result()) / std::max(BytesOf(op.operand(0)), 1.0), 1.0);
   }
 
@@ -236,24 +255,25 @@ class TaskBuilder {
   }
 
   void AddKernel(const OpView& op) {
-    if (compilation_ != nullptr && !Has(op, Trait::kFusible | Trait::kUpdates))
+    const OpFacts& facts = facts_[op.id()];
+    if (compilation_ != nullptr && !facts.Has(Trait::kFusible | Trait::kUpdates))
       return AddGivenKernel(op);
     // An update of a stored tensor touches only what it changes.
-    const bool updates = IsUpdate(op) && fused_[op.operand(0)] == 0;
+    const bool updates = facts.is_update && fused_[op.operand(0)] == 0;
     double traffic = 0;
     for (int i = 0; i < op.operand_count(); ++i) {
-      const double share = updates && i == 0 ? 0 : ShareRead(op, i);
+      const double share = i > 0 ? 1 : updates ? 0 : ShareOfFirst(op, facts);
       traffic += NeedLeaves(
-          op, {op.operand(i), ReadIn(op, i), share, KeepsPlaces(op) || (IsUpdate(op) && i == 0)});
+          op, {op.operand(i), ReadIn(op, i), share, facts.keeps_places || (facts.is_update && i == 0)});
     }
-    NeedCaptured(op);
+    if (!op.regions().empty()) NeedCaptured(op);
     const bool on_host = op.result_count() > 0 && placement_.OnHost(op.result());
     const TaskId id =
         AddTask({.kind = on_host ? TaskKind::kHostOp : TaskKind::kKernel, .op = op.id()});
     for (const ValueId result : op.results()) Define(id, result);
     // These write nothing. A compiled constant is loaded with the program.
-    if (Has(op, Trait::kAllocates) ||
-        (compilation_ != nullptr && op.operand_count() == 0 && Has(op, Trait::kFree)))
+    if (facts.Has(Trait::kAllocates) ||
+        (compilation_ != nullptr && op.operand_count() == 0 && facts.Has(Trait::kFree)))
       return;
     Task& task = graph_.tasks[id];
     task.traffic = traffic + (updates ? BytesOf(op.operand(op.regions().empty() ? 1 : 2))
@@ -384,17 +404,22 @@ class TaskBuilder {
   void AddMove(const OpView& op) {
     const ValueId operand = op.operand(0);
     storage_[op.result()] =
-        IsView(op, placement_) ? storage_[operand] : AddHostCopy(operand, op.result(), op.id());
+        IsView(op, facts_[op.id()], placement_) ? storage_[operand] : AddHostCopy(operand, op.result(), op.id());
   }
 
+  bool IsFused(const OpView& op) const { return op.result_count() == 1 && fused_[op.result()] != 0; }
+
+  void BringOperands(const OpView& op) {
+    for (int i = 0; i < op.operand_count(); ++i) Bring(op.operand(i), ReadIn(op, i), op.id());
+    if (placement_.IsHostCompute(op)) graph_.host_compute.push_back(op.id());
+  }
+
+  // Takes an op that is not fused.
   absl::Status AddOp(const OpView& op) {
-    if (IsMove(op)) {
+    if (facts_[op.id()].is_move) {
       AddMove(op);
       return absl::OkStatus();
     }
-    for (int i = 0; i < op.operand_count(); ++i) Bring(op.operand(i), ReadIn(op, i), op.id());
-    if (placement_.IsHostCompute(op)) graph_.host_compute.push_back(op.id());
-    if (op.result_count() == 1 && fused_[op.result()] != 0) return absl::OkStatus();
     if (op.kind() == OpKind::kWhile) return AddLoopOnCopies(op);
     if (op.kind() == OpKind::kCase) return AddBranch(op);
     if (IsNextTransfer(op)) {
@@ -403,7 +428,7 @@ class TaskBuilder {
       AddBarrier(op);
     } else if (placement_.IsHostView(op)) {
       AddHostView(op);
-    } else if (IsChipView(op) && LiesInBuffer(op.operand(0))) {
+    } else if (facts_[op.id()].is_chip_view && LiesInBuffer(op.operand(0))) {
       storage_[op.result()] = StorageOf(Viewed(op.operand(0)), Memory::kChip);
     } else {
       AddKernel(op);
@@ -416,7 +441,7 @@ class TaskBuilder {
     constexpr int kMostViews = 8;
     for (int i = 0; i < kMostViews && fused_[value] != 0; ++i) {
       const OpView op = program_.op(program_.value(value).op);
-      if (!IsChipView(op)) break;
+      if (!facts_[op.id()].is_chip_view) break;
       value = op.operand(0);
     }
     return value;
@@ -436,9 +461,11 @@ class TaskBuilder {
       storage_[argument].buffer = AddBuffer(argument, MemoryOf(argument), TaskId());
     }
     block.arguments = {first, graph_.buffers.size() - first.index()};
-    for (const OpId op : region.ops) {
+    for (const OpId next : region.ops) {
       RETURN_IF_ERROR(context_.Poll());
-      RETURN_IF_ERROR(AddOp(program_.op(op)));
+      const OpView op = program_.op(next);
+      if (placement_.uses_host() && !facts_[next].is_move) BringOperands(op);
+      if (!IsFused(op)) RETURN_IF_ERROR(AddOp(op));
     }
     const std::vector<Storage> results = BringResults(id);
     for (const Storage& result : results) {
@@ -485,9 +512,8 @@ class TaskBuilder {
     }
   }
 
-  // A counting sort of the waits.
+  // A counting sort of the waits, which AddTask() has counted.
   void ListUsers() {
-    for (const TaskId awaited : graph_.waits) ++graph_.tasks[awaited].users.size;
     int32_t next = 0;
     for (Task& task : graph_.tasks) {
       task.users.first = next;
@@ -502,7 +528,9 @@ class TaskBuilder {
     }
   }
 
+  const ProgramFacts& facts_;
   const Program& program_;
+  const Tables& tables_;
   const Compilation* const compilation_;
   const Schedule& schedule_;
   Context& context_;
@@ -524,9 +552,9 @@ class TaskBuilder {
 
 }  // namespace
 
-absl::StatusOr<TaskGraph> BuildTasks(const Program& program, const Schedule& schedule,
+absl::StatusOr<TaskGraph> BuildTasks(const ProgramFacts& facts, const Schedule& schedule,
                                      Context& context, const Compilation* compilation) {
-  return TaskBuilder(program, schedule, context, compilation).Build();
+  return TaskBuilder(facts, schedule, context, compilation).Build();
 }
 
 }  // namespace shardc::timeline

@@ -70,6 +70,7 @@ struct Task {
   bool HasBlocks() const { return kind >= TaskKind::kLoop; }
 
   TaskKind kind = TaskKind::kKernel;
+  bool heavy = false;  // A product, a kernel with flops, a loop or a branch.
   OpId op;  // Of a kernel, the last of its ops. Invalid if it only copies a result.
   RegionId block;
   int32_t index = -1;  // In Schedule::transfers, Schedule::loops or TaskGraph::host_copies.
@@ -120,6 +121,7 @@ struct TaskGraph {
   }
 
   const Program* program = nullptr;
+  const ProgramFacts* facts = nullptr;
   // Set if XLA compiled the program. Its kernels and their order are then given.
   const Compilation* compilation = nullptr;
   IdVector<BufferId, Buffer> buffers;
@@ -133,8 +135,8 @@ struct TaskGraph {
   std::vector<OpId> host_compute;  // The ops that the host's own processor runs.
 };
 
-// `schedule` must be that of `program`.
-absl::StatusOr<TaskGraph> BuildTasks(const Program& program, const Schedule& schedule,
+// Takes the facts of a per-device program, which must outlive the graph, and its schedule.
+absl::StatusOr<TaskGraph> BuildTasks(const ProgramFacts& facts, const Schedule& schedule,
                                      Context& context, const Compilation* compilation = nullptr);
 
 }  // namespace shardc::timeline

@@ -11,6 +11,7 @@
 #include "core/base/status_macros.h"
 #include "core/cost/timeline/executor.h"
 #include "core/cost/timeline/order.h"
+#include "core/cost/op_facts.h"
 #include "core/cost/timeline/peak.h"
 
 namespace shardc::timeline {
@@ -36,16 +37,19 @@ Durations Repeated(const Durations& a, double runs, const Durations& b) {
 // So the head always gets its memory by waiting, and every step of Run() starts a task.
 class Dispatcher {
  public:
+  // Where tasks take no time, none has a reason to start ahead, and `in_order` skips the search.
   Dispatcher(const TaskGraph& graph, const StaticOrder& order, const MemoryLevels& levels,
-             const Schedule& schedule, Bytes limit, Context& context)
+             const Schedule& schedule, Bytes limit, bool in_order, Context& context)
       : graph_(graph),
         order_(order),
         levels_(levels),
         schedule_(schedule),
         limit_(limit),
+        in_order_(in_order),
         context_(context),
         executor_(graph, order, levels, schedule),
         combine_groups_(order.combine_group_count) {
+    if (in_order) return;
     states_.reserve(graph.tasks.size());
     for (const Task& task : graph.tasks) states_.Add({.waiting = task.waits.size});
   }
@@ -88,6 +92,27 @@ class Dispatcher {
     Frame frame{
         .block_order = order_.blocks[block], .outside = executor_.live(), .scope = {.loop = loop}};
     executor_.Enter(graph_.blocks[block], frame.scope);
+    RETURN_IF_ERROR(in_order_ ? StartInOrder(frame) : StartAll(frame));
+    executor_.Leave(graph_.blocks[block], frame.scope);
+    return frame.scope.durations;
+  }
+
+  absl::Status StartInOrder(Frame& frame) {
+    for (const TaskId id : frame.block_order.tasks) {
+      RETURN_IF_ERROR(context_.Poll());
+      executor_.Prepare(id, limit_, frame.scope);
+      if (graph_.tasks[id].IsAsync()) {
+        executor_.RunTransfers({id}, frame.scope);
+      } else if (graph_.tasks[id].HasBlocks()) {
+        RETURN_IF_ERROR(RunBlocks(id, frame));
+      } else {
+        executor_.RunKernel(id, frame.scope);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status StartAll(Frame& frame) {
     for (const TaskId task : frame.block_order.tasks) Offer(task, frame);
     while (frame.head < std::ssize(frame.block_order.tasks)) {
       RETURN_IF_ERROR(context_.Poll());
@@ -98,8 +123,7 @@ class Dispatcher {
         RETURN_IF_ERROR(StartHead(frame));
       }
     }
-    executor_.Leave(graph_.blocks[block], frame.scope);
-    return frame.scope.durations;
+    return absl::OkStatus();
   }
 
   // Queues a task, if all that it waits for has started.
@@ -272,17 +296,21 @@ class Dispatcher {
 
   absl::Status StartHead(Frame& frame) {
     const TaskId id = frame.Head();
-    const Task& task = graph_.tasks[id];
-    if (!task.HasBlocks()) {
+    if (!graph_.tasks[id].HasBlocks()) {
       StartKernel(id, frame);
       return absl::OkStatus();
     }
     Claim(id, frame);
-    const double start = executor_.now();
-    ASSIGN_OR_RETURN(const Durations whole,
-                     task.kind == TaskKind::kLoop ? RunLoop(id) : RunBranch(id, frame.scope.loop));
-    executor_.EndBlocks(id, start, whole, frame.scope);
+    RETURN_IF_ERROR(RunBlocks(id, frame));
     OfferUsers(id, frame);
+    return absl::OkStatus();
+  }
+
+  absl::Status RunBlocks(TaskId id, Frame& frame) {
+    const double start = executor_.now();
+    const bool loop = graph_.tasks[id].kind == TaskKind::kLoop;
+    ASSIGN_OR_RETURN(const Durations whole, loop ? RunLoop(id) : RunBranch(id, frame.scope.loop));
+    executor_.EndBlocks(id, start, whole, frame.scope);
     return absl::OkStatus();
   }
 
@@ -345,6 +373,7 @@ class Dispatcher {
   const MemoryLevels& levels_;
   const Schedule& schedule_;
   const Bytes limit_;
+  const bool in_order_;
   Context& context_;
   Executor executor_;
   IdVector<TaskId, State> states_;
@@ -363,26 +392,30 @@ HostUse MeasureHost(TaskGraph& graph, const StaticOrder& order) {
 }
 
 bool HasStaticSizes(const Program& program) {
-  return std::ranges::all_of(program.value_ids(),
-                             [&](ValueId value) { return program.type(value).IsStatic(); });
+  const Tables& tables = program.tables();
+  const auto is_static = [&](TypeId type) { return tables.IsStatic(type); };
+  return std::ranges::all_of(tables.type_ids(), is_static) ||
+         std::ranges::all_of(program.value_ids(), is_static,
+                             [&](ValueId value) { return program.type_id(value); });
 }
 
 }  // namespace
 
-absl::StatusOr<Timeline> BuildTimeline(const Program& program, const Schedule& schedule,
+absl::StatusOr<Timeline> BuildTimeline(const ProgramFacts& facts, const Schedule& schedule,
                                        const hardware::Machine* machine, int64_t memory_limit_bytes,
                                        Context& context, const Compilation* compilation) {
-  ASSIGN_OR_RETURN(TaskGraph graph, BuildTasks(program, schedule, context, compilation));
+  ASSIGN_OR_RETURN(TaskGraph graph, BuildTasks(facts, schedule, context, compilation));
   const StaticOrder order = OrderTasks(graph, schedule, machine);
   const MemoryLevels levels(graph, order, Memory::kChip);
   HostUse host = MeasureHost(graph, order);
   Bytes limit = machine == nullptr ? 0 : machine->hardware().UsableMemoryBytes();
   if (memory_limit_bytes > 0) limit = std::min<Bytes>(limit, memory_limit_bytes);
   limit = std::max(limit, levels.peak());
+  const bool in_order = machine == nullptr && compilation == nullptr;
   ASSIGN_OR_RETURN(
       Timeline timeline,
-      Dispatcher(graph, order, levels, schedule, limit, context).Dispatch(std::move(host)));
-  timeline.exact_memory = HasStaticSizes(program) && timeline.peak.bytes != kSaturated;
+      Dispatcher(graph, order, levels, schedule, limit, in_order, context).Dispatch(std::move(host)));
+  timeline.exact_memory = HasStaticSizes(facts.program()) && timeline.peak.bytes != kSaturated;
   const bool has_host_link = machine != nullptr && machine->OfHostCopy(true).links != 0;
   timeline.exact_times &= schedule.totals.exact() && timeline.exact_memory &&
                           timeline.durations.step() < kMostSeconds &&

@@ -80,13 +80,13 @@ struct Timeline {
   HostUse host;  // No other figure of memory includes it.
 };
 
-// Takes a per-device program and its schedule. `machine` may be null.
+// Takes the facts of a per-device program, and its schedule. `machine` may be null.
 //
 // Transfers start early only while memory stays within the chip's and `memory_limit_bytes` (if that
 // is not 0), or within what the program needs anyway. So overlap never makes a plan not fit.
 //
 // With a `compilation`, nothing is fused, moved or combined but as the program says.
-absl::StatusOr<Timeline> BuildTimeline(const Program& program, const Schedule& schedule,
+absl::StatusOr<Timeline> BuildTimeline(const ProgramFacts& facts, const Schedule& schedule,
                                        const hardware::Machine* machine, int64_t memory_limit_bytes,
                                        Context& context, const Compilation* compilation = nullptr);
 

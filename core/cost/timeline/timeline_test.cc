@@ -14,6 +14,7 @@
 #include "core/base/limits.h"
 #include "core/cost/timeline/outline.h"
 #include "core/ir/spec.h"
+#include "core/cost/op_facts.h"
 #include "tests/support/plan_text.h"
 
 namespace shardc::timeline {
@@ -53,7 +54,7 @@ Timeline TimelineOf(const std::string& function, const std::optional<Hardware>& 
   Context context;
   std::optional<Machine> machine;
   if (hardware.has_value()) machine = *Machine::Create(*hardware, plan.program.meshes());
-  return BuildTimeline(plan.program, *BuildSchedule(plan, context), machine ? &*machine : nullptr,
+  return BuildTimeline(ProgramFacts(plan.program), *BuildSchedule(plan, context), machine ? &*machine : nullptr,
                        memory_limit, context)
       .value();
 }

@@ -15,20 +15,23 @@ namespace {
 // How many casts, reshapes and barriers may stand between a slice and its gather.
 constexpr int kMostCasts = 8;
 
-ReadOrder OrderOfFused(const OpView& op, const IdVector<ValueId, ReadOrder>& orders) {
-  const int64_t elements = op.result_type().ElementCount();
+ReadOrder OrderOfFused(const OpView& op, Reordering reordering, const IdVector<ValueId, ReadOrder>& orders) {
+  const Program& program = op.program();
+  const Tables& tables = program.tables();
+  const TypeId result = program.type_id(op.result());
   ReadOrder last = ReadOrder::kAny;
   int inputs = 0;
   bool straight = false;
   bool transposed = false;
   for (const ValueId operand : op.operands()) {
-    if (orders[operand] == ReadOrder::kAny || op.program().type(operand).ElementCount() < elements)
-      continue;
+    if (orders[operand] == ReadOrder::kAny) continue;
+    const TypeId type = program.type_id(operand);
+    if (type != result && tables.ElementCount(type) < tables.ElementCount(result)) continue;
     ++inputs;
     last = orders[operand];
     (last == ReadOrder::kTransposed ? transposed : straight) = true;
   }
-  if (inputs > 0 && ReorderingOf(op) != Reordering::kNone) return ReadOrder::kTransposed;
+  if (inputs > 0 && reordering != Reordering::kNone) return ReadOrder::kTransposed;
   if (inputs <= 1) return last;
   if (!transposed) return ReadOrder::kStraight;
   return straight ? ReadOrder::kMixed : ReadOrder::kTransposed;
@@ -47,8 +50,8 @@ std::optional<std::pair<OpView, int>> LaneOf(const Program& program, ValueId id)
 
 class StackFinder {
  public:
-  StackFinder(const Program& program, const HostPlacement& placement)
-      : program_(program), placement_(placement) {}
+  StackFinder(const ProgramFacts& facts, const HostPlacement& placement)
+      : facts_(facts), program_(facts.program()), placement_(placement) {}
 
   StackCopies Find() && {
     for (const OpId id : program_.op_ids()) {
@@ -85,7 +88,7 @@ class StackFinder {
     if (!lane.has_value() || !program_.value(stack).op.valid()) return false;
     const OpId writer = program_.value(lane->first.region(1).results[lane->second]).op;
     if (!writer.valid() || !IsUpdate(program_.op(writer))) return false;
-    if (orders_.size() == 0) orders_ = FindReadOrders(program_);
+    if (orders_.size() == 0) orders_ = FindReadOrders(facts_);
     return orders_[program_.op(writer).operand(1)] == ReadOrder::kTransposed;
   }
 
@@ -110,6 +113,7 @@ class StackFinder {
       copies_[outermost.id()].push_back(stack);
   }
 
+  const ProgramFacts& facts_;
   const Program& program_;
   const HostPlacement& placement_;
   IdVector<ValueId, ReadOrder> orders_;  // Empty until it is needed.
@@ -119,18 +123,19 @@ class StackFinder {
 
 }  // namespace
 
-IdVector<ValueId, ReadOrder> FindReadOrders(const Program& program) {
+IdVector<ValueId, ReadOrder> FindReadOrders(const ProgramFacts& facts) {
+  const Program& program = facts.program();
   IdVector<ValueId, ReadOrder> orders(program.value_ids().size(), ReadOrder::kStraight);
   for (const OpId id : program.op_ids()) {
     const OpView op = program.op(id);
-    if (op.result_count() == 1 && Has(op, Trait::kFusible))
-      orders[op.result()] = OrderOfFused(op, orders);
+    if (op.result_count() == 1 && facts[id].Has(Trait::kFusible))
+      orders[op.result()] = OrderOfFused(op, facts[id].reordering, orders);
   }
   return orders;
 }
 
-StackCopies FindStackCopies(const Program& program, const HostPlacement& placement) {
-  return StackFinder(program, placement).Find();
+StackCopies FindStackCopies(const ProgramFacts& facts, const HostPlacement& placement) {
+  return facts.HasOp(OpKind::kWhile) ? StackFinder(facts, placement).Find() : StackCopies();
 }
 
 }  // namespace shardc::timeline

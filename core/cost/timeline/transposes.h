@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/id.h"
 #include "core/cost/placement.h"
+#include "core/cost/op_facts.h"
 #include "core/ir/program.h"
 
 namespace shardc::timeline {
@@ -19,7 +20,7 @@ enum class ReadOrder : uint8_t {
   kTransposed,
   kMixed,  // Some one way and some the other. A reduction cannot take that, so it is stored first.
 };
-IdVector<ValueId, ReadOrder> FindReadOrders(const Program& program);
+IdVector<ValueId, ReadOrder> FindReadOrders(const ProgramFacts& facts);
 
 // A loop's carry has one order throughout, that in which the body wants its slices. So a stack is
 // copied whole before a loop that takes slices of it
@@ -27,6 +28,6 @@ IdVector<ValueId, ReadOrder> FindReadOrders(const Program& program);
 //  - if it is an argument, and the slices are gathered along an inner dimension.
 // These are the stacks for each loop. They stand in the loop's own region.
 using StackCopies = absl::flat_hash_map<OpId, std::vector<ValueId>>;
-StackCopies FindStackCopies(const Program& program, const HostPlacement& placement);
+StackCopies FindStackCopies(const ProgramFacts& facts, const HostPlacement& placement);
 
 }  // namespace shardc::timeline

@@ -47,14 +47,13 @@ std::vector<AxisRef> AxesInUse(const DeviceProgram& device) {
       if (std::ranges::find(used, axis) == used.end()) used.push_back(axis);
     }
   };
-  std::vector<char> seen;
-  const auto add_sharding = [&](ShardingId id) {
-    if (std::ssize(seen) <= id.index()) seen.resize(id.index() + 1);
-    if (std::exchange(seen[id.index()], 1) != 0) return;
-    add(program.tables()[id].SplitAxes());
-    add(program.tables()[id].unreduced());
-  };
-  for (const Tile& tile : device.tiles) add_sharding(tile.sharding);
+  IdVector<ShardingId, char> seen(program.tables().sharding_ids().size());
+  for (const Tile& tile : device.tiles) {
+    if (seen[tile.sharding] != 0) continue;
+    seen[tile.sharding] = 1;
+    add(program.tables()[tile.sharding].SplitAxes());
+    add(program.tables()[tile.sharding].unreduced());
+  }
   for (const RegionId region : program.region_ids()) {
     const OpId op = program.region(region).parent;
     if (op.valid() && program.op(op).kind() == OpKind::kManualComputation) {
@@ -79,6 +78,17 @@ void WarnIfUneven(const Program& program, std::string_view title, const Type& ty
          .fix = absl::StrCat("make its size a multiple of ", pieces, ", or split it by fewer axes"),
          .place = place});
   }
+}
+
+IdVector<ValueId, char> FindUsed(const Program& program) {
+  IdVector<ValueId, char> used(program.value_ids().size());
+  for (const OpId id : program.op_ids()) {
+    for (const ValueId operand : program.op(id).operands()) used[operand] = 1;
+  }
+  for (const RegionId region : program.region_ids()) {
+    for (const ValueId result : program.region(region).results) used[result] = 1;
+  }
+  return used;
 }
 
 // What became of the tile that a constraint gave.
@@ -187,7 +197,7 @@ void UnevenAnnotations(const Program& program, const Propagation& propagation, C
   for (size_t i = 0; i < propagation.results.size(); ++i) {
     const Port& port = program.interface().results[i];
     const Type& type = program.type(program.main().results[i]);
-    if (!port.annotation.valid()) continue;
+    if (!port.annotation.valid() || tables[propagation.results[i]].Divides(type.dims)) continue;
     WarnIfUneven(program, absl::StrCat("result ", i, " (", FormatType(type), ")"), type,
                  tables[propagation.results[i]], PlaceOf(port.location), context);
   }
@@ -196,19 +206,21 @@ void UnevenAnnotations(const Program& program, const Propagation& propagation, C
 // A constraint with an unused result only suggests a sharding for its operand, which another
 // annotation may override.
 void IgnoredConstraints(const Program& program, const Propagation& propagation, Context& context) {
-  IdVector<ValueId, char> used(program.value_ids().size());
-  for (const OpId id : program.op_ids()) {
-    for (const ValueId operand : program.op(id).operands()) used[operand] = 1;
-  }
-  for (const RegionId region : program.region_ids()) {
-    for (const ValueId result : program.region(region).results) used[result] = 1;
-  }
+  // Those that ask for another sharding than their operand has.
+  std::vector<OpView> constraints;
   for (const OpId id : program.op_ids()) {
     const OpView op = program.op(id);
-    if (op.kind() != OpKind::kShardingConstraint || used[op.result()] != 0) continue;
+    if (op.kind() == OpKind::kShardingConstraint &&
+        propagation.values[op.result()] != propagation.values[op.operand(0)]) {
+      constraints.push_back(op);
+    }
+  }
+  if (constraints.empty()) return;
+  const IdVector<ValueId, char> used = FindUsed(program);
+  for (const OpView& op : constraints) {
+    if (used[op.result()] != 0) continue;
     const ShardingId asked = propagation.values[op.result()];
     const ShardingId given = propagation.values[op.operand(0)];
-    if (asked == given) continue;
     context.Warn({.code = "CONSTRAINT_OVERRIDDEN",
                   .cause = absl::StrCat(
                       "the constraint ", FormatSpec(program.meshes(), program.tables()[asked]),
@@ -262,11 +274,11 @@ void WarnOfLosses(const Program& program, const Propagation& propagation,
   const AxisList unused = warn::UnusedAxes(device, context);
   warn::UnevenAnnotations(program, propagation, context);
   warn::IgnoredConstraints(program, propagation, context);
-  warn::Kernels(device, context);
+  const ProgramFacts facts(device.program);
+  warn::Kernels(facts, context);
   warn::UndoneConstraints(device, schedule, context);
   warn::InexactExchanges(device, schedule, context);
-  warn::WholeGathers(device, schedule, context);
-  warn::RepeatedWork(device, schedule, unused, context);
+  warn::Waste(device, facts, schedule, unused, context);
 }
 
 }  // namespace shardc

@@ -1,6 +1,7 @@
 #include "core/explain/warn/fallbacks.h"
 
 #include <cstdint>
+#include <vector>
 #include <string>
 
 #include "absl/algorithm/container.h"
@@ -9,6 +10,7 @@
 #include "core/ops/callback.h"
 #include "core/ops/table.h"
 #include "core/ops/work/kernels.h"
+#include "core/base/key_table.h"
 #include "core/plan/simplify/analysis.h"
 
 namespace shardc {
@@ -37,14 +39,19 @@ class Warner {
 
  private:
   void VisitOp(const OpView& op) {
-    if (IsPartitionedByCallback(op)) return;
+    if (Has(op, Trait::kPartitionedByCallback) && IsPartitionedByCallback(op)) return;
     const ChoiceId choice = plan_.choice(op.id());
     if (!choice.valid()) return WarnIfWithoutRule(op);
     for (int i = 0; i < op.operand_count(); ++i) {
       if (simplified_.recomputed[op.operand(i)] != 0 ||
           plan_.produced(op.operand(i)) == plan_.wanted(op, i))
         continue;
-      if (WarnIfGathered(op, i, choices_.space(choices_[choice].space))) return;
+      const auto [number, is_new] = reshards_.Insert(
+          {choice.index(), i, plan_.produced(op.operand(i)).index(), plan_.wanted(op, i).index()});
+      if (!is_new && warns_[number] == 0) continue;
+      const bool warned = WarnIfGathered(op, i, choices_.space(choices_[choice].space));
+      if (is_new) warns_.push_back(static_cast<char>(warned));
+      if (warned) return;
     }
   }
 
@@ -107,6 +114,8 @@ class Warner {
   const Plan& plan_;
   const Choices& choices_;
   Context& context_;
+  KeyTable reshards_;        // Of operands.
+  std::vector<char> warns_;  // By their numbers.
 };
 
 }  // namespace

@@ -2,13 +2,13 @@
 #include "core/ops/work/kernels.h"
 
 #include <string>
+#include <algorithm>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "core/cost/work.h"
 #include "core/explain/warn/losses.h"
 #include "core/ir/compiled.h"
-#include "core/ops/callback.h"
 #include "core/ops/op_names.h"
 #include "core/ops/table.h"
 
@@ -53,11 +53,17 @@ void WarnOfCallback(const OpView& op, Context& context) {
 
 }  // namespace
 
-void Kernels(const DeviceProgram& device, Context& context) {
-  for (const OpId id : device.program.op_ids()) {
-    const OpView op = device.program.op(id);
+void Kernels(const ProgramFacts& facts, Context& context) {
+  const auto is_known = [](const OpFacts& op) {
+    return !op.has_own_work && op.flops.exact && !op.assumes_tiles;
+  };
+  if (std::ranges::all_of(facts.classes().ids(), [&](OpClassId id) { return is_known(facts[id]); }))
+    return;
+  for (const OpId id : facts.program().op_ids()) {
+    if (is_known(facts[id])) continue;
+    const OpView op = facts.program().op(id);
     if (!IsFusion(op)) WarnOfWork(op, context);
-    if (op.attributes().Flag(kAssumedTiles)) WarnOfCallback(op, context);
+    if (facts[id].assumes_tiles) WarnOfCallback(op, context);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "core/cost/op_facts.h"
 #include "core/explain/warn/warn.h"
 
 namespace shardc::warn {
@@ -20,13 +21,13 @@ void IgnoredConstraints(const Program& program, const Propagation& propagation, 
 void UndoneConstraints(const DeviceProgram& device, const Schedule& schedule, Context& context);
 
 void InexactExchanges(const DeviceProgram& device, const Schedule& schedule, Context& context);
-void WholeGathers(const DeviceProgram& device, const Schedule& schedule, Context& context);
-// Work that is repeated only along `unused` is left to the warning about those axes, unless no
-// other axis splits it either.
-void RepeatedWork(const DeviceProgram& device, const Schedule& schedule, AxisSpan unused,
-                  Context& context);
+// Whole gathers, and repeated work. Work that is repeated only along `unused` is left to the
+// warning about those axes, unless no other axis splits it either.
+void Waste(const DeviceProgram& device, const ProgramFacts& facts, const Schedule& schedule,
+           AxisSpan unused, Context& context);
 
-// Work that is not counted or only estimated, and partitioning that is assumed.
-void Kernels(const DeviceProgram& device, Context& context);
+// Work that is not counted or only estimated, and partitioning that is assumed. Like the last, it
+// takes the facts of the per-device program.
+void Kernels(const ProgramFacts& facts, Context& context);
 
 }  // namespace shardc::warn

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <algorithm>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -35,6 +36,9 @@ void WarnOfLoops(const DeviceProgram& device, const Schedule& schedule, Context&
 
 // Only the first is named, since binding it often binds the others.
 void WarnOfSizes(const Program& program, Context& context) {
+  const Tables& tables = program.tables();
+  if (std::ranges::all_of(tables.type_ids(), [&](TypeId type) { return tables.IsStatic(type); }))
+    return;
   const std::vector<ValueId>& arguments = program.main().arguments;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Type& type = program.type(arguments[i]);
@@ -86,7 +90,7 @@ void WarnOfUnknownCounts(const DeviceProgram& device, const Schedule& schedule, 
 }
 
 void WarnOfAllUnknowns(const DeviceProgram& device, const Schedule& schedule, Context& context) {
-  warn::Kernels(device, context);
+  warn::Kernels(ProgramFacts(device.program), context);
   warn::InexactExchanges(device, schedule, context);
   WarnOfUnknownCounts(device, schedule, context);
 }

@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/cost/work.h"
@@ -20,8 +19,9 @@
 #include "core/ir/origins.h"
 #include "core/ops/attribute_syntax.h"
 #include "core/ops/fingerprint.h"
+#include "core/base/key_table.h"
+#include "core/base/arithmetic.h"
 #include "core/ops/table.h"
-#include "core/plan/simplify/analysis.h"
 
 namespace shardc::warn {
 namespace {
@@ -41,9 +41,10 @@ struct Group {
 class Groups {
  public:
   void Add(uint64_t key, const Group& more) {
-    const auto [entry, is_new] = indices_.try_emplace(key, groups_.size());
+    const auto [number, is_new] =
+        keys_.Insert({static_cast<int32_t>(key), static_cast<int32_t>(key >> 32)});
     if (is_new) groups_.emplace_back();
-    Group& group = groups_[entry->second];
+    Group& group = groups_[number];
     group.amount += more.amount;
     group.count += more.count;
     if (more.most > group.most) {
@@ -62,7 +63,7 @@ class Groups {
   }
 
  private:
-  absl::flat_hash_map<uint64_t, size_t> indices_;
+  KeyTable keys_;
   std::vector<Group> groups_;
 };
 
@@ -110,18 +111,21 @@ Place GatherPlace(const DeviceProgram& device, const Transfer& transfer) {
   return stands_in ? device.source->op(maker).place() : device.program.op(transfer.op).place();
 }
 
-double Work(const OpView& op) { return static_cast<double>((Flops(op) + Elements(op)).value); }
-
 // Of one device, over all runs.
-double Work(const Program& local, const Step& step, const IdVector<RegionId, Figure>& runs) {
+double Work(const ProgramFacts& local, const Step& step, const IdVector<RegionId, Figure>& runs) {
   double work = 0;
-  for (const OpId id : step.ops)
-    work += Work(local.op(id)) * static_cast<double>(runs[local.op(id).parent()].value);
+  for (const OpId id : step.ops) {
+    const int64_t once = SaturatingAdd(local.FlopsOf(id).value, local.ElementsOf(id).value);
+    work += static_cast<double>(once) * static_cast<double>(runs[local.program().op(id).parent()].value);
+  }
   return work;
 }
 
 // A scalar cannot be split, and an op with no operands costs nothing once it is fused.
-bool CanBeShared(const OpView& op) { return op.operand_count() > 0 && Work(op) > 1; }
+bool CanBeShared(const OpView& op) {
+  return op.operand_count() > 0 && (Flops(op) + Elements(op)).value > 1 &&
+         !op.attributes().Has(kOnlyDevice);
+}
 
 // The axes along which devices run a step on the same tiles.
 AxisList RepeatedOver(const DeviceProgram& device, const Step& step, AxisSpan unused) {
@@ -148,51 +152,67 @@ uint64_t AxesKey(AxisSpan axes) {
   return key;
 }
 
-// The steps that are repeated along the same axes, where they are much of a device's work.
-struct Repeats {
-  std::vector<std::pair<Group, AxisList>> groups;
-  double total_work = 0;
+// A device's work, by the layouts of the steps that other devices could share.
+class WorkByLayout {
+ public:
+  WorkByLayout(const DeviceProgram& device, const ProgramFacts& local, const Schedule& schedule);
+
+  double total() const { return total_; }
+  // The steps that are repeated along the same axes, where they are much of the total.
+  std::vector<std::pair<Group, AxisList>> Repeats(AxisSpan unused) const;
+  AxisList WastedAxes() const;
+
+ private:
+  const DeviceProgram& device_;
+  std::vector<Group> groups_;
+  double total_ = 0;
 };
 
-Repeats FindRepeatedWork(const DeviceProgram& device, const Schedule& schedule, AxisSpan unused) {
+WorkByLayout::WorkByLayout(const DeviceProgram& device, const ProgramFacts& local,
+                           const Schedule& schedule)
+    : device_(device) {
   const Program& source = *device.source;
   const IdVector<RegionId, Figure> runs = RegionRuns(device.program, schedule);
+  const ProgramFacts facts(source);
+  IdVector<OpClassId, char> shared;
+  for (const OpClassId id : facts.classes().ids())
+    shared.Add(static_cast<char>(CanBeShared(source.op(facts.classes().first(id)))));
   Groups by_layout;
-  double total = 0;
   for (const StepId id : device.steps.ids()) {
     const Step& step = device.steps[id];
-    if (step.kind != StepKind::kCompute || HasPartitionedRegions(source.op(step.source))) continue;
-    const double work = Work(device.program, step, runs);
-    total += work;
-    if (CanBeShared(source.op(step.source)) &&
-        !source.op(step.source).attributes().Has(kOnlyDevice))
+    if (step.kind != StepKind::kCompute || facts[step.source].Has(Trait::kPartitionedRegions))
+      continue;
+    const double work = Work(local, step, runs);
+    total_ += work;
+    if (facts[step.source].has_own_work ? CanBeShared(source.op(step.source))
+                                        : shared[facts.classes().of(step.source)] != 0) {
       by_layout.Add(LayoutKey(device, step), id.index(), work);
+    }
   }
+  groups_ = by_layout.AtLeast(0);
+}
 
+std::vector<std::pair<Group, AxisList>> WorkByLayout::Repeats(AxisSpan unused) const {
   const auto axes_of = [&](const Group& group) {
-    return RepeatedOver(device, device.steps[StepId(group.largest)], unused);
+    return RepeatedOver(device_, device_.steps[StepId(group.largest)], unused);
   };
   Groups by_axes;
-  for (const Group& group : by_layout.AtLeast(0)) {
+  for (const Group& group : groups_) {
     if (const AxisList axes = axes_of(group); !axes.empty()) by_axes.Add(AxesKey(axes), group);
   }
-  Repeats repeats{.total_work = total};
-  for (const Group& group : by_axes.AtLeast(kLeastWork * total))
-    repeats.groups.emplace_back(group, axes_of(group));
+  std::vector<std::pair<Group, AxisList>> repeats;
+  for (const Group& group : by_axes.AtLeast(kLeastWork * total_))
+    repeats.emplace_back(group, axes_of(group));
   return repeats;
 }
 
-AxisList WastedAxes(const DeviceProgram& device, const Schedule& schedule) {
+AxisList WorkByLayout::WastedAxes() const {
   AxisList wasted;
-  const Repeats repeats = FindRepeatedWork(device, schedule, {});
-  for (const auto& [group, axes] : repeats.groups)
-    wasted.insert(wasted.end(), axes.begin(), axes.end());
+  for (const auto& [group, axes] : Repeats({})) wasted.insert(wasted.end(), axes.begin(), axes.end());
   return wasted;
 }
 
-}  // namespace
-
-void WholeGathers(const DeviceProgram& device, const Schedule& schedule, Context& context) {
+void WholeGathers(const DeviceProgram& device, const Schedule& schedule, const WorkByLayout& work, Context& context) {
   const Program& source = *device.source;
   const auto key = [&](int32_t index) {
     const Transfer& transfer = schedule.transfers[index];
@@ -210,7 +230,7 @@ void WholeGathers(const DeviceProgram& device, const Schedule& schedule, Context
     if (!GathersWhole(source.tables(), transfer)) continue;
     constexpr int64_t kUnitsPerGather = 32;
     if (!context.Poll(kUnitsPerGather).ok()) return;  // The request's last poll gives the error.
-    if (!fsdp.has_value()) fsdp.emplace(device, WastedAxes(device, schedule));
+    if (!fsdp.has_value()) fsdp.emplace(device, work.WastedAxes());
     if (fsdp->Includes(transfer.op)) continue;
     uint64_t scoped = key(i);
     for (const char c : ScopeKey(source.tables(), OriginId(GatherPlace(device, transfer).origin)))
@@ -236,14 +256,12 @@ void WholeGathers(const DeviceProgram& device, const Schedule& schedule, Context
   }
 }
 
-void RepeatedWork(const DeviceProgram& device, const Schedule& schedule, AxisSpan unused,
+void RepeatedWork(const DeviceProgram& device, const Schedule& schedule, const WorkByLayout& work, AxisSpan unused,
                   Context& context) {
   const Program& source = *device.source;
   const int64_t devices = DeviceCount(source.meshes());
-  if (devices == 1) return;
   const Totals& totals = schedule.totals;
-  const auto [repeats, total] = FindRepeatedWork(device, schedule, unused);
-  for (const auto& [group, axes] : repeats) {
+  for (const auto& [group, axes] : work.Repeats(unused)) {
     const OpView op = source.op(device.steps[StepId(group.largest)].source);
     const std::string names = AxisNames(source.meshes(), axes);
     context.Warn({.code = "COMPUTE_REPEATED",
@@ -253,11 +271,21 @@ void RepeatedWork(const DeviceProgram& device, const Schedule& schedule, AxisSpa
                       GroupSize(axes) == devices
                           ? "every device"
                           : absl::StrCat("the ", GroupSize(axes), " devices along ", names),
-                      ", which is ", Percent(group.amount, total), " of a device's work",
+                      ", which is ", Percent(group.amount, work.total()), " of a device's work",
                       Caveat(totals.flops.exact ? totals.elements : totals.flops)),
                   .fix = absl::StrCat("split an operand or the result by ", names),
                   .place = op.place()});
   }
+}
+
+}  // namespace
+
+void Waste(const DeviceProgram& device, const ProgramFacts& facts, const Schedule& schedule,
+           AxisSpan unused, Context& context) {
+  if (DeviceCount(device.program.meshes()) == 1) return;
+  const WorkByLayout work(device, facts, schedule);
+  WholeGathers(device, schedule, work, context);
+  RepeatedWork(device, schedule, work, unused, context);
 }
 
 }  // namespace shardc::warn

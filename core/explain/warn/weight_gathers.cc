@@ -47,15 +47,17 @@ void AddInputs(const Program& program, ValueId value, std::vector<ValueId>& queu
 }  // namespace
 
 WeightGathers::WeightGathers(const DeviceProgram& device, AxisList wasted)
-    : device_(device), wasted_(std::move(wasted)), uses_(device.tiles.size()) {
+    : device_(device), wasted_(std::move(wasted)) {
   const Tables& tables = device.program.tables();
+  IdVector<ShardingId, char> whole;
+  for (const ShardingId id : tables.sharding_ids()) whole.Add(static_cast<char>(tables[id].IsReplicated()));
   for (const StepId id : device.steps.ids()) {
     const TileList& operands = device.steps[id].operands;
     for (int32_t i = 0; i < std::ssize(operands); ++i) {
-      if (tables[device.tiles[operands[i]].sharding].IsReplicated())
-        uses_[operands[i]].push_back({id, i});
+      if (whole[device.tiles[operands[i]].sharding] != 0) uses_.push_back({operands[i], {id, i}});
     }
   }
+  std::ranges::stable_sort(uses_, {}, &std::pair<TileId, Use>::first);
 }
 
 bool WeightGathers::Includes(OpId gather) const {
@@ -98,7 +100,8 @@ bool WeightGathers::ServesSplitWork(TileId tile, AxisSpan axes) const {
   bool served = false;
   std::vector<TileId> queue = {tile};
   for (size_t next = 0; next < queue.size(); ++next) {
-    for (const auto [id, index] : uses_[queue[next]]) {
+    for (const auto& [used, use] : std::ranges::equal_range(uses_, queue[next], {}, &std::pair<TileId, Use>::first)) {
+      const auto [id, index] = use;
       const Step& step = device_.steps[id];
       if (step.kind == StepKind::kReshard || step.kind == StepKind::kLeaveRegion) continue;
       const OpView op = device_.source->op(step.source);

@@ -1,6 +1,7 @@
 // Tells FSDP's gathers of weights, which are meant, from other gathers of whole tensors.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -27,7 +28,7 @@ class WeightGathers {
 
   const DeviceProgram& device_;
   const AxisList wasted_;
-  IdVector<TileId, std::vector<Use>> uses_;  // Only of tiles that are not split.
+  std::vector<std::pair<TileId, Use>> uses_;  // Only of tiles that are not split, by tile.
   // Without repeats. A step with many operands is asked about for each.
   mutable absl::flat_hash_map<StepId, std::vector<AxisRef>> at_work_;
 };

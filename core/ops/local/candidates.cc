@@ -23,7 +23,6 @@ bool KeepsOrderOrCommutes(const OpView& op, int64_t dim, int64_t /*count*/) {
 
 // Initial values take part more than once, which StableHLO allows of any reduction.
 Values EmitReduce(Builder& b, const LocalOp& local) {
-  if (local.windows.empty()) return kPlainForm.emit(b, local);
   const int count = local.op.result_count();
   Values operands = local.operands;
   SplitDim group;
@@ -125,7 +124,7 @@ Values EmitApproxTopK(Builder& b, const LocalOp& local) {
 }  // namespace
 
 const LocalForm kReduceForm{
-    .emit = EmitReduce, .can_split = KeepsOrderOrCommutes, .exchanges = Exchanged::kCandidates};
+    .emit = EmitReduce, .can_split = KeepsOrderOrCommutes, .exchanges = Exchanged::kCandidates, .without_windows = Emitted::kItself};
 const LocalForm kTopKForm{
     .emit = EmitTopK, .can_split = TopKSplits, .exchanges = Exchanged::kCandidates};
 const LocalForm kApproxTopKForm{

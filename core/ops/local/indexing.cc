@@ -36,7 +36,6 @@ Values EmitDynamicSlice(Builder& b, const LocalOp& local) {
 // Reads the part of the tile that the update can touch, changes what it does touch, and writes
 // that back.
 Values EmitDynamicUpdateSlice(Builder& b, const LocalOp& local) {
-  if (local.windows.empty()) return kPlainForm.emit(b, local);
   const Type& whole = local.op.operand_type(0);
   const ValueId tile = local.operands[0];
   ValueId update = local.operands[1];
@@ -75,6 +74,6 @@ Values EmitDynamicUpdateSlice(Builder& b, const LocalOp& local) {
 
 const LocalForm kDynamicSliceForm{
     .emit = EmitDynamicSlice, .can_split = AlwaysSplits, .sums_windows = true};
-const LocalForm kDynamicUpdateSliceForm{.emit = EmitDynamicUpdateSlice, .can_split = AlwaysSplits};
+const LocalForm kDynamicUpdateSliceForm{.emit = EmitDynamicUpdateSlice, .can_split = AlwaysSplits, .without_windows = Emitted::kItself};
 
 }  // namespace shardc

@@ -1,6 +1,7 @@
 #include "core/ops/local/local_form.h"
 
 #include <cstdint>
+#include <vector>
 #include <optional>
 
 #include "absl/algorithm/container.h"
@@ -72,37 +73,47 @@ ValueId FromDevice(Builder& b, ValueId value, int64_t device) {
   return b.Run({.kind = CollectiveKind::kAllReduce, .axes = axes}, b.Select(there, value, nothing));
 }
 
-// Padding along a reduced factor would reach the results, so it becomes the combiner's identity.
-void MaskReducedPadding(Builder& b, LocalOp& local) {
-  for (int i = 0; i < local.op.operand_count(); ++i) {
-    const Type& type = local.op.operand_type(i);
+// Calls `visit` with each operand and dimension that has padding along a reduced factor.
+template <typename Visit>
+void ForEachReducedPadding(const OpView& op, const FactorRule& rule, const OpLayout& layout,
+                           Visit visit) {
+  for (int i = 0; i < op.operand_count(); ++i) {
+    const Type& type = op.operand_type(i);
     for (int64_t d = 0; d < type.rank(); ++d) {
-      const DimFactors& factors = local.rule.operands[i][d];
-      if (factors.size() != 1 || local.rule.factors[factors[0]].kind != FactorKind::kReduced)
-        continue;
-      const AxisList& axes = local.layout.factors[factors[0]];
-      if (type.dims[d] == kDynamic || type.dims[d] % GroupSize(axes) == 0) continue;
-      local.operands[i] = MaskPadding(b, {d, axes}, local.operands[i], type.dims[d],
-                                      b.Identity(local.rule.combiner, type.element));
+      const DimFactors& factors = rule.operands[i][d];
+      if (factors.size() != 1 || rule.factors[factors[0]].kind != FactorKind::kReduced) continue;
+      const AxisList& axes = layout.factors[factors[0]];
+      if (type.dims[d] != kDynamic && type.dims[d] % GroupSize(axes) != 0) visit(i, SplitDim{d, axes});
     }
   }
 }
 
-void FindWindows(LocalOp& local) {
-  if (local.rule.operands.empty()) return;
-  for (int64_t d = 0; d < std::ssize(local.rule.operands[0]); ++d) {
-    for (const int32_t factor : local.rule.operands[0][d]) {
-      const AxisList& axes = local.layout.factors[factor];
-      if (local.rule.factors[factor].kind == FactorKind::kWindowed && !axes.empty()) {
-        local.windows.push_back({d, axes});
+// Such padding would reach the results, so it becomes the combiner's identity.
+void MaskReducedPadding(Builder& b, LocalOp& local) {
+  ForEachReducedPadding(local.op, local.rule, local.layout, [&](int i, const SplitDim& split) {
+    const Type& type = local.op.operand_type(i);
+    local.operands[i] = MaskPadding(b, split, local.operands[i], type.dims[split.dim],
+                                    b.Identity(local.rule.combiner, type.element));
+  });
+}
+
+std::vector<SplitDim> SplitWindows(const FactorRule& rule, const OpLayout& layout) {
+  std::vector<SplitDim> windows;
+  if (rule.operands.empty()) return windows;
+  for (int64_t d = 0; d < std::ssize(rule.operands[0]); ++d) {
+    for (const int32_t factor : rule.operands[0][d]) {
+      const AxisList& axes = layout.factors[factor];
+      if (rule.factors[factor].kind == FactorKind::kWindowed && !axes.empty()) {
+        windows.push_back({d, axes});
       }
     }
   }
+  return windows;
 }
 
 }  // namespace
 
-const LocalForm kPlainForm{.emit = EmitPlain};
+const LocalForm kPlainForm{.emit = EmitPlain, .without_windows = Emitted::kItself};
 const LocalForm kOpaqueForm{.emit = EmitOpaque};
 
 Values LocalOp::Emit(Builder& b, ValueSpan inputs, AttributesId attributes,
@@ -136,11 +147,20 @@ Values EmitLocal(Builder& b, const OpView& op, const FactorRule& rule, const OpL
                 .layout = layout,
                 .operands = Values(operands.begin(), operands.end()),
                 .result_types = result_types,
+                .windows = SplitWindows(rule, layout),
                 .captured = captured,
                 .pace = pace};
   MaskReducedPadding(b, local);
-  FindWindows(local);
-  return LocalFormOf(op).emit(b, local);
+  const LocalForm& form = LocalFormOf(op);
+  const bool plain = local.windows.empty() && form.without_windows == Emitted::kItself;
+  return plain ? EmitPlain(b, local) : form.emit(b, local);
+}
+
+Emitted WhatIsEmitted(const OpView& op, const FactorRule& rule, const OpLayout& layout) {
+  bool masks = false;
+  ForEachReducedPadding(op, rule, layout, [&](int, const SplitDim&) { masks = true; });
+  return masks || !SplitWindows(rule, layout).empty() ? Emitted::kAnyOps
+                                                      : LocalFormOf(op).without_windows;
 }
 
 Values EmitOnTiles(Builder& b, const OpView& op, ValueSpan operands,

@@ -40,6 +40,15 @@ struct LocalOp {
 // What devices pass to each other within a local form.
 enum class Exchanged : uint8_t { kShiftedRows, kHalos, kCandidates };
 
+// What is known beforehand of the ops that a device runs in place of one.
+enum class Emitted : uint8_t {
+  kAnyOps,
+  kItself,  // The op with its attributes, on its tiles.
+  // Nothing, as the result is the first tile; or one call of Builder::Add() on the tiles, which is
+  // the same for equal ops in one layout.
+  kAtMostOneOp,
+};
+
 struct LocalForm {
   Values (*emit)(Builder& b, const LocalOp& local) = nullptr;
   // Whether it can split this windowed dimension of its first operand `count` ways.
@@ -53,6 +62,8 @@ struct LocalForm {
   Exchanged exchanges = Exchanged::kShiftedRows;
   // What takes its place if the op has bands: see bands.h.
   const LocalForm* with_bands = nullptr;
+  // Where no windowed factor is split. With kItself, `emit` is then not called.
+  Emitted without_windows = Emitted::kAnyOps;
 };
 
 inline bool AlwaysSplits(const OpView& /*op*/, int64_t /*dim*/, int64_t /*count*/) { return true; }
@@ -85,6 +96,9 @@ const LocalForm& LocalFormOf(const OpView& op);
 Values EmitLocal(Builder& b, const OpView& op, const FactorRule& rule, const OpLayout& layout,
                  ValueSpan operands, absl::Span<const TypeId> result_types,
                  absl::FunctionRef<ValueId(ValueId)> captured, Pace& pace);
+
+// Of EmitLocal().
+Emitted WhatIsEmitted(const OpView& op, const FactorRule& rule, const OpLayout& layout);
 
 // Emits an op that a callback partitions, as one of `parts` equal parts of it.
 Values EmitOnTiles(Builder& b, const OpView& op, ValueSpan operands,

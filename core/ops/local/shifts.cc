@@ -57,7 +57,6 @@ Values EmitSlice(Builder& b, const LocalOp& local) {
 
 // What grows the tile comes after every exchange.
 Values EmitPad(Builder& b, const LocalOp& local) {
-  if (local.windows.empty()) return kPlainForm.emit(b, local);
   const int rank = local.result_type().rank();
   Dims low = local.op.attributes().IntsOr(attr::kEdgePaddingLow, rank, 0);
   Dims high = local.op.attributes().IntsOr(attr::kEdgePaddingHigh, rank, 0);
@@ -135,8 +134,8 @@ const LocalForm kSliceForm{.emit = EmitSlice,
                            .can_split = AlwaysSplits,
                            .sums_windows = true,
                            .may_be_whole = 0b1,
-                           .may_give_whole = true};
-const LocalForm kPadForm{.emit = EmitPad, .can_split = AlwaysSplits, .may_be_whole = 0b1};
+                           .may_give_whole = true, .without_windows = Emitted::kAtMostOneOp};
+const LocalForm kPadForm{.emit = EmitPad, .can_split = AlwaysSplits, .may_be_whole = 0b1, .without_windows = Emitted::kItself};
 const LocalForm kConcatenateForm{
     .emit = EmitConcatenate, .can_split = AlwaysSplits, .may_be_whole = kAllOperands};
 const LocalForm kReverseForm{.emit = EmitReverse, .can_split = AlwaysSplits, .may_be_whole = 0b1};
