@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/diagnostic.h"
+#include "core/base/key_table.h"
 #include "core/base/status_macros.h"
 #include "core/check/claims.h"
 #include "core/ir/attribute_keys.h"
@@ -19,7 +20,6 @@
 #include "core/ops/callback.h"
 #include "core/ops/rule_set.h"
 #include "core/ops/sizes/static_form.h"
-#include "core/base/key_table.h"
 #include "core/ops/table.h"
 
 namespace shardc {
@@ -209,7 +209,8 @@ class Checker {
                                 tables_[to.sharding], to.local, manual_axes(step.region));
     }
     // A dynamic shape cannot be sliced, so a pad crops it.
-    ValueId value = BeforeEdgeOps(tables_.IsStatic(global_id) ? kSlice : kPad, from.local, to.local);
+    ValueId value =
+        BeforeEdgeOps(tables_.IsStatic(global_id) ? kSlice : kPad, from.local, to.local);
     const OpId maker = local_.value(value).op;
     const bool moves = value != from.local && maker.valid() &&
                        local_.op(maker).kind() == kCollective &&
@@ -220,7 +221,8 @@ class Checker {
                             "its ops are not a pad, a collective and a crop"));
     const KeyTable::Found claim = reshard_claims_.Insert(
         {global_id.index(), from.sharding.index(), to.sharding.index(), operand.index(),
-         moves ? local_.op(maker).attributes_id().index() : -1, scopes_[step.region].manual.index()});
+         moves ? local_.op(maker).attributes_id().index() : -1,
+         scopes_[step.region].manual.index()});
     if (!claim.is_new) return absl::OkStatus();
     const Collective collective =
         moves ? local_.op(maker).collective() : Collective{.kind = CollectiveKind::kSlice};
@@ -379,7 +381,8 @@ class Checker {
   absl::Status CheckAnnotation(TileId id, AnnotationId annotation) {
     if (!annotation.valid() || tables_.Bytes(source_.type_id(tile(id).global)) == 0)
       return absl::OkStatus();
-    const bool is_new = annotation_claims_.Insert({tile(id).sharding.index(), annotation.index()}).is_new;
+    const bool is_new =
+        annotation_claims_.Insert({tile(id).sharding.index(), annotation.index()}).is_new;
     return Require(!is_new || Meets(layout(id), tables_[annotation]),
                    "a value does not have the sharding that was asked for");
   }

@@ -24,7 +24,9 @@ class HostPlacement {
   bool OnHost(ValueId value) const { return uses_host() && residences_[value] != Residence::kChip; }
 
   // Whether the op needs this operand on the host. Where the operand is not so, it is copied.
-  bool ReadsOnHost(const OpView& op, int operand) const { return uses_host_ && NeedsOnHost(op, operand); }
+  bool ReadsOnHost(const OpView& op, int operand) const {
+    return uses_host_ && NeedsOnHost(op, operand);
+  }
   // The same for a result of a region.
   bool YieldsOnHost(RegionId region, int result) const;
 

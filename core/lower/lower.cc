@@ -1,22 +1,22 @@
 #include "core/lower/lower.h"
 
-#include <cstdint>
-#include <utility>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/fixed_array.h"
 #include "core/base/pace.h"
 #include "core/base/status_macros.h"
 #include "core/cost/trip_count.h"
 #include "core/lower/block_exchange.h"
 #include "core/lower/reason_recorder.h"
+#include "core/lower/routes.h"
 #include "core/ops/builder.h"
 #include "core/ops/callback.h"
 #include "core/ops/local/local_form.h"
-#include "absl/container/fixed_array.h"
-#include "core/lower/routes.h"
 #include "core/ops/rule_set.h"
 #include "core/plan/simplify/analysis.h"
 
@@ -264,9 +264,11 @@ class Lowerer {
     const Step& step = *(device_.steps.end() - 1);
     const Tile& result = device_.tiles[step.results[0]];
     const bool padded = IsPadded(result.global, result.sharding);
-    if (result.local == device_.tiles[step.operands[0]].local) return {.kind = Recipe::Kind::kNoOp, .padded = padded};
+    if (result.local == device_.tiles[step.operands[0]].local)
+      return {.kind = Recipe::Kind::kNoOp, .padded = padded};
     const OpView made = device_.program.op(device_.program.value(result.local).op);
-    return {Recipe::Kind::kOneOp, padded, made.kind(), made.attributes_id(), device_.program.type_id(result.local)};
+    return {Recipe::Kind::kOneOp, padded, made.kind(), made.attributes_id(),
+            device_.program.type_id(result.local)};
   }
 
   // Gives what ComputeByForm() would.
@@ -297,8 +299,12 @@ class Lowerer {
   ValueId EmitItself(const OpView& op, ValueSpan inputs, TypeId type) {
     const RegionId region = op.regions().empty() ? RegionId() : CopyCombiner(op.region());
     const ValueId result(device_.program.value_ids().size());
-    device_.program.AddOp(b_.region(), {op.kind(), inputs, {type}, op.attributes_id(),
-                                        {&region, op.regions().size()}, op.location()});
+    device_.program.AddOp(b_.region(), {op.kind(),
+                                        inputs,
+                                        {type},
+                                        op.attributes_id(),
+                                        {&region, op.regions().size()},
+                                        op.location()});
     return result;
   }
 
@@ -311,7 +317,8 @@ class Lowerer {
     const OpView op = source_.op(region.ops[0]);
     if (op.operand(0) != region.arguments[0]) std::swap(inputs[0], inputs[1]);
     const OpId made = local.AddOp(
-        copy, {op.kind(), inputs, {source_.type_id(op.result())}, op.attributes_id(), {}, op.location()});
+        copy,
+        {op.kind(), inputs, {source_.type_id(op.result())}, op.attributes_id(), {}, op.location()});
     local.region(copy).results = {local.op(made).result()};
     return copy;
   }
@@ -457,7 +464,8 @@ class Lowerer {
 }  // namespace
 
 absl::StatusOr<DeviceProgram> LowerWithoutReasons(const Simplified& simplified, const Plan& plan,
-                                    Choices& choices, Resharder& resharder, Context& context) {
+                                                  Choices& choices, Resharder& resharder,
+                                                  Context& context) {
   return Lowerer(simplified, plan, choices, resharder, context).Run();
 }
 
@@ -465,7 +473,8 @@ void AddReasons(DeviceProgram& device) { device.reasons = ReasonRecorder(device)
 
 absl::StatusOr<DeviceProgram> Lower(const Simplified& simplified, const Plan& plan,
                                     Choices& choices, Resharder& resharder, Context& context) {
-  ASSIGN_OR_RETURN(DeviceProgram device, LowerWithoutReasons(simplified, plan, choices, resharder, context));
+  ASSIGN_OR_RETURN(DeviceProgram device,
+                   LowerWithoutReasons(simplified, plan, choices, resharder, context));
   AddReasons(device);
   return device;
 }

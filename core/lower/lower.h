@@ -16,7 +16,8 @@ absl::StatusOr<DeviceProgram> Lower(const Simplified& simplified, const Plan& pl
 
 // The two halves of Lower(). A plan that is only measured needs no DeviceProgram::reasons.
 absl::StatusOr<DeviceProgram> LowerWithoutReasons(const Simplified& simplified, const Plan& plan,
-                                    Choices& choices, Resharder& resharder, Context& context);
+                                                  Choices& choices, Resharder& resharder,
+                                                  Context& context);
 void AddReasons(DeviceProgram& device);
 
 }  // namespace shardc

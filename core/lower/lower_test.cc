@@ -3,11 +3,13 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/check/check.h"
+#include "core/ir/op_classes.h"
 #include "core/ir/reasons.h"
 #include "tests/support/plan_text.h"
 #include "tests/support/short_text.h"
@@ -25,9 +27,10 @@ class Lowering : public testing::Test {
         Simplify(program, Propagate(program, context_).value(), context_).value();
     Choices choices(*simplified.program);
     Resharder resharder(program.tables(), context_);
-    const Plan plan = MakePlan(simplified, {.search = false, .share_gathers = share_gathers},
-                               choices, resharder, context_)
-                          .value();
+    const Plan plan =
+        Planner(simplified, choices)
+            .Make({.search = false, .share_gathers = share_gathers}, resharder, context_)
+            .value();
     DeviceProgram device = Lower(simplified, plan, choices, resharder, context_).value();
     EXPECT_EQ(CheckLayouts(device, context_), absl::OkStatus());
     return device;
@@ -53,6 +56,39 @@ class Lowering : public testing::Test {
   Context context_;
   std::string text_;
 };
+
+// The first op of each choice goes through its local form, and the others follow a recipe.
+TEST_F(Lowering, GivesEqualOpsEqualLocalOps) {
+  const DeviceProgram device = Lowered(R"((%a: $M $ROWS, %b: $M $ROWS)
+      -> (tensor<8x3xf32>, tensor<8x3xf32>, $V, $V) {
+    %z = stablehlo.constant dense<0.0> : $F
+    %p = stablehlo.slice %a [0:8, 1:4] : ($M) -> tensor<8x3xf32>
+    %q = stablehlo.slice %b [0:8, 1:4] : ($M) -> tensor<8x3xf32>
+    %r = stablehlo.reduce(%a init: %z) applies stablehlo.add across dimensions = [1] : ($M, $F) -> $V
+    %s = stablehlo.reduce(%b init: %z) applies stablehlo.add across dimensions = [1] : ($M, $F) -> $V
+    return %p, %q, %r, %s : tensor<8x3xf32>, tensor<8x3xf32>, $V, $V })");
+  const Program& local = device.program;
+  EXPECT_EQ(OutlineOps(local), "slice slice constant reduce{add} reduce{add}");
+  const OpClasses classes(local);
+  const auto maker = [&](int result) { return local.value(local.main().results[result]).op; };
+  for (const int first : {0, 2}) {
+    EXPECT_EQ(classes.of(maker(first)), classes.of(maker(first + 1)));
+    EXPECT_EQ(local.op(maker(first + 1)).operand(0), local.main().arguments[1]);
+  }
+}
+
+TEST_F(Lowering, MasksThePaddingOfEachEqualOp) {
+  const DeviceProgram device = Lowered(R"((%a: tensor<7xf32> $SPLIT, %b: tensor<7xf32> $SPLIT)
+      -> ($F, $F) {
+    %z = stablehlo.constant dense<0.0> : $F
+    %r = stablehlo.reduce(%a init: %z) applies stablehlo.add across dimensions = [0]
+        : (tensor<7xf32>, $F) -> $F
+    %s = stablehlo.reduce(%b init: %z) applies stablehlo.add across dimensions = [0]
+        : (tensor<7xf32>, $F) -> $F
+    return %r, %s : $F, $F })");
+  const auto kind = [&](OpId id) { return device.program.op(id).kind(); };
+  EXPECT_EQ(std::ranges::count(device.program.main().ops, OpKind::kSelect, kind), 2);
+}
 
 constexpr std::string_view kWeightUsedTwice = R"((%a: $M $ROWS, %w: $M $ROWS) -> ($M $ROWS) {
     %p = stablehlo.dot_general %a, %w, $DOT

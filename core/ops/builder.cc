@@ -292,12 +292,15 @@ ValueId Builder::DeviceIndex(AxisSpan axes) {
 
 ElementType IndexTypeFor(const Program& program) {
   constexpr int64_t kLongest = int64_t{1} << 28;
-  for (const ValueId value : program.value_ids()) {
-    for (const int64_t size : program.type(value).dims) {
-      if (size > kLongest) return ElementType::kI64;
-    }
-  }
-  return ElementType::kI32;
+  const Tables& tables = program.tables();
+  const auto is_long = [&](TypeId type) {
+    return absl::c_any_of(tables[type].dims, [](int64_t size) { return size > kLongest; });
+  };
+  // The tables have far fewer types than the program has values, but also those of other programs.
+  const bool has_long = std::ranges::any_of(tables.type_ids(), is_long) &&
+                        std::ranges::any_of(program.value_ids(), is_long,
+                                            [&](ValueId value) { return program.type_id(value); });
+  return has_long ? ElementType::kI64 : ElementType::kI32;
 }
 
 }  // namespace shardc

@@ -2,10 +2,10 @@
 
 #include <string_view>
 
+#include "absl/strings/match.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ir/inlined_calls.h"
 #include "core/ops/table.h"
-#include "absl/strings/match.h"
 #include "core/ops/work/config.h"
 
 namespace shardc {
@@ -55,7 +55,8 @@ Processor StatedProcessor(const OpView& op) {
 
 bool MayNameHost(const Attributes& attributes) {
   for (const Attribute& item : attributes) {
-    if (item.name == kMemoryKind || item.name == kFrontendAttributes || item.name == kCallAttributes) {
+    if (item.name == kMemoryKind || item.name == kFrontendAttributes ||
+        item.name == kCallAttributes) {
       if (absl::StrContains(item.text, "host")) return true;
     } else if (item.name == attr::kCallTargetName && item.text == kMoveToHost) {
       return true;

@@ -152,6 +152,8 @@ class Partitioner {
       ASSIGN_OR_RETURN(best.lowered, Lowered(*best.form, best.plan));
     }
     CostedPlan plan = *std::move(best.lowered);
+    AddReasons(plan.device);
+    RETURN_IF_ERROR(DescribeTransfers(plan.device, plan.estimate.schedule, context_));
     WarnOfFallbacks(*best.form->simplified, best.plan, best.form->choices, context_);
     if (machine_ != nullptr) {
       WarnOfUnknownHostTime(plan.device.program, plan.estimate.timeline.host, machine_->hardware(),
@@ -214,8 +216,8 @@ class Partitioner {
   }
 
   absl::StatusOr<CostedPlan> Lowered(Form& form, const Plan& plan) {
-    ASSIGN_OR_RETURN(DeviceProgram device,
-                     Lower(*form.simplified, plan, form.choices, resharder_, context_));
+    ASSIGN_OR_RETURN(DeviceProgram device, LowerWithoutReasons(*form.simplified, plan, form.choices,
+                                                               resharder_, context_));
     return Costed(form.simplified, std::move(device), options_.memory_limit_bytes);
   }
 
@@ -224,7 +226,7 @@ class Partitioner {
     // An interrupted resharder settles for dear plans, which must not be returned.
     RETURN_IF_ERROR(context_.Poll());
     ASSIGN_OR_RETURN(Estimate estimate,
-                     EstimateCosts(device, machine_, memory_limit_bytes, context_));
+                     MeasureCosts(device, machine_, memory_limit_bytes, context_));
     return CostedPlan{std::move(simplified), std::move(device),
                       machine_ == nullptr ? std::nullopt : std::optional(*machine_),
                       std::move(estimate)};
@@ -352,7 +354,8 @@ class Partitioner {
     ASSIGN_OR_RETURN(const Plan start,
                      as_written_->planner.Make({.search = false}, resharder_, context_));
     if (start == best.plan && options_.memory_limit_bytes == 0) return std::nullopt;
-    return Lower(*as_written_->simplified, start, as_written_->choices, resharder_, context_);
+    return LowerWithoutReasons(*as_written_->simplified, start, as_written_->choices, resharder_,
+                               context_);
   }
 
   std::shared_ptr<Form> as_written_;

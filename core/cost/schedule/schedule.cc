@@ -10,11 +10,11 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
+#include "core/cost/op_facts.h"
 #include "core/cost/schedule/payloads.h"
 #include "core/cost/trip_count.h"
 #include "core/ir/compiled.h"
 #include "core/ops/rule_set.h"
-#include "core/cost/op_facts.h"
 #include "core/ops/table.h"
 
 namespace shardc {
@@ -262,7 +262,8 @@ absl::StatusOr<Schedule> MeasureSchedule(const DeviceProgram& device, const Prog
 }
 
 absl::StatusOr<Schedule> BuildSchedule(const DeviceProgram& device, Context& context) {
-  ASSIGN_OR_RETURN(Schedule schedule, MeasureSchedule(device, ProgramFacts(device.program), context));
+  ASSIGN_OR_RETURN(Schedule schedule,
+                   MeasureSchedule(device, ProgramFacts(device.program), context));
   RETURN_IF_ERROR(DescribeTransfers(device, schedule, context));
   return schedule;
 }

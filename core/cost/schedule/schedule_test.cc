@@ -66,6 +66,20 @@ std::string Loop(const std::string& start, const std::string& test, const std::s
       %r = stablehlo.negate %w#0 : $T)");
 }
 
+TEST(Schedule, HasTheSameFiguresBeforeItIsDescribed) {
+  const DeviceProgram plan = Plan(Loop("%c1", "LT, %i, %ten", "add %i, %c1"));
+  Context context;
+  Schedule measured = MeasureCosts(plan, nullptr, 0, context)->schedule;
+  const Schedule whole = ScheduleOf(plan);
+  EXPECT_EQ(measured.totals.bytes.value, whole.totals.bytes.value);
+  EXPECT_EQ(measured.totals.peak_memory_bytes.value, whole.totals.peak_memory_bytes.value);
+  ASSERT_GE(measured.transfers.size(), 2);
+  EXPECT_THAT(measured.transfers.back().waits_for, IsEmpty());
+  ASSERT_EQ(DescribeTransfers(plan, measured, context), absl::OkStatus());
+  EXPECT_FALSE(measured.transfers.back().waits_for.empty());
+  EXPECT_EQ(measured.transfers.back().reason, whole.transfers.back().reason);
+}
+
 TEST(Schedule, ExplainsAndCountsASplitContraction) {
   const DeviceProgram plan =
       Plan("%r = stablehlo.dot_general %a, %a, contracting_dims = [0] x [0] : ($T, $T) -> $T");

@@ -1,8 +1,8 @@
 #include "core/cost/timeline/fusion.h"
 
 #include <algorithm>
-#include <utility>
 #include <cstdint>
+#include <utility>
 
 #include "core/cost/timeline/transposes.h"
 #include "core/ops/reordering.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/id.h"
-#include "core/cost/placement.h"
 #include "core/cost/op_facts.h"
+#include "core/cost/placement.h"
 #include "core/ir/program.h"
 
 namespace shardc::timeline {

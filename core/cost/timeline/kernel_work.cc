@@ -28,7 +28,10 @@ bool IsFreeWhenEager(const OpView& op) {
 }  // namespace
 
 KernelMeter::KernelMeter(const TaskGraph& graph, const hardware::Hardware& hardware)
-    : facts_(*graph.facts), program_(*graph.program), hardware_(hardware), arithmetic_(facts_.classes().size()) {
+    : facts_(*graph.facts),
+      program_(*graph.program),
+      hardware_(hardware),
+      arithmetic_(facts_.classes().size()) {
   if (!hardware.eager) return;
   counted_.resize(program_.op_ids().size());
   for (const Task& task : graph.tasks) {
@@ -41,7 +44,8 @@ KernelWork KernelMeter::WorkOf(const Task& kernel) {
     return {.traffic_bytes = kernel.traffic};
   std::optional<KernelWork>& arithmetic = arithmetic_[facts_.classes().of(kernel.op)];
   if (!arithmetic.has_value() || facts_[kernel.op].has_own_work) {
-    arithmetic = ArithmeticOf(program_.op(kernel.op), static_cast<double>(facts_.FlopsOf(kernel.op).value));
+    arithmetic =
+        ArithmeticOf(program_.op(kernel.op), static_cast<double>(facts_.FlopsOf(kernel.op).value));
   }
   KernelWork work = *arithmetic;
   work.traffic_bytes = kernel.traffic;

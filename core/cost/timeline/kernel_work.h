@@ -5,8 +5,8 @@
 
 #include "core/base/id.h"
 #include "core/cost/hardware/hardware.h"
-#include "core/cost/time.h"
 #include "core/cost/op_facts.h"
+#include "core/cost/time.h"
 #include "core/cost/timeline/tasks.h"
 
 namespace shardc::timeline {

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <utility>
 #include <ranges>
-#include <cstddef>
+#include <utility>
 #include <vector>
 
-#include "core/cost/time.h"
-#include "core/base/key_table.h"
 #include "absl/container/inlined_vector.h"
+#include "core/base/key_table.h"
+#include "core/cost/time.h"
 #include "core/cost/timeline/kernel_work.h"
 
 namespace shardc::timeline {
@@ -109,9 +109,10 @@ class Orderer {
     timing.seconds = cost->Seconds(static_cast<double>(transfer.tile_bytes));
     timing.latency = cost->latency_seconds;
     timing.links = cost->links;
-    if (!IsGiven() && timing.seconds < 2 * timing.latency && program_.tables().IsStatic(transfer.operand) &&
-        transfer.received_bytes.exact) {
-      timing.combine_group = CombineGroupOf(task.block, transfer, program_.tables()[transfer.operand].element);
+    if (!IsGiven() && timing.seconds < 2 * timing.latency &&
+        program_.tables().IsStatic(transfer.operand) && transfer.received_bytes.exact) {
+      timing.combine_group =
+          CombineGroupOf(task.block, transfer, program_.tables()[transfer.operand].element);
     }
   }
 
@@ -125,9 +126,9 @@ class Orderer {
     const bool by_axes =
         !transfer.axes.empty() && kind != TransferKind::kPermute && kind < TransferKind::kBroadcast;
     absl::InlinedVector<int32_t, 16> key = {block.index(), static_cast<int32_t>(kind),
-                                reduces ? static_cast<int32_t>(*transfer.combiner) : -1,
-                                reduces ? static_cast<int32_t>(element) : -1,
-                                by_axes ? -1 : transfer.groups};
+                                            reduces ? static_cast<int32_t>(*transfer.combiner) : -1,
+                                            reduces ? static_cast<int32_t>(element) : -1,
+                                            by_axes ? -1 : transfer.groups};
     for (const AxisRef axis : transfer.axes) {
       key.insert(key.end(), {axis.mesh, axis.axis, axis.pre_size, axis.size});
     }

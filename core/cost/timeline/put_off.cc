@@ -1,10 +1,10 @@
 #include "core/cost/timeline/put_off.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <ranges>
 #include <utility>
-#include <cstddef>
 #include <vector>
 
 #include "core/ops/slack.h"

@@ -5,9 +5,9 @@
 #include <map>
 #include <vector>
 
+#include "core/cost/op_facts.h"
 #include "core/cost/timeline/fusion.h"
 #include "core/ops/memory_kinds.h"
-#include "core/cost/op_facts.h"
 #include "core/ops/table.h"
 
 namespace shardc::timeline {
@@ -20,7 +20,8 @@ QuickPeak::QuickPeak(const Program& program)
   AddBoundary();
 }
 
-void QuickPeak::AddOp(const OpView& op, const OpFacts& facts, const IdVector<ValueId, char>& fused) {
+void QuickPeak::AddOp(const OpView& op, const OpFacts& facts,
+                      const IdVector<ValueId, char>& fused) {
   const auto alias = [&](ValueId value, int operand) {
     rules_[value] = {Storage::kAlias, op.use(operand), 1};
   };

@@ -1,10 +1,10 @@
 // The quick form of peak memory, for a search that asks of many plans and lowers none.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
-#include <algorithm>
 #include <vector>
 
 #include "core/base/id.h"
@@ -96,7 +96,8 @@ class QuickPeak {
   IdVector<ValueId, Rule> rules_;
 };
 
-inline std::optional<QuickPeak::Span> QuickPeak::Sum::Hold(ValueId value, Span span, bool resharded) {
+inline std::optional<QuickPeak::Span> QuickPeak::Sum::Hold(ValueId value, Span span,
+                                                           bool resharded) {
   if (rules_.OnHost(value)) return std::nullopt;
   const auto [storage, first_use, use_count] = rules_.rules_[value];
   if (storage == Storage::kAlias || (storage == Storage::kFused && !resharded)) {

@@ -13,10 +13,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
+#include "core/cost/op_facts.h"
 #include "core/cost/timeline/fusion.h"
 #include "core/cost/timeline/order.h"
 #include "core/cost/timeline/peak.h"
-#include "core/cost/op_facts.h"
 #include "core/cost/timeline/put_off.h"
 
 namespace shardc::timeline {

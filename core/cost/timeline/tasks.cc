@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/base/status_macros.h"
+#include "core/cost/op_facts.h"
 #include "core/cost/placement.h"
 #include "core/cost/schedule/payloads.h"
 #include "core/cost/timeline/boundary.h"
@@ -16,7 +17,6 @@
 #include "core/cost/timeline/fusion.h"
 #include "core/cost/timeline/put_off.h"
 #include "core/cost/timeline/transposes.h"
-#include "core/cost/op_facts.h"
 #include "core/ops/table.h"
 
 namespace shardc::timeline {
@@ -148,8 +148,8 @@ class TaskBuilder {
   // Gives the task what has been needed since the last of this block.
   TaskId AddTask(Task task) {
     task.block = block_;
-    task.heavy = task.HasBlocks() ||
-                 (task.kind == TaskKind::kKernel && task.op.valid() && facts_[task.op].counts_flops);
+    task.heavy = task.HasBlocks() || (task.kind == TaskKind::kKernel && task.op.valid() &&
+                                      facts_[task.op].counts_flops);
     task.reads = Move(inputs_[block_].reads, [](Read read) { return read.buffer; }, graph_.reads);
     task.waits = Move(inputs_[block_].waits, std::identity(), graph_.waits);
     task.writes = {BufferId(graph_.buffers.size()), 0};
@@ -263,8 +263,8 @@ class TaskBuilder {
     double traffic = 0;
     for (int i = 0; i < op.operand_count(); ++i) {
       const double share = i > 0 ? 1 : updates ? 0 : ShareOfFirst(op, facts);
-      traffic += NeedLeaves(
-          op, {op.operand(i), ReadIn(op, i), share, facts.keeps_places || (facts.is_update && i == 0)});
+      traffic += NeedLeaves(op, {op.operand(i), ReadIn(op, i), share,
+                                 facts.keeps_places || (facts.is_update && i == 0)});
     }
     if (!op.regions().empty()) NeedCaptured(op);
     const bool on_host = op.result_count() > 0 && placement_.OnHost(op.result());
@@ -403,11 +403,14 @@ class TaskBuilder {
   // Each move makes a copy of its own, so that the chip need not hold the last one.
   void AddMove(const OpView& op) {
     const ValueId operand = op.operand(0);
-    storage_[op.result()] =
-        IsView(op, facts_[op.id()], placement_) ? storage_[operand] : AddHostCopy(operand, op.result(), op.id());
+    storage_[op.result()] = IsView(op, facts_[op.id()], placement_)
+                                ? storage_[operand]
+                                : AddHostCopy(operand, op.result(), op.id());
   }
 
-  bool IsFused(const OpView& op) const { return op.result_count() == 1 && fused_[op.result()] != 0; }
+  bool IsFused(const OpView& op) const {
+    return op.result_count() == 1 && fused_[op.result()] != 0;
+  }
 
   void BringOperands(const OpView& op) {
     for (int i = 0; i < op.operand_count(); ++i) Bring(op.operand(i), ReadIn(op, i), op.id());

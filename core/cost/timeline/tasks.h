@@ -71,7 +71,7 @@ struct Task {
 
   TaskKind kind = TaskKind::kKernel;
   bool heavy = false;  // A product, a kernel with flops, a loop or a branch.
-  OpId op;  // Of a kernel, the last of its ops. Invalid if it only copies a result.
+  OpId op;             // Of a kernel, the last of its ops. Invalid if it only copies a result.
   RegionId block;
   int32_t index = -1;  // In Schedule::transfers, Schedule::loops or TaskGraph::host_copies.
   Range reads;

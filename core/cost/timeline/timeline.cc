@@ -9,9 +9,9 @@
 
 #include "core/base/arithmetic.h"
 #include "core/base/status_macros.h"
+#include "core/cost/op_facts.h"
 #include "core/cost/timeline/executor.h"
 #include "core/cost/timeline/order.h"
-#include "core/cost/op_facts.h"
 #include "core/cost/timeline/peak.h"
 
 namespace shardc::timeline {
@@ -412,9 +412,9 @@ absl::StatusOr<Timeline> BuildTimeline(const ProgramFacts& facts, const Schedule
   if (memory_limit_bytes > 0) limit = std::min<Bytes>(limit, memory_limit_bytes);
   limit = std::max(limit, levels.peak());
   const bool in_order = machine == nullptr && compilation == nullptr;
-  ASSIGN_OR_RETURN(
-      Timeline timeline,
-      Dispatcher(graph, order, levels, schedule, limit, in_order, context).Dispatch(std::move(host)));
+  ASSIGN_OR_RETURN(Timeline timeline,
+                   Dispatcher(graph, order, levels, schedule, limit, in_order, context)
+                       .Dispatch(std::move(host)));
   timeline.exact_memory = HasStaticSizes(facts.program()) && timeline.peak.bytes != kSaturated;
   const bool has_host_link = machine != nullptr && machine->OfHostCopy(true).links != 0;
   timeline.exact_times &= schedule.totals.exact() && timeline.exact_memory &&

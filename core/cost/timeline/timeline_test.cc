@@ -12,9 +12,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/limits.h"
+#include "core/cost/op_facts.h"
 #include "core/cost/timeline/outline.h"
 #include "core/ir/spec.h"
-#include "core/cost/op_facts.h"
 #include "tests/support/plan_text.h"
 
 namespace shardc::timeline {
@@ -54,8 +54,8 @@ Timeline TimelineOf(const std::string& function, const std::optional<Hardware>& 
   Context context;
   std::optional<Machine> machine;
   if (hardware.has_value()) machine = *Machine::Create(*hardware, plan.program.meshes());
-  return BuildTimeline(ProgramFacts(plan.program), *BuildSchedule(plan, context), machine ? &*machine : nullptr,
-                       memory_limit, context)
+  return BuildTimeline(ProgramFacts(plan.program), *BuildSchedule(plan, context),
+                       machine ? &*machine : nullptr, memory_limit, context)
       .value();
 }
 

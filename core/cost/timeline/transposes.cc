@@ -15,7 +15,8 @@ namespace {
 // How many casts, reshapes and barriers may stand between a slice and its gather.
 constexpr int kMostCasts = 8;
 
-ReadOrder OrderOfFused(const OpView& op, Reordering reordering, const IdVector<ValueId, ReadOrder>& orders) {
+ReadOrder OrderOfFused(const OpView& op, Reordering reordering,
+                       const IdVector<ValueId, ReadOrder>& orders) {
   const Program& program = op.program();
   const Tables& tables = program.tables();
   const TypeId result = program.type_id(op.result());

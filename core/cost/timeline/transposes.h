@@ -7,8 +7,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/base/id.h"
-#include "core/cost/placement.h"
 #include "core/cost/op_facts.h"
+#include "core/cost/placement.h"
 #include "core/ir/program.h"
 
 namespace shardc::timeline {

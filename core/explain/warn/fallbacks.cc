@@ -1,16 +1,16 @@
 #include "core/explain/warn/fallbacks.h"
 
 #include <cstdint>
-#include <vector>
 #include <string>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/key_table.h"
 #include "core/ops/attribute_syntax.h"
 #include "core/ops/callback.h"
 #include "core/ops/table.h"
 #include "core/ops/work/kernels.h"
-#include "core/base/key_table.h"
 #include "core/plan/simplify/analysis.h"
 
 namespace shardc {

@@ -1,8 +1,8 @@
 // Warnings about what the plan leaves out or assumes where it cannot look into an op.
 #include "core/ops/work/kernels.h"
 
-#include <string>
 #include <algorithm>
+#include <string>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"

@@ -1,9 +1,9 @@
 #include "core/explain/warn/unknowns.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <algorithm>
 #include <vector>
 
 #include "absl/algorithm/container.h"

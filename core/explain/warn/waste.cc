@@ -11,6 +11,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "core/base/arithmetic.h"
+#include "core/base/key_table.h"
 #include "core/cost/work.h"
 #include "core/explain/region_runs.h"
 #include "core/explain/step_axes.h"
@@ -19,8 +21,6 @@
 #include "core/ir/origins.h"
 #include "core/ops/attribute_syntax.h"
 #include "core/ops/fingerprint.h"
-#include "core/base/key_table.h"
-#include "core/base/arithmetic.h"
 #include "core/ops/table.h"
 
 namespace shardc::warn {
@@ -116,7 +116,8 @@ double Work(const ProgramFacts& local, const Step& step, const IdVector<RegionId
   double work = 0;
   for (const OpId id : step.ops) {
     const int64_t once = SaturatingAdd(local.FlopsOf(id).value, local.ElementsOf(id).value);
-    work += static_cast<double>(once) * static_cast<double>(runs[local.program().op(id).parent()].value);
+    work += static_cast<double>(once) *
+            static_cast<double>(runs[local.program().op(id).parent()].value);
   }
   return work;
 }
@@ -208,11 +209,13 @@ std::vector<std::pair<Group, AxisList>> WorkByLayout::Repeats(AxisSpan unused) c
 
 AxisList WorkByLayout::WastedAxes() const {
   AxisList wasted;
-  for (const auto& [group, axes] : Repeats({})) wasted.insert(wasted.end(), axes.begin(), axes.end());
+  for (const auto& [group, axes] : Repeats({}))
+    wasted.insert(wasted.end(), axes.begin(), axes.end());
   return wasted;
 }
 
-void WholeGathers(const DeviceProgram& device, const Schedule& schedule, const WorkByLayout& work, Context& context) {
+void WholeGathers(const DeviceProgram& device, const Schedule& schedule, const WorkByLayout& work,
+                  Context& context) {
   const Program& source = *device.source;
   const auto key = [&](int32_t index) {
     const Transfer& transfer = schedule.transfers[index];
@@ -256,8 +259,8 @@ void WholeGathers(const DeviceProgram& device, const Schedule& schedule, const W
   }
 }
 
-void RepeatedWork(const DeviceProgram& device, const Schedule& schedule, const WorkByLayout& work, AxisSpan unused,
-                  Context& context) {
+void RepeatedWork(const DeviceProgram& device, const Schedule& schedule, const WorkByLayout& work,
+                  AxisSpan unused, Context& context) {
   const Program& source = *device.source;
   const int64_t devices = DeviceCount(source.meshes());
   const Totals& totals = schedule.totals;

@@ -50,7 +50,8 @@ WeightGathers::WeightGathers(const DeviceProgram& device, AxisList wasted)
     : device_(device), wasted_(std::move(wasted)) {
   const Tables& tables = device.program.tables();
   IdVector<ShardingId, char> whole;
-  for (const ShardingId id : tables.sharding_ids()) whole.Add(static_cast<char>(tables[id].IsReplicated()));
+  for (const ShardingId id : tables.sharding_ids())
+    whole.Add(static_cast<char>(tables[id].IsReplicated()));
   for (const StepId id : device.steps.ids()) {
     const TileList& operands = device.steps[id].operands;
     for (int32_t i = 0; i < std::ssize(operands); ++i) {
@@ -100,7 +101,8 @@ bool WeightGathers::ServesSplitWork(TileId tile, AxisSpan axes) const {
   bool served = false;
   std::vector<TileId> queue = {tile};
   for (size_t next = 0; next < queue.size(); ++next) {
-    for (const auto& [used, use] : std::ranges::equal_range(uses_, queue[next], {}, &std::pair<TileId, Use>::first)) {
+    for (const auto& [used, use] :
+         std::ranges::equal_range(uses_, queue[next], {}, &std::pair<TileId, Use>::first)) {
       const auto [id, index] = use;
       const Step& step = device_.steps[id];
       if (step.kind == StepKind::kReshard || step.kind == StepKind::kLeaveRegion) continue;

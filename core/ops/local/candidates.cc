@@ -123,8 +123,10 @@ Values EmitApproxTopK(Builder& b, const LocalOp& local) {
 
 }  // namespace
 
-const LocalForm kReduceForm{
-    .emit = EmitReduce, .can_split = KeepsOrderOrCommutes, .exchanges = Exchanged::kCandidates, .without_windows = Emitted::kItself};
+const LocalForm kReduceForm{.emit = EmitReduce,
+                            .can_split = KeepsOrderOrCommutes,
+                            .exchanges = Exchanged::kCandidates,
+                            .without_windows = Emitted::kItself};
 const LocalForm kTopKForm{
     .emit = EmitTopK, .can_split = TopKSplits, .exchanges = Exchanged::kCandidates};
 const LocalForm kApproxTopKForm{

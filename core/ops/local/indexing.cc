@@ -74,6 +74,7 @@ Values EmitDynamicUpdateSlice(Builder& b, const LocalOp& local) {
 
 const LocalForm kDynamicSliceForm{
     .emit = EmitDynamicSlice, .can_split = AlwaysSplits, .sums_windows = true};
-const LocalForm kDynamicUpdateSliceForm{.emit = EmitDynamicUpdateSlice, .can_split = AlwaysSplits, .without_windows = Emitted::kItself};
+const LocalForm kDynamicUpdateSliceForm{
+    .emit = EmitDynamicUpdateSlice, .can_split = AlwaysSplits, .without_windows = Emitted::kItself};
 
 }  // namespace shardc

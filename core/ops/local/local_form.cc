@@ -1,8 +1,8 @@
 #include "core/ops/local/local_form.h"
 
 #include <cstdint>
-#include <vector>
 #include <optional>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
@@ -83,7 +83,8 @@ void ForEachReducedPadding(const OpView& op, const FactorRule& rule, const OpLay
       const DimFactors& factors = rule.operands[i][d];
       if (factors.size() != 1 || rule.factors[factors[0]].kind != FactorKind::kReduced) continue;
       const AxisList& axes = layout.factors[factors[0]];
-      if (type.dims[d] != kDynamic && type.dims[d] % GroupSize(axes) != 0) visit(i, SplitDim{d, axes});
+      if (type.dims[d] != kDynamic && type.dims[d] % GroupSize(axes) != 0)
+        visit(i, SplitDim{d, axes});
     }
   }
 }

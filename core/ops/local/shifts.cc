@@ -134,8 +134,12 @@ const LocalForm kSliceForm{.emit = EmitSlice,
                            .can_split = AlwaysSplits,
                            .sums_windows = true,
                            .may_be_whole = 0b1,
-                           .may_give_whole = true, .without_windows = Emitted::kAtMostOneOp};
-const LocalForm kPadForm{.emit = EmitPad, .can_split = AlwaysSplits, .may_be_whole = 0b1, .without_windows = Emitted::kItself};
+                           .may_give_whole = true,
+                           .without_windows = Emitted::kAtMostOneOp};
+const LocalForm kPadForm{.emit = EmitPad,
+                         .can_split = AlwaysSplits,
+                         .may_be_whole = 0b1,
+                         .without_windows = Emitted::kItself};
 const LocalForm kConcatenateForm{
     .emit = EmitConcatenate, .can_split = AlwaysSplits, .may_be_whole = kAllOperands};
 const LocalForm kReverseForm{.emit = EmitReverse, .can_split = AlwaysSplits, .may_be_whole = 0b1};
