@@ -1,6 +1,7 @@
 #include "core/api/pipeline.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/api/request.h"
@@ -45,14 +46,18 @@ void DropCallStacks(Tables& tables) {
 absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions& choices,
                                   Context& context, bool with_unsearched) {
   ASSIGN_OR_RETURN(PartitionOptions options, ReadPlanOptions(choices));
-  options.with_unsearched = with_unsearched;
+  std::optional<v1::Summary> unsearched;
+  if (with_unsearched) {
+    options.take_unsearched = [&](CostedPlan plan) {
+      unsearched = Summarize({std::move(plan), {}, {}});
+    };
+  }
   ASSIGN_OR_RETURN(Propagation propagation, Propagate(program, context));
   ASSIGN_OR_RETURN(Variance variance, FindVariance(program, context));
   ASSIGN_OR_RETURN(CostedPlan plan,
                    PartitionerFor(choices)(program, propagation, options, context));
   Compiled compiled{std::move(plan), std::move(propagation), std::move(variance)};
-  if (const auto unsearched = std::exchange(compiled.unsearched, nullptr))
-    compiled.unsearched_summary = Summarize({std::move(*unsearched), {}, {}});
+  compiled.unsearched_summary = std::move(unsearched);
   RETURN_IF_ERROR(CheckLayouts(compiled.device, context));
   return compiled;
 }

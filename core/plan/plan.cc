@@ -66,7 +66,8 @@ absl::StatusOr<Plan> Planner::Make(const PlanOptions& options, Resharder& reshar
   } else if (options.search && (before > 0 || options.memory_price > 0)) {
     RETURN_IF_ERROR(Search(costs, prepared->Facts(), options.memory_price, start, context));
   }
-  plan.saving_ = before - costs.Total();
+  plan.cost_ = costs.Total();
+  plan.saving_ = before - plan.cost_;
   plan.flops_ = costs.flops();
 
   for (const ValueId value : program.value_ids()) {

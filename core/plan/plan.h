@@ -61,6 +61,7 @@ class Plan {
   bool takes_shortcuts() const { return takes_shortcuts_; }
   // How much the search lowered the cost of the baseline: in bytes, unless it was given times.
   double saving() const { return saving_; }
+  double cost() const { return cost_; }  // What is left.
   double flops() const { return flops_; }
   // Whether the program is small enough for PlanOptions::explore.
   bool can_explore() const;
@@ -78,6 +79,7 @@ class Plan {
   Assignment chosen_;
   bool takes_shortcuts_ = true;
   double saving_ = 0;
+  double cost_ = 0;
   double flops_ = 0;
 
   absl::flat_hash_map<std::tuple<ValueId, RegionId, ShardingId>, ShardingId> sources_;

@@ -48,9 +48,9 @@ std::vector<PlanOptions> Attempts(const PartitionOptions& options) {
 // Empty tensors are never moved, so a dynamic size of theirs would stay that of a tile.
 absl::Status CheckEmptyTensors(const Program& program, const Propagation& propagation) {
   for (const ValueId value : program.value_ids()) {
+    if (program.tables().IsStatic(program.type_id(value))) continue;
     const Type& type = program.type(value);
-    if (type.IsStatic() || type.ElementCount() > 0 ||
-        program.tables()[propagation.values[value]].IsReplicated())
+    if (type.ElementCount() > 0 || program.tables()[propagation.values[value]].IsReplicated())
       continue;
     return Unsupported(
         "EMPTY_DYNAMIC_TENSOR",
@@ -141,15 +141,17 @@ class Partitioner {
         context_(context),
         resharder_(as_written_->simplified->program->tables(), context) {}
 
-  absl::StatusOr<CostedPlan> Run() && {
+  absl::StatusOr<CostedPlan> Run() {
     ASSIGN_OR_RETURN(Candidate best, FewestBytes());
     if (ForTime() && !FitsChip(best)) RETURN_IF_ERROR(FitChip(best));
     if (options_.search) RETURN_IF_ERROR(TryOtherForms(best));
     if (!WithinLimit(best)) return NothingFits(options_.memory_limit_bytes, smallest_peak_);
     if (options_.search) RETURN_IF_ERROR(Explore(best));
     if (ForTime() && options_.search) RETURN_IF_ERROR(SpeedUp(best));
+    // First, so that where nothing was compared only one per-device program is held at a time.
+    RETURN_IF_ERROR(ShowUnsearched(best));
     if (!best.lowered.has_value()) {
-      ASSIGN_OR_RETURN(best.lowered, Lowered(*best.form, best.plan));
+      ASSIGN_OR_RETURN(best.lowered, Lowered(*best.form, best.plan, options_.memory_limit_bytes));
     }
     CostedPlan plan = *std::move(best.lowered);
     AddReasons(plan.device);
@@ -159,15 +161,6 @@ class Partitioner {
       WarnOfUnknownHostTime(plan.device.program, plan.estimate.timeline.host, machine_->hardware(),
                             context_);
     }
-    ASSIGN_OR_RETURN(std::optional<DeviceProgram> unsearched, Unsearched(best));
-    if (!unsearched.has_value()) return plan;
-    // Two device programs are held now, so the forms make room for the estimate.
-    std::shared_ptr<const Simplified> simplified = as_written_->simplified;
-    best = {};
-    as_written_.reset();
-    ASSIGN_OR_RETURN(CostedPlan start, Costed(std::move(simplified), *std::move(unsearched),
-                                              /*memory_limit_bytes=*/0));
-    plan.unsearched = std::make_shared<CostedPlan>(std::move(start));
     return plan;
   }
 
@@ -180,11 +173,13 @@ class Partitioner {
     std::shared_ptr<Form> form;
     PlanOptions options;
     Plan plan;
+    bool has_figures = false;
     Figures figures;
-    std::optional<CostedPlan> lowered;  // Absent if the figures are those of an equal plan.
+    std::optional<CostedPlan> lowered;  // Absent if any figures are those of an equal plan.
   };
 
   bool ForTime() const { return options_.ForTime(); }
+  bool OnlyBytes() const { return machine_ == nullptr && options_.memory_limit_bytes == 0; }
   bool WithinLimit(const Candidate& candidate) const {
     return options_.memory_limit_bytes == 0 ||
            candidate.peak_bytes() <= options_.memory_limit_bytes;
@@ -199,13 +194,14 @@ class Partitioner {
   }
 
   absl::StatusOr<Candidate> Measure(Candidate candidate) {
+    if (std::exchange(candidate.has_figures, true)) return candidate;
     Form& form = *candidate.form;
     for (const Measured& known : form.measured) {
       if (!known.Covers(candidate.plan)) continue;
       candidate.figures = known.figures;
       return candidate;
     }
-    ASSIGN_OR_RETURN(candidate.lowered, Lowered(form, candidate.plan));
+    ASSIGN_OR_RETURN(candidate.lowered, Lowered(form, candidate.plan, options_.memory_limit_bytes));
     const auto& [schedule, timeline] = candidate.lowered->estimate;
     candidate.figures = {schedule.totals, timeline.durations.step()};
     smallest_peak_ = std::min(smallest_peak_, candidate.peak_bytes());
@@ -215,25 +211,29 @@ class Partitioner {
     return candidate;
   }
 
-  absl::StatusOr<CostedPlan> Lowered(Form& form, const Plan& plan) {
+  absl::StatusOr<CostedPlan> Lowered(Form& form, const Plan& plan, int64_t memory_limit_bytes) {
     ASSIGN_OR_RETURN(DeviceProgram device, LowerWithoutReasons(*form.simplified, plan, form.choices,
                                                                resharder_, context_));
-    return Costed(form.simplified, std::move(device), options_.memory_limit_bytes);
-  }
-
-  absl::StatusOr<CostedPlan> Costed(std::shared_ptr<const Simplified> simplified,
-                                    DeviceProgram device, int64_t memory_limit_bytes) {
     // An interrupted resharder settles for dear plans, which must not be returned.
     RETURN_IF_ERROR(context_.Poll());
     ASSIGN_OR_RETURN(Estimate estimate,
                      MeasureCosts(device, machine_, memory_limit_bytes, context_));
-    return CostedPlan{std::move(simplified), std::move(device),
+    return CostedPlan{form.simplified, std::move(device),
                       machine_ == nullptr ? std::nullopt : std::optional(*machine_),
                       std::move(estimate)};
   }
 
-  // If no plan is within the limit, it gives the first, as another form may be.
+  // If no plan is within the limit, it gives the first, as another form may be. Where only bytes
+  // count, that of a large program has no figures until it is compared with another.
   absl::StatusOr<Candidate> FewestBytes() {
+    if (OnlyBytes()) {
+      const PlanOptions usual{.search = options_.search};
+      ASSIGN_OR_RETURN(Plan plan, as_written_->planner.Make(usual, resharder_, context_));
+      const bool can_wait = plan.cost() > 0 && !plan.can_explore();
+      Candidate candidate{.form = as_written_, .options = usual, .plan = std::move(plan)};
+      if (can_wait) return candidate;
+      return Measure(std::move(candidate));
+    }
     std::optional<Candidate> first;
     for (const PlanOptions& attempt : Attempts(options_)) {
       ASSIGN_OR_RETURN(Candidate candidate, Make(as_written_, attempt));
@@ -275,14 +275,19 @@ class Partitioner {
   }
 
   absl::Status TryOtherForms(Candidate& best) {
-    const Totals as_written = best.totals();
-    if (as_written.bytes.value == 0) return absl::OkStatus();
+    if (best.has_figures && best.totals().bytes.value == 0) return absl::OkStatus();
+    std::optional<Totals> as_written;
     const double even_share = best.plan.least_flops();
     const auto attempt = [&](Simplified other) -> absl::Status {
+      if (!as_written.has_value()) {
+        ASSIGN_OR_RETURN(best, Measure(std::move(best)));
+        as_written = best.totals();
+      }
       ASSIGN_OR_RETURN(
           Candidate candidate,
           Make(std::make_shared<Form>(std::move(other), options_, context_), best.options));
-      if (WithinAllowances(candidate.totals(), as_written, even_share) && IsBetter(candidate, best))
+      if (WithinAllowances(candidate.totals(), *as_written, even_share) &&
+          IsBetter(candidate, best))
         best = std::move(candidate);
       return absl::OkStatus();
     };
@@ -296,7 +301,7 @@ class Partitioner {
   // The search only estimates bytes, so the plan that it finds must prove better when lowered.
   absl::Status Explore(Candidate& best) {
     const bool usual = best.options.share_gathers && best.options.memory_price == 0;
-    if (!usual || best.totals().bytes.value == 0 || !best.plan.can_explore())
+    if (!usual || !best.plan.can_explore() || best.totals().bytes.value == 0)
       return absl::OkStatus();
     ASSIGN_OR_RETURN(Plan plan, best.form->planner.Make({.start = &best.plan, .explore = true},
                                                         resharder_, context_));
@@ -343,22 +348,23 @@ class Partitioner {
 
   // Where only bytes count, the search knows what it saved. Time and memory need the lowered plan,
   // which costs little beside the several searches that they take.
-  absl::StatusOr<std::optional<DeviceProgram>> Unsearched(const Candidate& best) {
-    const auto bytes = static_cast<double>(best.totals().bytes.value);
+  absl::Status ShowUnsearched(const Candidate& best) {
+    const double bytes =
+        best.has_figures ? static_cast<double>(best.totals().bytes.value) : best.plan.cost();
     // The search's figure is an estimate, so the margin is wide.
     const bool saved_much =
         best.form != as_written_ || best.plan.saving() > kLargeChangeBySearch / 2 * bytes;
-    const bool only_bytes = machine_ == nullptr && options_.memory_limit_bytes == 0;
-    if (!options_.with_unsearched || !options_.search || (only_bytes && !saved_much))
-      return std::nullopt;
+    if (!options_.take_unsearched || !options_.search || (OnlyBytes() && !saved_much))
+      return absl::OkStatus();
     ASSIGN_OR_RETURN(const Plan start,
                      as_written_->planner.Make({.search = false}, resharder_, context_));
-    if (start == best.plan && options_.memory_limit_bytes == 0) return std::nullopt;
-    return LowerWithoutReasons(*as_written_->simplified, start, as_written_->choices, resharder_,
-                               context_);
+    if (start == best.plan && options_.memory_limit_bytes == 0) return absl::OkStatus();
+    ASSIGN_OR_RETURN(CostedPlan plan, Lowered(*as_written_, start, /*memory_limit_bytes=*/0));
+    options_.take_unsearched(std::move(plan));
+    return absl::OkStatus();
   }
 
-  std::shared_ptr<Form> as_written_;
+  const std::shared_ptr<Form> as_written_;
   const PartitionOptions& options_;
   const hardware::Machine* const machine_;
   Context& context_;

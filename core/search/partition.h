@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -17,6 +18,7 @@
 
 namespace shardc {
 
+struct CostedPlan;
 struct Simplified;  // See core/plan/simplify/simplify.h.
 
 // The share of a figure from which a change by the search is worth showing.
@@ -35,8 +37,9 @@ struct PartitionOptions {
   bool minimize_bytes = false;
   // Whether a pending sum is finished before ops that could change an infinity, a NaN or a zero.
   bool keep_special_values = false;
-  // Whether to fill in CostedPlan::unsearched.
-  bool with_unsearched = false;
+  // If it is set, it is given the plan as propagated, with no memory limit, unless that is known to
+  // cost much the same. The plan has no reasons, and its transfers are not described.
+  std::function<void(CostedPlan)> take_unsearched;
 };
 
 struct CostedPlan {
@@ -45,8 +48,6 @@ struct CostedPlan {
   DeviceProgram device;
   std::optional<hardware::Machine> machine;  // With PartitionOptions::hardware.
   Estimate estimate;
-  // The plan as propagated, with no memory limit. Null if it is known to cost much the same.
-  std::shared_ptr<CostedPlan> unsearched = nullptr;
 };
 
 // What Partition() begins with. The machine is absent if the options have no hardware.

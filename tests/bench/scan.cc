@@ -11,12 +11,14 @@
 
 #include "core/base/context.h"
 #include "core/base/decode.h"
+#include "core/base/heap.h"
 
 int main(int argc, char** argv) {
   if (argc != 2) {
     std::fputs("usage: scan PROGRAM\n", stderr);
     return 2;
   }
+  shardc::UseHugePages();
   const std::clock_t start = std::clock();
   std::stringstream file;
   file << std::ifstream(argv[1], std::ios::binary).rdbuf();

@@ -27,7 +27,7 @@ class QuickPeak {
     int32_t end = 0;  // Inclusive.
   };
 
-  // Adds up the tiles of one plan. Values must come from the last to the first.
+  // Adds up the tiles of one plan. A value must be held after those that read it.
   class Sum {
    public:
     Sum(const QuickPeak& rules, int32_t end_time);
@@ -40,12 +40,9 @@ class QuickPeak {
     // When an operand is last read, if its op runs at `time`. A fused op reads it with its users.
     int32_t LastRead(int32_t use, int32_t time) const { return std::max(time, last_reads_[use]); }
     // When the tile that the value's op gives has memory of its own, if it is needed over `span`.
+    // If `resharded`, a collective needs it in memory.
     std::optional<Span> Hold(ValueId value, Span span, bool resharded = false);
-    // Adds that tile. If `resharded`, a collective needs it in memory.
-    void AddValue(ValueId value, double bytes, Span span, bool resharded) {
-      if (const std::optional<Span> held = Hold(value, span, resharded)) AddCopy(bytes, *held);
-    }
-    // A copy of the value in another layout.
+    // That tile, or a copy of the value in another layout. Negative bytes take one away again.
     void AddCopy(double bytes, Span span) {
       changes_[span.begin] += bytes;
       changes_[span.end + 1] -= bytes;

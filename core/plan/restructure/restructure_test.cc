@@ -29,7 +29,7 @@ absl::Status PlanAndVerify(const Program& program, const Simplified& form, Tally
                            Context& context) {
   Choices choices(*form.program);
   Resharder resharder(program.tables(), context);
-  ASSIGN_OR_RETURN(const Plan plan, MakePlan(form, {}, choices, resharder, context));
+  ASSIGN_OR_RETURN(const Plan plan, Planner(form, choices).Make({}, resharder, context));
   ASSIGN_OR_RETURN(const DeviceProgram device, Lower(form, plan, choices, resharder, context));
   RETURN_IF_ERROR(Validate(device.program, context));
   RETURN_IF_ERROR(CheckLayouts(device, context));

@@ -56,7 +56,10 @@ class Simplifier {
         copies_(from.value_ids().size()) {}
 
   absl::StatusOr<Simplified> Run() {
-    to_->Reserve(from_.op_ids().size());
+    // Broadcasts with several users add a few.
+    const auto live = static_cast<int32_t>(
+        std::ranges::count_if(from_.op_ids(), [&](OpId op) { return analysis_.live(op); }));
+    to_->Reserve(live + live / 16);
     depths_.reserve(from_.value_ids().size());
     originals_.reserve(from_.value_ids().size());
     shardings_.reserve(from_.value_ids().size());
