@@ -13,6 +13,7 @@ dependencies:
   - pkg-config=0.29
   - libgrpc=1.78
   - libprotobuf=6.33
+  - libprotobuf-static=6.33
   - libabseil=20260107
   - zlib=1
   - zlib-ng=2

@@ -46,10 +46,14 @@ shardc_binary(
         ],
     ),
     headers = "protobuf",
-    # The loader looks for each symbol in the libraries in order. With those that define the most
-    # before Abseil's fifty, it starts the process much sooner.
+    # To load shared libraries takes as long as a small compile. With protobuf linked in, a third of
+    # Abseil's are not needed. The loader looks for each symbol in the others in order, so those that
+    # define the most come first.
     linkopts = [
-        "-lprotobuf",
+        "-Wl,--as-needed",
+        "-Wl,--gc-sections",
+        "-l:libprotobuf.a",
+        "-l:libutf8_validity.a",
         "-lcrypto",
         "-lstdc++",
         "-lc",
