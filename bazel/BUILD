@@ -3,6 +3,18 @@ load(":precompiled_header.bzl", "precompiled_header")
 
 package(default_visibility = ["//visibility:public"])
 
+config_setting(
+    name = "unguided",
+    define_values = {"profile": "none"},
+)
+
+genrule(
+    name = "profile",
+    srcs = ["shardc.profdata.gz"],
+    outs = ["shardc.profdata"],
+    cmd = "gzip -dc $< > $@",
+)
+
 ABSL = [
     "algorithm",
     "array",

@@ -10,12 +10,22 @@ _WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-designated-field-initi
 # Tests and RPC plumbing gain little from the optimiser, and take twice as long to compile with it.
 UNOPTIMISED = ["-O0"]
 
+# The optimiser is guided by counts from typical runs, which `./dev profile` records. A function
+# that has changed since is optimised as if there were none.
+_PROFILE = Label("//bazel:shardc.profdata")
+_USE_PROFILE = ["-fprofile-use=$(location %s)" % _PROFILE, "-Wno-backend-plugin"]
+
+def _if_guided(items):
+    return select({Label("//bazel:unguided"): [], "//conditions:default": items})
+
 def _options(headers, copts):
     header = Label("//bazel:" + headers)
+    copts = ["-include-pch", "$(location %s)" % header] + copts
+    if headers in ["grpc", "gtest"]:
+        return {"additional_compiler_inputs": [header], "copts": copts + UNOPTIMISED}
     return {
-        "additional_compiler_inputs": [header],
-        "copts": ["-include-pch", "$(location %s)" % header] + copts +
-                 (UNOPTIMISED if headers in ["grpc", "gtest"] else []),
+        "additional_compiler_inputs": [header] + _if_guided([_PROFILE]),
+        "copts": copts + _if_guided(_USE_PROFILE),
     }
 
 def shardc_library(name, headers = "absl", copts = [], warnings = _WARNINGS, **kwargs):
