@@ -18,7 +18,7 @@ from tests.tools.programs import ROOT, SCALE, Program
 from tests.tools.shardc import bytes_per_device
 
 _SCAN = ROOT / "bazel-bin" / "tests" / "bench" / "scan"
-_RUNS = 7
+_RUNS = 11
 
 
 class _Form(NamedTuple):
@@ -72,9 +72,12 @@ def _measure(form: _Form, programs: Sequence[Program], folder: Path) -> None:
     for original in programs:
         print(f"measuring {form.name}/{original.name}", file=sys.stderr)
         program = _printed(original, form, folder)
-        median = sorted(_run_shardc(program) for _ in range(_RUNS))[_RUNS // 2]
-        size, scan = _scan(program)
+        # The speed of a shared machine drifts, so shardc runs both before the peers and after.
+        runs = [_run_shardc(program) for _ in range(_RUNS // 2)]
         (peers,) = measure.peers([program], form.python)
+        runs += [_run_shardc(program) for _ in range(_RUNS - len(runs))]
+        median = sorted(runs)[_RUNS // 2]
+        size, scan = _scan(program)
         speedup = sum(peers.values()) / median.cpu_seconds
         if "xla_partitioning" in peers:
             speedups.append(speedup)

@@ -1,7 +1,7 @@
 """Records the profile that guides the optimiser, by running a build that counts its branches.
 
-Code that these runs seldom reach is optimised for size, so every command is among them. The programs
-whose speed the benchmarks report are left out, but for one that has the full size.
+Code that these runs seldom reach is optimised for size, so all commands that plan are among them.
+The programs whose speed the benchmarks report are left out, but for one that has the full size.
 """
 
 import gzip
