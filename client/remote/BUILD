@@ -1,11 +1,19 @@
 load("//bazel:cc.bzl", "shardc_library")
 
 shardc_library(
+    name = "grpc_library",
+    srcs = ["grpc_library.cc"],
+    hdrs = ["grpc_library.h"],
+    deps = [
+        "@prefix//:absl",
+        "@prefix//:grpc_on_demand",
+    ],
+)
+
+shardc_library(
     name = "remote",
     srcs = [
         "channel.cc",
-        "grpc_library.cc",
-        "grpc_library.h",
         "replicas.cc",
     ],
     hdrs = [
@@ -14,7 +22,7 @@ shardc_library(
         "replicas.h",
     ],
     headers = "protobuf",
-    implementation_deps = ["@prefix//:grpc_on_demand"],
+    implementation_deps = [":grpc_library"],
     visibility = ["//client:__pkg__"],
     deps = [
         "//core/api",
