@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -15,6 +14,7 @@
 #include "core/ops/fingerprint.h"
 #include "core/plan/baseline.h"
 #include "core/plan/running_peak.h"
+#include "tests/support/corpus.h"
 #include "tests/support/plan_text.h"
 
 namespace shardc {
@@ -108,11 +108,10 @@ TEST(QuickPeak, StaysNearTheFullPeakOverTheCorpus) {
   double log_sum = 0;
   int count = 0;
   int near = 0;
-  for (const auto& entry : std::filesystem::directory_iterator("tests/corpus")) {
-    if (entry.path().extension() != ".mlir") continue;
-    const Figures peak = Compare(FileText(entry.path()));
+  for (const std::string& path : CorpusPaths()) {
+    const Figures peak = Compare(FileText(path));
     const double factor = std::max(peak.quick / peak.full, peak.full / peak.quick);
-    EXPECT_LT(factor, 2.5) << entry.path();
+    EXPECT_LT(factor, 2.5) << path;
     log_sum += std::log(factor);
     near += factor <= 1.25 ? 1 : 0;
     ++count;
@@ -125,11 +124,10 @@ TEST(QuickPeak, StaysNearTheFullPeakOverTheCorpus) {
 // Gives nodes of each program of the corpus other choices, and calls `check` after each.
 void ChangeAtRandom(absl::FunctionRef<void(Costs&, NodeId, ChoiceId, const Program&)> check) {
   int changes = 0;
-  for (const auto& entry : std::filesystem::directory_iterator("tests/corpus")) {
-    if (entry.path().extension() != ".mlir") continue;
-    SCOPED_TRACE(entry.path());
+  for (const std::string& path : CorpusPaths()) {
+    SCOPED_TRACE(path);
     Context context;
-    const std::string text = FileText(entry.path());
+    const std::string text = FileText(path);
     const Program program = ReadText(text, context).value();
     const Simplified simplified =
         Simplify(program, Propagate(program, context).value(), context).value();

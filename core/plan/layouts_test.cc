@@ -2,10 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include <filesystem>
 #include <string>
 
 #include "core/plan/choices.h"
+#include "tests/support/corpus.h"
 #include "tests/support/plan_text.h"
 
 namespace shardc {
@@ -24,11 +24,10 @@ void ExpectToSuit(const Choices& choices, ChoiceId id, const Tables& tables) {
 
 TEST(Layouts, AFamilyGivesEachOpWhatItsOwnRuleWould) {
   int checked = 0;
-  for (const auto& entry : std::filesystem::directory_iterator("tests/corpus")) {
-    if (entry.path().extension() != ".mlir") continue;
-    SCOPED_TRACE(entry.path());
+  for (const std::string& path : CorpusPaths()) {
+    SCOPED_TRACE(path);
     Context context;
-    const std::string text = FileText(entry.path());
+    const std::string text = FileText(path);
     const Program program = ReadText(text, context).value();
     const Propagation propagation = Propagate(program, context).value();
     Choices choices(program);
