@@ -38,4 +38,5 @@ def run(pattern: str) -> bool:
     """CPU seconds and peak memory for generated programs, and for a tenth of each"""
     report.print_table([_row(family) for family in FAMILIES if re.search(pattern, family.name)])
     print(f"The median of {measure.RUNS} runs of the whole process, from text to JSON.")
+    print(measure.MEMORY_CAVEAT, "So a ratio of memory may be too low.")
     return True

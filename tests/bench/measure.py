@@ -13,6 +13,9 @@ from tests.tools.programs import ROOT, Program
 from tests.tools.shardc import CommandError, Shardc
 
 RUNS = 3
+MEMORY_CAVEAT = (
+    "Memory is an upper bound: it is never below the peak of the benchmark's own Python."
+)
 
 
 class Usage(NamedTuple):

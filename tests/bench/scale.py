@@ -111,6 +111,7 @@ def _measure(form: _Form, programs: Sequence[Program], folder: Path) -> None:
 def run(pattern: str) -> bool:
     """CPU seconds for the full-size programs, beside Shardy and XLA's partitioner"""
     print(f"shardc: the median of {_RUNS} runs, from gzipped text to JSON. Peers: one run.")
+    print(measure.MEMORY_CAVEAT)
     print("scan: only unzipping the text and counting its lines, without starting a process.\n")
     for form in _FORMS:
         if programs := [each for each in SCALE if re.search(pattern, f"{form.name}/{each.name}")]:

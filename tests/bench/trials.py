@@ -49,6 +49,7 @@ def run(pattern: str) -> bool:
         ]
     )
     print(f"The median of {measure.RUNS} runs, on {len(os.sched_getaffinity(0))} cores.")
+    print(measure.MEMORY_CAVEAT)
     if _FOR_BYTES in medians and _FOR_TIME in medians:
         ratio = medians[_FOR_TIME].cpu_seconds / medians[_FOR_BYTES].cpu_seconds
         print(f"CPU for time over that for bytes: {ratio:.2f}")
