@@ -28,7 +28,8 @@ void DropCallStacks(Tables& tables);
 struct Compiled : CostedPlan {
   Propagation propagation;
   Variance variance;
-  std::optional<v1::Summary> unsearched_summary = std::nullopt;  // In place of `unsearched`.
+  // Of the plan as propagated, if it was asked for and may differ much.
+  std::optional<v1::Summary> unsearched_summary = std::nullopt;
 };
 
 absl::StatusOr<Compiled> MakePlan(const Program& program, const v1::PlanOptions& choices,
