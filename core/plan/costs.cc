@@ -1,13 +1,13 @@
 #include "core/plan/costs.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "core/base/arithmetic.h"
-#include "core/ops/fingerprint.h"
 
 namespace shardc {
 namespace {
@@ -251,15 +251,17 @@ double Costs::Switch(NodeId node, ChoiceId choice) {
   const Choice& after = choices_[choice];
   flops_ += graph_.nodes[node].weight * (after.flops - before.flops);
   elements_ += graph_.nodes[node].weight * (after.elements - before.elements);
-  const auto change = static_cast<uint32_t>(Fingerprint(node.index(), choice.index()) -
-                                            Fingerprint(node.index(), now_.choices[node].index()));
-  for (const OccurrenceId id : graph_.nodes[node].occurrences)
-    values_[graph_.occurrences[id].value].fingerprint += change;
-  total_.reset();
-  const double rise = OfNode(node, choice) - OfNode(node, now_.choices[node]);
-  return Change(node, choice, rise, [&](ValueId value) {
+  const double own_rise = OfNode(node, choice) - OfNode(node, now_.choices[node]);
+  const double rise = Change(node, choice, own_rise, [&](ValueId value) {
     if (!std::exchange(values_[value].switched, true)) switched_.push_back(value);
   });
+  // Adding and taking away a much larger number would leave the total few of its digits.
+  if (total_.has_value() && std::abs(rise) < *total_ / 2) {
+    *total_ += rise;
+  } else {
+    total_.reset();
+  }
+  return rise;
 }
 
 std::vector<ValueId> Costs::TakeSwitchedValues() {
@@ -288,7 +290,7 @@ std::vector<ValueId> Costs::TakeBack() {
   }
   auto next = saved_wanted_.begin();
   std::vector<ValueId> changed;
-  changed.reserve(saved_values_.size() + 1);
+  changed.reserve(saved_values_.size());
   for (const SavedValue& saved : saved_values_) {
     changed.push_back(saved.value);
     ValueState& state = values_[saved.value];

@@ -56,8 +56,6 @@ class Costs {
   Assignment assignment() && { return std::move(now_); }
   ChoiceId choice(NodeId node) const { return now_.choices[node]; }
   ShardingId sharding(OccurrenceId occurrence) const { return now_.shardings[occurrence]; }
-  // A hash of the choices that Switch() has left to the nodes that define and use the value.
-  uint32_t fingerprint(ValueId value) const { return values_[value].fingerprint; }
 
   // Gives the node another choice, and returns how much the cost rose.
   double Switch(NodeId node, ChoiceId choice);
@@ -137,7 +135,6 @@ class Costs {
     int32_t first = 0;
     int32_t count = 0;
     int32_t saved = -1;  // In `saved_values_`.
-    uint32_t fingerprint = 0;
     bool shares_gathers = true;
     bool switched = false;
   };

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "core/base/allowances.h"
 #include "core/base/status_macros.h"
@@ -22,7 +24,7 @@ constexpr double kSmallShare = 1.0 / 256;
 // Extra work is priced so that using up an allowance (see allowances.h) costs this share of the
 // plan's total.
 constexpr double kWorkPrice = 0.02;
-// A move spreads anew once the price of work has fallen below this share of what it was.
+// A move is proposed anew once the price of work has fallen below this share of what it was.
 constexpr double kSameWorth = 15.0 / 16;
 // Less than one collective, and more than rounding errors.
 constexpr double kLeastGain = 1.0 / 128;
@@ -71,6 +73,33 @@ double MostMemory(const Costs& costs, double baseline_peak) {
   return most;
 }
 
+uint64_t Bits(double number) { return std::bit_cast<uint64_t>(number); }
+
+// A stable sort that also sets `repeats`. It counts, as a model has few different costs.
+std::vector<Seed> DearestFirst(absl::Span<const Seed> seeds) {
+  struct Run {
+    int32_t size = 0;
+    int32_t next = 0;
+  };
+  absl::flat_hash_map<double, Run> runs;
+  std::vector<double> costs;
+  for (const Seed& seed : seeds) {
+    if (runs[seed.cost].size++ == 0) costs.push_back(seed.cost);
+  }
+  absl::c_sort(costs, std::greater());
+  int32_t placed = 0;
+  for (const double cost : costs) {
+    Run& run = runs[cost];
+    run.next = std::exchange(placed, placed + run.size);
+  }
+  std::vector<Seed> sorted(seeds.size());
+  for (const Seed& seed : seeds) {
+    Run& run = runs[seed.cost];
+    (sorted[run.next++] = seed).repeats = run.size;
+  }
+  return sorted;
+}
+
 }  // namespace
 
 Descent::Descent(Costs& costs, const GraphFacts& facts, Context& context)
@@ -87,7 +116,8 @@ Descent::Descent(Costs& costs, const GraphFacts& facts, Context& context)
       baseline_elements_(costs.elements()),
       most_memory_(MostMemory(costs, peak_.Bytes())),
       earlier_choices_(costs.choices().size()),
-      most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size()) {}
+      most_steps_(kBaseSteps + kStepsPerNode * graph_.nodes.size()),
+      known_moves_(costs) {}
 
 int64_t Descent::steps() const {
   return steps_ + kStepsPerChoice * (costs_.choices().size() - earlier_choices_);
@@ -100,17 +130,35 @@ absl::Status Descent::Run(double memory_price, bool thorough) {
     failures_.clear();
     SetPrices(memory_price);
     total_ = costs_.Total();
-    for (const Seed& seed : Seeds()) {
-      if (steps() > most_steps_) break;
-      const bool small = seed.cost < kSmallShare * total_ / seed.repeats;
-      reach_ = pass == 0 || small ? kShortReach : kLongReach;
-      RETURN_IF_ERROR(seed.value.valid() ? TryValue(seed.value) : TryNode(seed.node));
-    }
+    RETURN_IF_ERROR(TrySeeds(/*short_reach=*/pass == 0));
     CheckMemory();
     if (pass > 0 && costs_.Total() > total_ * (1 - kSmallShare)) break;
   }
   thorough_ = false;
   return absl::OkStatus();
+}
+
+// Once all the moves of a seed have failed too often to be tried, the seeds like it are passed
+// over.
+absl::Status Descent::TrySeeds(bool short_reach) {
+  absl::flat_hash_set<uint64_t> barren;
+  for (const Seed& seed : Seeds()) {
+    if (steps() > most_steps_) break;
+    const bool as_listed = IsAsListed(seed);
+    if (as_listed && barren.contains(seed.kind)) continue;
+    const bool small = seed.cost < kSmallShare * total_ / seed.repeats;
+    reach_ = short_reach || small ? kShortReach : kLongReach;
+    const int64_t tried_before = tried_moves_;
+    RETURN_IF_ERROR(seed.value.valid() ? TryValue(seed.value) : TryNode(seed.node));
+    if (as_listed && tried_moves_ == tried_before) barren.insert(seed.kind);
+  }
+  return absl::OkStatus();
+}
+
+// Whether the moves since Seeds() have left its cost as it was.
+bool Descent::IsAsListed(const Seed& seed) const {
+  return seed.cost ==
+         (seed.value.valid() ? costs_.OfValue(seed.value) : costs_.Avoidable(seed.node));
 }
 
 // All the flops together are worth less than one byte.
@@ -191,10 +239,11 @@ std::vector<ValueId> Descent::DearestValues(const Move& move) const {
 // The prices of work never rise, so the cost never does, and the bytes stay below the baseline's.
 void Descent::SetPrices(double memory_price) {
   costs_.SetPrices({costs_.prices().flop, costs_.prices().element, memory_price});
+  if (costs_.timed()) return;  // Work then costs its time.
   worth_ = std::min(worth_, kWorkPrice * costs_.Total());
-  if (worth_ < kSameWorth * spreads_worth_) {
-    spreads_.clear();
-    spreads_worth_ = worth_;
+  if (worth_ < kSameWorth * known_worth_) {
+    known_moves_.Clear();
+    known_worth_ = worth_;
   }
   costs_.SetPrices({.flop = worth_ / std::max(kFlopAllowance * baseline_flops_, 1.0),
                     .element = worth_ / std::max(kElementAllowance * baseline_elements_, 1.0),
@@ -203,21 +252,24 @@ void Descent::SetPrices(double memory_price) {
 
 std::vector<Seed> Descent::Seeds() {
   steps_ += graph_.nodes.size() / 8;
+  const auto around = [&](NodeId node) {
+    return surroundings_[node] + costs_.choice(node).index();
+  };
   std::vector<Seed> seeds;
   for (const ValueId value : graph_.definitions.ids()) {
-    if (costs_.OfValue(value) > 0) seeds.push_back({costs_.OfValue(value), NodeId(), value});
+    const double cost = costs_.OfValue(value);
+    if (cost <= 0) continue;
+    uint64_t kind =
+        Fingerprint(Bits(cost), around(graph_.occurrences[graph_.definitions[value]].node));
+    for (const OccurrenceId use : graph_.uses(value))
+      kind = Fingerprint(kind + around(graph_.occurrences[use].node));
+    seeds.push_back({cost, NodeId(), value, kind});
   }
   for (const NodeId id : graph_.nodes.ids()) {
-    if (const double cost = costs_.Avoidable(id); cost > 0) seeds.push_back({cost, id, ValueId()});
+    if (const double cost = costs_.Avoidable(id); cost > 0)
+      seeds.push_back({cost, id, ValueId(), Fingerprint(around(id), Bits(cost), 0)});
   }
-  absl::c_stable_sort(seeds, [](const Seed& a, const Seed& b) { return a.cost > b.cost; });
-  for (auto run = seeds.begin(); run != seeds.end();) {
-    const auto end =
-        std::find_if(run, seeds.end(), [&](const Seed& s) { return s.cost != run->cost; });
-    for (const auto repeats = static_cast<int32_t>(end - run); run != end; ++run)
-      run->repeats = repeats;
-  }
-  return seeds;
+  return DearestFirst(seeds);
 }
 
 AxisList Descent::UsableAxes(NodeId id) const {
@@ -312,6 +364,7 @@ bool Descent::TryEach(NodeId node, const ChoiceList& choices, ValueId value) {
     int& failures = failures_[key];
     if (failures >= kTries) continue;
     ++failures;
+    ++tried_moves_;
     Move move = AllowedMove(node, choice, value, best.rise);
     if (move.changes.empty()) continue;
     best = std::move(move);
@@ -333,27 +386,27 @@ Descent::Move Descent::Propose(NodeId node, ChoiceId choice, ValueId value, cons
   const Prices usual = costs_.prices();
   if (prices.memory_byte != usual.memory_byte) steps_ += graph_.nodes.size();
   const double markup = usual.flop > 0 ? prices.flop / usual.flop : 0;
-  const auto bits = [](double number) { return std::bit_cast<uint64_t>(number); };
-  const auto [known, is_new] = spreads_.try_emplace(Fingerprint(
-      node.index(), costs_.choice(node).index(), choice.index(), value.index(), reach_,
-      mover_.pinned().index(), bits(markup), bits(prices.memory_byte), bits(prices.any_flop)));
-  auto& [spread, state] = known->second;
-  costs_.SetPrices(prices);
-  if (is_new || state != StateOf(spread)) {
-    spread = mover_.SpreadFrom(node, choice, value, reach_);
-    state = StateOf(spread);
+  uint64_t key =
+      Fingerprint(surroundings_[node], costs_.choice(node).index(), choice.index(), reach_, forced,
+                  Bits(markup), Bits(prices.memory_byte), Bits(prices.any_flop));
+  for (const OccurrenceId id : graph_.nodes[node].occurrences)
+    key = Fingerprint(key, graph_.occurrences[id].value == value);
+  // A walk from another node might come to the pinned one.
+  if (mover_.pinned().valid()) key = Fingerprint(key, node.index(), mover_.pinned().index());
+  Proposal* proposal = known_moves_.Recall(key, node);
+  if (proposal == nullptr || proposal->cut_at != prices) {
+    costs_.SetPrices(prices);
+    if (proposal == nullptr)
+      proposal = &known_moves_.Remember(key, mover_.Spread(node, choice, value, reach_));
+    mover_.Cut(*proposal, forced);
+    costs_.SetPrices(usual);
   }
-  steps_ += spread.steps;
-  Move move{.changes = mover_.Cut(spread, forced)};
-  costs_.SetPrices(usual);
+  steps_ += proposal->spread_steps + proposal->cut_steps;
+  Move move;
+  for (const ProposedChange& change : proposal->changes) {
+    if (change.kept) move.changes.push_back(change);
+  }
   return move;
-}
-
-uint64_t Descent::StateOf(const Spread& spread) const {
-  uint64_t state = 0;
-  for (const ValueId value : spread.footprint)
-    state = Fingerprint(state + costs_.fingerprint(value));
-  return state;
 }
 
 // A move whose rise is `below`, or one without changes. A cut knows prices but not allowances, so
@@ -389,8 +442,7 @@ uint64_t Descent::KeyOf(NodeId node, ChoiceId choice) const {
       Fingerprint(reach_, surroundings_[node], costs_.choice(node).index(), choice.index());
   for (const OccurrenceId id : graph_.nodes[node].occurrences) {
     const Occurrence& occurrence = graph_.occurrences[id];
-    if (!occurrence.free)
-      key = Fingerprint(key, std::bit_cast<uint64_t>(costs_.OfValue(occurrence.value)));
+    if (!occurrence.free) key = Fingerprint(key, Bits(costs_.OfValue(occurrence.value)));
   }
   return key;
 }

@@ -10,6 +10,7 @@
 #include "core/base/context.h"
 #include "core/plan/costs.h"
 #include "core/plan/graph_facts.h"
+#include "core/plan/known_moves.h"
 #include "core/plan/mover.h"
 #include "core/plan/running_peak.h"
 
@@ -25,6 +26,7 @@ struct Seed {
   double cost;  // Of what it is meant to save.
   NodeId node;
   ValueId value;        // Invalid if the cost is the node's own.
+  uint64_t kind = 0;    // A hash of its cost and its surroundings, which is equal in equal layers.
   int32_t repeats = 1;  // How many seeds have the same cost, as those in equal layers do.
 };
 
@@ -62,12 +64,9 @@ class Descent {
     double rise = 0;
   };
 
-  struct KeptSpread {
-    Spread spread;
-    uint64_t state = 0;  // Of its footprint, when it was made.
-  };
-
   void SetPrices(double memory_price);
+  absl::Status TrySeeds(bool short_reach);
+  bool IsAsListed(const Seed& seed) const;
   absl::Status TryNode(NodeId node);
   absl::Status TryValue(ValueId value);
   void TryWithoutPartialSum(ValueId value);
@@ -75,7 +74,6 @@ class Descent {
   bool TryAdopting(OccurrenceId id, ShardingId sharding);
   bool TryEach(NodeId node, const ChoiceList& choices, ValueId value);
   Move Propose(NodeId node, ChoiceId choice, ValueId value, const Prices& prices, bool forced);
-  uint64_t StateOf(const Spread& spread) const;
   Move AllowedMove(NodeId node, ChoiceId choice, ValueId value, double below);
   absl::Status Adapt();
   std::vector<ValueId> DearestValues(const Move& move) const;
@@ -105,19 +103,18 @@ class Descent {
   const double most_memory_;
   const int64_t earlier_choices_;
   int64_t most_steps_;
-  int64_t steps_ = 0;  // Of its spreads, remembered ones too, and its passes over the graph.
+  int64_t steps_ = 0;  // Of its proposals, remembered ones too, and its passes over the graph.
   int64_t polled_steps_ = 0;
+  int64_t tried_moves_ = 0;
   int64_t fitting_moves_ = 0;  // Since some were last taken back.
   int32_t reach_ = 0;
   bool thorough_ = false;
   double total_ = 0;  // The cost when the pass began.
   double worth_ = MinCut::kForbidden;
   absl::flat_hash_map<uint64_t, int> failures_;
-  // A pass often asks for what the last one did, where nothing has changed since. So spreads are
-  // kept by a hash of what was asked, for as long as work is worth about `spreads_worth_`. Only the
-  // cut is made again.
-  absl::flat_hash_map<uint64_t, KeptSpread> spreads_;
-  double spreads_worth_ = MinCut::kForbidden;
+  // What the mover has proposed while work was worth about `known_worth_`.
+  KnownMoves known_moves_;
+  double known_worth_ = MinCut::kForbidden;
   std::vector<Move> unchecked_;  // Made, but not yet known to be within the allowance for memory.
 };
 

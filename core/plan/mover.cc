@@ -25,21 +25,22 @@ Mover::Mover(Costs& costs)
     : costs_(costs),
       graph_(costs.graph()),
       change_of_(graph_.nodes.size(), -1),
-      is_touched_(graph_.definitions.size()) {}
+      is_listed_(graph_.definitions.size()) {}
 
-Spread Mover::SpreadFrom(NodeId node, ChoiceId choice, ValueId value, int32_t reach) {
+Proposal Mover::Spread(NodeId node, ChoiceId choice, ValueId value, int32_t reach) {
   reach_ = reach;
   steps_ = 0;
   changes_.clear();
-  touched_.clear();
   const ChoiceId present = costs_.choice(node);
   least_rise_ =
       kNegligible * (value.valid() ? costs_.OfValue(value) : costs_.OfNode(node, present));
   costs_.TryUnpriced(node, choice);
-  Record(node, present);
+  Record(node, present, {});
   if (value.valid() && graph_.occurrences[graph_.definitions[value]].node != node) {
-    for (const OccurrenceId id : graph_.nodes[node].occurrences) {
-      if (graph_.occurrences[id].value == value) SpreadOver({0, value, costs_.sharding(id)});
+    const IdRange<OccurrenceId> all = graph_.nodes[node].occurrences;
+    for (int32_t tensor = 0; tensor < all.size(); ++tensor) {
+      if (graph_.occurrences[all[tensor]].value == value)
+        SpreadOver({0, value, costs_.sharding(all[tensor]), {0, tensor}});
     }
   }
   while (!frontier_.empty() && std::ssize(changes_) < reach_) {
@@ -50,25 +51,48 @@ Spread Mover::SpreadFrom(NodeId node, ChoiceId choice, ValueId value, int32_t re
   }
   frontier_.clear();
   for (const ChoiceChange& change : changes_) change_of_[change.node] = -1;
-  for (const ValueId touched : touched_) {
-    is_touched_[touched] = 0;
-    steps_ += std::ssize(graph_.uses(touched));  // For the cut.
-  }
-  Spread spread{changes_, touched_, costs_.TakeBack(), steps_};
-  if (value.valid()) spread.footprint.push_back(value);
-  return spread;
+  return {.changes = changes_, .footprint = TakeBack(value), .spread_steps = steps_};
 }
 
-void Mover::Record(NodeId node, ChoiceId before) {
+// Restores the plan, and gives one tensor for `value` and for each that a try has changed.
+std::vector<ChangedTensor> Mover::TakeBack(ValueId value) {
+  const std::vector<ValueId> changed = costs_.TakeBack();
+  for (const ValueId each : changed) is_listed_[each] = 1;
+  if (value.valid()) is_listed_[value] = 1;
+  std::vector<ChangedTensor> footprint;
+  footprint.reserve(changed.size() + 1);
+  for (int32_t change = 0; change < std::ssize(changes_); ++change) {
+    const IdRange<OccurrenceId> all = graph_.nodes[changes_[change].node].occurrences;
+    for (int32_t tensor = 0; tensor < all.size(); ++tensor) {
+      if (std::exchange(is_listed_[graph_.occurrences[all[tensor]].value], 0) != 0)
+        footprint.push_back({change, tensor});
+    }
+  }
+  return footprint;
+}
+
+void Mover::ListTouched() {
+  touched_.clear();
+  for (const ChoiceChange& change : changes_) {
+    const ShardingId* after = costs_.choices()[change.after].shardings.data();
+    for (const OccurrenceId id : graph_.nodes[change.node].occurrences) {
+      const Occurrence& occurrence = graph_.occurrences[id];
+      if (*after++ == costs_.sharding(id) || occurrence.free) continue;
+      if (std::exchange(is_listed_[occurrence.value], 1) == 0) touched_.push_back(occurrence.value);
+    }
+  }
+  for (const ValueId value : touched_) is_listed_[value] = 0;
+}
+
+void Mover::Record(NodeId node, ChoiceId before, Way way) {
   const IdRange<OccurrenceId> occurrences = graph_.nodes[node].occurrences;
-  change_of_[node] = static_cast<int32_t>(changes_.size());
-  changes_.push_back({node, before, costs_.choice(node)});
+  const int32_t change = change_of_[node] = static_cast<int32_t>(changes_.size());
+  changes_.push_back({{node, before, costs_.choice(node)}, way});
   steps_ += occurrences.size();
   const ShardingId* old = costs_.choices()[before].shardings.data();
   for (const OccurrenceId id : occurrences) {
     if (*old++ == costs_.sharding(id) || graph_.occurrences[id].free) continue;
     const ValueId value = graph_.occurrences[id].value;
-    if (std::exchange(is_touched_[value], 1) == 0) touched_.push_back(value);
     const int64_t copies = std::ssize(costs_.wanted_layouts(value));
     if (copies > kManyCopies) {
       steps_ += copies;
@@ -76,13 +100,14 @@ void Mover::Record(NodeId node, ChoiceId before) {
     }
     const double rise = costs_.RiseOf(value);
     if (rise <= least_rise_) continue;
-    frontier_.push_back({rise, value, costs_.sharding(id)});
+    frontier_.push_back(
+        {rise, value, costs_.sharding(id), {change, id.index() - occurrences[0].index()}});
     std::push_heap(frontier_.begin(), frontier_.end());
   }
 }
 
 // The occurrence's node takes the choice that suits `sharding` and is cheapest for now.
-void Mover::Follow(OccurrenceId occurrence, ShardingId sharding) {
+void Mover::Follow(OccurrenceId occurrence, ShardingId sharding, Way way) {
   const NodeId node = graph_.occurrences[occurrence].node;
   const ChoiceId present = costs_.choice(node);
   if (!present.valid() || node == pinned_ || change_of_[node] >= 0 ||
@@ -94,7 +119,7 @@ void Mover::Follow(OccurrenceId occurrence, ShardingId sharding) {
   const ChoiceId best =
       candidates.size() == 1 ? candidates[0] : Cheapest(occurrence, sharding, candidates);
   if (best != costs_.choice(node)) costs_.TryUnpriced(node, best);
-  Record(node, present);
+  Record(node, present, way);
 }
 
 // A choice that needs no reshard here comes first, as any other leaves this value dear. The node
@@ -122,43 +147,50 @@ ChoiceId Mover::Cheapest(OccurrenceId occurrence, ShardingId sharding,
 void Mover::SpreadOver(const FrontierEntry& entry) {
   const ValueId value = entry.value;
   const OccurrenceId definition = graph_.definitions[value];
-  if (entry.rise > 0) Follow(definition, entry.sharding);
+  if (entry.rise > 0) Follow(definition, entry.sharding, {entry.tensor, Way::kToDefinition});
   const ShardingId produced = costs_.produced(value);
   const bool producer_moved = change_of_[graph_.occurrences[definition].node] >= 0;
-  for (const OccurrenceId use : graph_.uses(value).subspan(0, 4 * static_cast<size_t>(reach_))) {
-    if (std::ssize(changes_) >= reach_) return;
+  const auto uses = graph_.uses(value).subspan(0, 4 * static_cast<size_t>(reach_));
+  for (int32_t i = 0; i < std::ssize(uses) && std::ssize(changes_) < reach_; ++i) {
     ++steps_;
+    const OccurrenceId use = uses[i];
     const Occurrence& occurrence = graph_.occurrences[use];
     if (change_of_[occurrence.node] >= 0 ||
         costs_.OfReshard(value, occurrence.site, produced, costs_.sharding(use)) == 0)
       continue;
-    Follow(use, producer_moved ? produced : entry.sharding);
+    Follow(use, producer_moved ? produced : entry.sharding, {entry.tensor, i});
   }
 }
 
-std::vector<ChoiceChange> Mover::Cut(const Spread& spread, bool forced) {
-  changes_ = spread.changes;
+void Mover::Cut(Proposal& proposal, bool forced) {
+  changes_ = proposal.changes;
+  ListTouched();
   cut_.Reset(static_cast<int32_t>(changes_.size()));
   if (forced) cut_.AddIfYes(0, -MinCut::kForbidden / 2);
   for (int32_t i = 0; i < std::ssize(changes_); ++i) {
-    const auto [node, before, after] = changes_[i];
-    change_of_[node] = i;
-    cut_.AddIfYes(i, costs_.OfNode(node, after) - costs_.OfNode(node, before));
+    const ChoiceChange& change = changes_[i];
+    change_of_[change.node] = i;
+    cut_.AddIfYes(
+        i, costs_.OfNode(change.node, change.after) - costs_.OfNode(change.node, change.before));
   }
-  for (const ValueId value : spread.touched) AddCutTerms(value);
+  proposal.cut_steps = 0;
+  for (const ValueId value : touched_) {
+    AddCutTerms(value);
+    proposal.cut_steps += std::ssize(graph_.uses(value));
+  }
   cut_.Solve();
-  std::vector<ChoiceChange> kept;
-  for (const ChoiceChange& change : changes_) {
-    if (cut_.IsYes(std::exchange(change_of_[change.node], -1))) kept.push_back(change);
+  for (int32_t i = 0; i < std::ssize(changes_); ++i) {
+    proposal.changes[i].kept = cut_.IsYes(i);
+    change_of_[changes_[i].node] = -1;
   }
-  return kept;
+  proposal.cut_at = costs_.prices();
 }
 
 // The sharding that the change gives an occurrence of its node.
 ShardingId Mover::After(OccurrenceId occurrence, int32_t change) const {
-  const auto [node, before, after] = changes_[change];
-  return costs_.choices()[after]
-      .shardings[occurrence.index() - graph_.nodes[node].occurrences[0].index()];
+  const ChoiceChange& made = changes_[change];
+  return costs_.choices()[made.after]
+      .shardings[occurrence.index() - graph_.nodes[made.node].occurrences[0].index()];
 }
 
 // Fills `users_` and `changed_uses_`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -17,13 +18,34 @@ struct ChoiceChange {
   ChoiceId after;
 };
 
+// An operand or a result of the node of one of a move's changes.
+struct ChangedTensor {
+  int32_t change = 0;
+  int32_t tensor = 0;
+};
+
+// How a move spread to a node: from a tensor of an earlier one, to a user or the producer of it.
+struct Way {
+  static constexpr int32_t kToDefinition = -1;
+
+  ChangedTensor from;
+  int32_t use = kToDefinition;  // Or an index into LayoutGraph::uses().
+};
+
+struct ProposedChange : ChoiceChange {
+  Way way;            // The first change has none.
+  bool kept = false;  // By the last cut.
+};
+
 // All the changes that a move has spread to.
-struct Spread {
-  std::vector<ChoiceChange> changes;
-  std::vector<ValueId> touched;  // The values whose layouts they change.
+struct Proposal {
+  std::vector<ProposedChange> changes;
   // It would be the same again for as long as no node on one of these values changes.
-  std::vector<ValueId> footprint;
-  int64_t steps = 0;  // The work that it took, in nodes and uses looked at.
+  std::vector<ChangedTensor> footprint;
+  std::optional<Prices> cut_at;  // The prices of its last cut.
+  // The work that it took, in nodes and uses looked at.
+  int64_t spread_steps = 0;
+  int64_t cut_steps = 0;
 };
 
 // Changing one op to save a reshard usually just moves the reshard to its other values. So a move
@@ -35,10 +57,11 @@ class Mover {
   explicit Mover(Costs& costs);
 
   // Finds changes that start with `node` taking `choice`, and touch at most `reach` nodes. If
-  // `value` is valid, its other users follow `node` too. The plan is left as it was.
-  Spread SpreadFrom(NodeId node, ChoiceId choice, ValueId value, int32_t reach);
-  // The changes to keep. If `forced`, the first is kept even at a loss.
-  std::vector<ChoiceChange> Cut(const Spread& spread, bool forced);
+  // `value` is valid, it is one of the node's, and its other users follow too. The plan is left as
+  // it was.
+  Proposal Spread(NodeId node, ChoiceId choice, ValueId value, int32_t reach);
+  // Marks the changes to keep. If `forced`, the first is kept even at a loss.
+  void Cut(Proposal& proposal, bool forced);
   // No move changes this node, which may be invalid.
   void Pin(NodeId node) { pinned_ = node; }
   NodeId pinned() const { return pinned_; }
@@ -48,7 +71,8 @@ class Mover {
   struct FrontierEntry {
     double rise;
     ValueId value;
-    ShardingId sharding;  // The layout to follow.
+    ShardingId sharding;   // The layout to follow.
+    ChangedTensor tensor;  // Which has that layout.
 
     friend bool operator<(const FrontierEntry& a, const FrontierEntry& b) {
       return std::tie(a.rise, b.value, b.sharding) < std::tie(b.rise, a.value, a.sharding);
@@ -77,9 +101,11 @@ class Mover {
     double moved;
   };
 
+  std::vector<ChangedTensor> TakeBack(ValueId value);
+  void ListTouched();
   // Records that the node has gone from the choice `before` to its present one.
-  void Record(NodeId node, ChoiceId before);
-  void Follow(OccurrenceId occurrence, ShardingId sharding);
+  void Record(NodeId node, ChoiceId before, Way way);
+  void Follow(OccurrenceId occurrence, ShardingId sharding, Way way);
   ChoiceId Cheapest(OccurrenceId occurrence, ShardingId sharding, const ChoiceList& candidates);
   void SpreadOver(const FrontierEntry& entry);
   ShardingId After(OccurrenceId occurrence, int32_t change) const;
@@ -101,10 +127,10 @@ class Mover {
   int32_t reach_ = 0;
   double least_rise_ = 0;
   int64_t steps_ = 0;
-  std::vector<ChoiceChange> changes_;    // Of the move at hand.
+  std::vector<ProposedChange> changes_;  // Of the move at hand.
   IdVector<NodeId, int32_t> change_of_;  // In `changes_`, or -1.
-  std::vector<ValueId> touched_;
-  IdVector<ValueId, char> is_touched_;
+  std::vector<ValueId> touched_;         // The values whose layouts they change.
+  IdVector<ValueId, char> is_listed_;    // For making that list, and the footprint.
   std::vector<FrontierEntry> frontier_;  // A heap.
   std::vector<LayoutUsers> users_;       // Of the value whose terms are being added.
   std::vector<ChangedUse> changed_uses_;
