@@ -75,6 +75,10 @@ std::optional<Scalar> ParseFloat(std::string_view word, ElementType element) {
   return Narrow(Scalar::Real(value), element);
 }
 
+bool EndsNumber(char c) {
+  return c == ',' || c == ']' || c == ')' || c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
 // Reads a literal that is not quoted bytes, and appends its elements to `out` if there is one.
 class ListReader {
  public:
@@ -123,7 +127,7 @@ class ListReader {
 
   absl::StatusOr<Scalar> ReadNumber() {
     Next();
-    const std::string_view word = rest_.substr(0, rest_.find_first_of(",]) \t\r\n"));
+    const std::string_view word(rest_.begin(), std::ranges::find_if(rest_, EndsNumber));
     const ElementType part = PartType(type_.element);
     const std::optional<Scalar> value =
         IsInexact(part) ? ParseFloat(word, part) : ParseInteger(word, part);
