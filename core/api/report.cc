@@ -11,7 +11,7 @@
 #include "core/api/serve.h"
 #include "core/base/status_macros.h"
 #include "core/report/page.h"
-#include "core/search/trial_context.h"
+#include "core/threads/trial_context.h"
 
 namespace shardc::api {
 namespace {

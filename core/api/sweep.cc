@@ -25,12 +25,10 @@
 #include "core/base/amounts.h"
 #include "core/base/status_macros.h"
 #include "core/threads/parallel.h"
+#include "core/threads/trial_context.h"
 
 namespace shardc::api {
 namespace {
-
-// So many units of work make a context look at its deadline.
-constexpr int64_t kUnitsOfPoll = 200'000;
 
 constexpr std::string_view kLowerForEach =
     "lower the model for each mesh, as shardc.sweep does with a function, or hold such axes with "
@@ -179,7 +177,7 @@ class Sweeper {
 
   absl::Status ReasonToStop() {
     const std::lock_guard lock(mutex_);
-    if (stop_.ok()) stop_ = context_.Poll(kUnitsOfPoll);
+    if (stop_.ok()) stop_ = PollAtOnce(context_);
     return stop_;
   }
 
@@ -219,7 +217,7 @@ class Sweeper {
   absl::Status Plan(const Mesh& mesh, const v1::PlanOptions& options, v1::CompileResponse& plan) {
     const bool is_as_written = request_.device_count() == 0;
     if (!runner_.compile) {
-      Context own(context_.limits(), [this] { return ReasonToStop(); });
+      Context own = TrialContext(context_, [this] { return ReasonToStop(); });
       return program_->Plan(is_as_written ? nullptr : &mesh, options, own, plan);
     }
     v1::CompileRequest one;

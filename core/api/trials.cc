@@ -13,8 +13,8 @@
 #include "core/ir/attribute_keys.h"
 #include "core/ops/sizes/refine.h"
 #include "core/ops/types/validate.h"
-#include "core/search/trial_context.h"
 #include "core/threads/parallel.h"
+#include "core/threads/trial_context.h"
 
 namespace shardc::api {
 

@@ -6,7 +6,6 @@ shardc_stage(
         "partition.h",
         "sweep_axes.h",
         "sweep_meshes.h",
-        "trial_context.h",
     ] + glob(["auto/*.h"]),
     uses = [
         "base",

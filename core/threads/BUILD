@@ -2,7 +2,10 @@ load("//core:stages.bzl", "shardc_stage", "stage_tests")
 
 shardc_stage(
     name = "threads",
-    hdrs = ["parallel.h"],
+    hdrs = [
+        "parallel.h",
+        "trial_context.h",
+    ],
     uses = ["base"],
 )
 

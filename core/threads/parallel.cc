@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/threads/trial_context.h"
+
 namespace shardc {
 namespace {
 
@@ -62,20 +64,17 @@ int64_t TrialThreads(int64_t op_count) {
 
 absl::Status RunTrials(int64_t count, int64_t op_count, Context& request,
                        absl::FunctionRef<absl::Status(int64_t, Context&)> trial) {
-  // So many units of work make the request's context look at its deadline.
-  constexpr int64_t kUnits = 200'000;
   std::mutex mutex;  // Guards `request` and `stop`.
   absl::Status stop;
   const auto reason_to_stop = [&] {
     const std::lock_guard lock(mutex);
-    if (stop.ok()) stop = request.Poll(kUnits);
+    if (stop.ok()) stop = PollAtOnce(request);
     return stop;
   };
   std::vector<absl::Status> statuses(count);
   const auto work = [&](int64_t i) {
     if (!reason_to_stop().ok()) return;
-    Context own(request.limits(), reason_to_stop);
-    own.set_keeps_call_stacks(request.keeps_call_stacks());
+    Context own = TrialContext(request, reason_to_stop);
     statuses[i] = trial(i, own);
   };
   ParallelFor(count, TrialThreads(op_count), work, [](int64_t) {});

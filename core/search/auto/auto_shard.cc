@@ -14,7 +14,7 @@
 #include "core/base/status_macros.h"
 #include "core/formats/overrides/annotate.h"
 #include "core/search/auto/strategy.h"
-#include "core/search/trial_context.h"
+#include "core/threads/trial_context.h"
 
 namespace shardc::autoshard {
 namespace {

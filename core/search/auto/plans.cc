@@ -14,7 +14,7 @@
 #include "core/explain/warn/host.h"
 #include "core/lower/lower.h"
 #include "core/search/auto/unfold.h"
-#include "core/search/trial_context.h"
+#include "core/threads/trial_context.h"
 
 namespace shardc::autoshard {
 namespace {
