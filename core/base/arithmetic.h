@@ -1,4 +1,4 @@
-// Integer arithmetic on sizes and counts that come from the caller.
+// Integer arithmetic on sizes and counts that come from the caller, and on keys.
 #pragma once
 
 #include <cstdint>
@@ -21,5 +21,10 @@ constexpr int64_t SaturatingMultiply(int64_t a, int64_t b) {
 
 // Takes any `a` and a positive `b`.
 constexpr int64_t CeilDivide(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
+
+// Two numbers as one key.
+constexpr uint64_t Packed(int32_t high, int32_t low) {
+  return uint64_t{static_cast<uint32_t>(high)} << 32 | static_cast<uint32_t>(low);
+}
 
 }  // namespace shardc

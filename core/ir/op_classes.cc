@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/base/arithmetic.h"
 #include "core/base/key_table.h"
 
 namespace shardc {
@@ -22,16 +23,12 @@ struct ShortKey {
   friend bool operator==(const ShortKey&, const ShortKey&) = default;
 };
 
-uint64_t Pair(int32_t a, int32_t b) {
-  return uint64_t{static_cast<uint32_t>(a)} << 32 | static_cast<uint32_t>(b);
-}
-
 ShortKey ShortKeyOf(const Program& program, const OpView& op) {
   const auto type = [&](int i) {
     return i < op.operand_count() ? program.type_id(op.operand(i)).index() : -1;
   };
-  return {Pair(static_cast<int32_t>(op.kind()), op.attributes_id().index()), Pair(type(0), type(1)),
-          program.type_id(op.result()).index()};
+  return {Packed(static_cast<int32_t>(op.kind()), op.attributes_id().index()),
+          Packed(type(0), type(1)), program.type_id(op.result()).index()};
 }
 
 class Classifier {

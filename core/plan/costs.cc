@@ -190,16 +190,24 @@ double Costs::OfCopies(ValueId value, double cost) {
   return cost;
 }
 
+// A product that devices repeat is avoidable only in the search for time. The search for bytes
+// never moves data to save work.
 const Costs::ChoicePrice& Costs::AddPrice(ChoiceId id) const {
   choice_prices_.resize(static_cast<int32_t>(choices_.size()));
+  const Choice& choice = choices_[id];
   if (timed()) {
     const TimePrices::OfChoice price = times_->Of(id);
-    return choice_prices_[id] = {price.exchanges, price.work};
+    const bool repeated = choice.flops > 0 && GroupSize(choice.layout.SplitAxes()) <
+                                                  DeviceCount(graph_.program->meshes());
+    return choice_prices_[id] = {.exchanges = price.exchanges,
+                                 .work = price.work,
+                                 .avoidable = price.exchanges + (repeated ? price.work : 0)};
   }
-  const Choice& choice = choices_[id];
   const auto collectives = static_cast<double>(choice.exchanges.size());
-  return choice_prices_[id] = {choice.bytes + kPerCollective * collectives, choice.flops,
-                               choice.elements};
+  return choice_prices_[id] = {.exchanges = choice.bytes + kPerCollective * collectives,
+                               .work = choice.flops,
+                               .elements = choice.elements,
+                               .avoidable = choice.bytes};
 }
 
 double Costs::OfExtraWork(NodeId id, ChoiceId choice) const {
@@ -211,19 +219,6 @@ double Costs::OfExtraWork(NodeId id, ChoiceId choice) const {
   if (timed()) return node.weight * work;
   return node.weight * (prices_.flop * work +
                         prices_.element * std::max(price.elements - baseline.elements, 0.0));
-}
-
-// A product that devices repeat counts only in the search for time. The search for bytes never
-// moves data to save work.
-double Costs::Avoidable(NodeId id) const {
-  if (!choice(id).valid()) return 0;
-  const Choice& present = choices_[choice(id)];
-  const double weight = graph_.nodes[id].weight;
-  if (!timed()) return present.bytes * weight;
-  const ChoicePrice& price = PriceOf(choice(id));
-  const bool repeated = present.flops > 0 && GroupSize(present.layout.SplitAxes()) <
-                                                 DeviceCount(graph_.program->meshes());
-  return weight * (price.exchanges + (repeated ? price.work : 0));
 }
 
 template <typename Visit>

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "core/base/arithmetic.h"
 #include "core/plan/choices.h"
 #include "core/plan/graph.h"
 #include "core/plan/reshard/resharder.h"
@@ -81,7 +82,7 @@ class Costs {
   double flops() const { return flops_; }
   double elements() const { return elements_; }
   double TileBytes(ValueId value, ShardingId sharding) const {
-    const uint64_t key = Pair(values_[value].tensor, sharding.index());
+    const uint64_t key = Packed(values_[value].tensor, sharding.index());
     const RecentTile& recent = recent_tiles_[PlaceInRecent(key)];
     return recent.key == key ? recent.bytes : MeasureTile(key, value, sharding);
   }
@@ -96,7 +97,9 @@ class Costs {
   // The part of OfNode() that pays for work beyond the baseline's.
   double OfExtraWork(NodeId node, ChoiceId choice) const;
   // The part of the node's present cost that another choice could save.
-  double Avoidable(NodeId node) const;
+  double Avoidable(NodeId node) const {
+    return choice(node).valid() ? graph_.nodes[node].weight * PriceOf(choice(node)).avoidable : 0;
+  }
   double OfValue(ValueId value) const { return values_[value].cost; }
   // The part of OfValue() that pays for the memory of one copy.
   double OfHolding(ValueId value, ShardingId sharding) const {
@@ -105,8 +108,8 @@ class Costs {
   [[gnu::always_inline]] double OfReshard(ValueId value, RegionId site, ShardingId from,
                                           ShardingId to) const {
     if (from == to) return 0;
-    const uint64_t what = Pair(values_[value].tensor, site.index());
-    const uint64_t route = Pair(from.index(), to.index());
+    const uint64_t what = Packed(values_[value].tensor, site.index());
+    const uint64_t route = Packed(from.index(), to.index());
     RecentPrice& recent = recent_prices_[PlaceInRecent(what * kOddNumber + route)];
     if (recent.what != what || recent.route != route) [[unlikely]] {
       recent = {what, route, OfMoving(value, site, from, to)};
@@ -150,6 +153,7 @@ class Costs {
     double exchanges = -1;  // Negative until it is known.
     double work = 0;        // Its time, or else its flops.
     double elements = 0;
+    double avoidable = 0;  // See Avoidable().
   };
 
   // A search asks the same again and again, so the last answer for each hash is kept.
@@ -164,9 +168,6 @@ class Costs {
   };
   static constexpr int kRecentBits = 12;
   static constexpr uint64_t kOddNumber = 0x9E3779B97F4A7C15;
-  static uint64_t Pair(int32_t a, int32_t b) {
-    return uint64_t{static_cast<uint32_t>(a)} << 32 | static_cast<uint32_t>(b);
-  }
   static size_t PlaceInRecent(uint64_t key) {
     return (key ^ key >> 23) * kOddNumber >> (64 - kRecentBits);
   }

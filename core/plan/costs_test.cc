@@ -170,6 +170,17 @@ TEST(Costs, ATryThatIsTakenBackLeavesNoTrace) {
   });
 }
 
+TEST(Costs, TheTotalFollowsChangesAsIfItWereAddedUpAfresh) {
+  ChangeAtRandom([](Costs& costs, NodeId node, ChoiceId choice, const Program&) {
+    costs.Total();
+    costs.Switch(node, choice);
+    const double followed = costs.Total();
+    costs.SetPrices({.flop = 1});  // A change of prices has it add up again.
+    costs.SetPrices({});
+    EXPECT_NEAR(followed, costs.Total(), followed * 1e-12);
+  });
+}
+
 TEST(TimePrices, AddUpToTheTimelineWhereNothingOverlaps) {
   for (const hardware::Hardware& hardware : hardware::Profiles()) {
     const Figures seconds = Compare(Function(kSplitProduct), hardware);

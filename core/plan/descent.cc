@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <functional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "core/base/allowances.h"
@@ -75,31 +73,6 @@ double MostMemory(const Costs& costs, double baseline_peak) {
 
 uint64_t Bits(double number) { return std::bit_cast<uint64_t>(number); }
 
-// A stable sort that also sets `repeats`. It counts, as a model has few different costs.
-std::vector<Seed> DearestFirst(absl::Span<const Seed> seeds) {
-  struct Run {
-    int32_t size = 0;
-    int32_t next = 0;
-  };
-  absl::flat_hash_map<double, Run> runs;
-  std::vector<double> costs;
-  for (const Seed& seed : seeds) {
-    if (runs[seed.cost].size++ == 0) costs.push_back(seed.cost);
-  }
-  absl::c_sort(costs, std::greater());
-  int32_t placed = 0;
-  for (const double cost : costs) {
-    Run& run = runs[cost];
-    run.next = std::exchange(placed, placed + run.size);
-  }
-  std::vector<Seed> sorted(seeds.size());
-  for (const Seed& seed : seeds) {
-    Run& run = runs[seed.cost];
-    (sorted[run.next++] = seed).repeats = run.size;
-  }
-  return sorted;
-}
-
 }  // namespace
 
 Descent::Descent(Costs& costs, const GraphFacts& facts, Context& context)
@@ -108,7 +81,7 @@ Descent::Descent(Costs& costs, const GraphFacts& facts, Context& context)
       context_(context),
       mover_(costs),
       peak_(costs, facts.memory_rules),
-      surroundings_(facts.surroundings),
+      facts_(facts),
       baseline_flops_(costs.flops()),
       most_flops_(
           std::max(baseline_flops_ * (1 + 1e-9), (1 + kFlopAllowance) * graph_.least_flops)),
@@ -144,7 +117,7 @@ absl::Status Descent::TrySeeds(bool short_reach) {
   absl::flat_hash_set<uint64_t> barren;
   for (const Seed& seed : Seeds()) {
     if (steps() > most_steps_) break;
-    const bool as_listed = IsAsListed(seed);
+    const bool as_listed = IsAsListed(seed, costs_);
     if (as_listed && barren.contains(seed.kind)) continue;
     const bool small = seed.cost < kSmallShare * total_ / seed.repeats;
     reach_ = short_reach || small ? kShortReach : kLongReach;
@@ -153,12 +126,6 @@ absl::Status Descent::TrySeeds(bool short_reach) {
     if (as_listed && tried_moves_ == tried_before) barren.insert(seed.kind);
   }
   return absl::OkStatus();
-}
-
-// Whether the moves since Seeds() have left its cost as it was.
-bool Descent::IsAsListed(const Seed& seed) const {
-  return seed.cost ==
-         (seed.value.valid() ? costs_.OfValue(seed.value) : costs_.Avoidable(seed.node));
 }
 
 // All the flops together are worth less than one byte.
@@ -252,24 +219,7 @@ void Descent::SetPrices(double memory_price) {
 
 std::vector<Seed> Descent::Seeds() {
   steps_ += graph_.nodes.size() / 8;
-  const auto around = [&](NodeId node) {
-    return surroundings_[node] + costs_.choice(node).index();
-  };
-  std::vector<Seed> seeds;
-  for (const ValueId value : graph_.definitions.ids()) {
-    const double cost = costs_.OfValue(value);
-    if (cost <= 0) continue;
-    uint64_t kind =
-        Fingerprint(Bits(cost), around(graph_.occurrences[graph_.definitions[value]].node));
-    for (const OccurrenceId use : graph_.uses(value))
-      kind = Fingerprint(kind + around(graph_.occurrences[use].node));
-    seeds.push_back({cost, NodeId(), value, kind});
-  }
-  for (const NodeId id : graph_.nodes.ids()) {
-    if (const double cost = costs_.Avoidable(id); cost > 0)
-      seeds.push_back({cost, id, ValueId(), Fingerprint(around(id), Bits(cost), 0)});
-  }
-  return DearestFirst(seeds);
+  return ListSeeds(costs_, facts_);
 }
 
 AxisList Descent::UsableAxes(NodeId id) const {
@@ -387,8 +337,8 @@ Descent::Move Descent::Propose(NodeId node, ChoiceId choice, ValueId value, cons
   if (prices.memory_byte != usual.memory_byte) steps_ += graph_.nodes.size();
   const double markup = usual.flop > 0 ? prices.flop / usual.flop : 0;
   uint64_t key =
-      Fingerprint(surroundings_[node], costs_.choice(node).index(), choice.index(), reach_, forced,
-                  Bits(markup), Bits(prices.memory_byte), Bits(prices.any_flop));
+      Fingerprint(facts_.surroundings[node], costs_.choice(node).index(), choice.index(), reach_,
+                  forced, Bits(markup), Bits(prices.memory_byte), Bits(prices.any_flop));
   for (const OccurrenceId id : graph_.nodes[node].occurrences)
     key = Fingerprint(key, graph_.occurrences[id].value == value);
   // A walk from another node might come to the pinned one.
@@ -439,7 +389,7 @@ Descent::Move Descent::AllowedMove(NodeId node, ChoiceId choice, ValueId value, 
 
 uint64_t Descent::KeyOf(NodeId node, ChoiceId choice) const {
   uint64_t key =
-      Fingerprint(reach_, surroundings_[node], costs_.choice(node).index(), choice.index());
+      Fingerprint(reach_, facts_.surroundings[node], costs_.choice(node).index(), choice.index());
   for (const OccurrenceId id : graph_.nodes[node].occurrences) {
     const Occurrence& occurrence = graph_.occurrences[id];
     if (!occurrence.free) key = Fingerprint(key, Bits(costs_.OfValue(occurrence.value)));

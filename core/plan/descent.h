@@ -13,6 +13,7 @@
 #include "core/plan/known_moves.h"
 #include "core/plan/mover.h"
 #include "core/plan/running_peak.h"
+#include "core/plan/seeds.h"
 
 namespace shardc {
 
@@ -20,15 +21,6 @@ namespace shardc {
 inline constexpr int32_t kShortReach = 8;
 inline constexpr int32_t kMediumReach = 32;
 inline constexpr int32_t kLongReach = 192;
-
-// Where a move starts: a value that is resharded, or a node with a cost of its own.
-struct Seed {
-  double cost;  // Of what it is meant to save.
-  NodeId node;
-  ValueId value;        // Invalid if the cost is the node's own.
-  uint64_t kind = 0;    // A hash of its cost and its surroundings, which is equal in equal layers.
-  int32_t repeats = 1;  // How many seeds have the same cost, as those in equal layers do.
-};
 
 class Descent {
  public:
@@ -66,7 +58,6 @@ class Descent {
 
   void SetPrices(double memory_price);
   absl::Status TrySeeds(bool short_reach);
-  bool IsAsListed(const Seed& seed) const;
   absl::Status TryNode(NodeId node);
   absl::Status TryValue(ValueId value);
   void TryWithoutPartialSum(ValueId value);
@@ -93,7 +84,7 @@ class Descent {
   Context& context_;
   Mover mover_;
   RunningPeak peak_;
-  const IdVector<NodeId, uint64_t>& surroundings_;
+  const GraphFacts& facts_;
   const double baseline_flops_;
   // Work that the baseline repeats already comes out of the allowance.
   const double most_flops_;
@@ -105,7 +96,7 @@ class Descent {
   int64_t most_steps_;
   int64_t steps_ = 0;  // Of its proposals, remembered ones too, and its passes over the graph.
   int64_t polled_steps_ = 0;
-  int64_t tried_moves_ = 0;
+  int64_t tried_moves_ = 0;    // Without those that had failed too often.
   int64_t fitting_moves_ = 0;  // Since some were last taken back.
   int32_t reach_ = 0;
   bool thorough_ = false;

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/types/span.h"
+#include "core/base/arithmetic.h"
 #include "core/ops/fingerprint.h"
 
 namespace shardc {
@@ -13,10 +15,8 @@ namespace {
 
 // The first and the last layers differ from those between, and so do those beside a move just made.
 constexpr size_t kMostForOneKey = 6;
-
-uint64_t Packed(int32_t a, int32_t b) {
-  return uint64_t{static_cast<uint32_t>(a)} << 32 | static_cast<uint32_t>(b);
-}
+// Of the further uses of a value, only the layouts are compared, as there may be very many.
+constexpr size_t kMostUsesCompared = 64;
 
 }  // namespace
 
@@ -62,16 +62,24 @@ const Occurrence& KnownMoves::At(const Proposal& proposal, ChangedTensor tensor)
   return graph_.occurrences[node.occurrences[tensor.tensor]];
 }
 
-// It holds no id of a node or a value, so that it is equal in equal layers.
 uint64_t KnownMoves::StateOfFootprint(const Proposal& proposal) const {
   uint64_t state = 0;
   for (const ChangedTensor tensor : proposal.footprint) {
     const Occurrence& at = At(proposal, tensor);
-    if (at.free) continue;
-    state =
-        Fingerprint(state + StateOf(graph_.definitions[at.value]), graph_.SharesGathers(at.value));
-    for (const OccurrenceId use : graph_.uses(at.value)) state = Fingerprint(state + StateOf(use));
+    if (!at.free) state = Fingerprint(state + StateOf(at.value));
   }
+  return state;
+}
+
+// It holds no id of a node or a value, so that it is equal in equal layers.
+uint64_t KnownMoves::StateOf(ValueId value) const {
+  uint64_t state = StateOf(graph_.definitions[value]) + (graph_.SharesGathers(value) ? 1 : 0);
+  const absl::Span<const OccurrenceId> uses = graph_.uses(value);
+  for (const OccurrenceId use : uses.subspan(0, kMostUsesCompared))
+    state = Fingerprint(state + StateOf(use));
+  if (uses.size() <= kMostUsesCompared) return state;
+  for (const WantedLayout& wanted : costs_.wanted_layouts(value))
+    state = Fingerprint(state, Packed(wanted.site.index(), wanted.sharding.index()), wanted.uses);
   return state;
 }
 

@@ -37,6 +37,7 @@ class KnownMoves {
   bool Walk(Proposal& proposal, NodeId start);
   const Occurrence& At(const Proposal& proposal, ChangedTensor tensor) const;
   uint64_t StateOfFootprint(const Proposal& proposal) const;
+  uint64_t StateOf(ValueId value) const;
   uint64_t StateOf(OccurrenceId id) const;
 
   const Costs& costs_;
