@@ -29,28 +29,6 @@ ValueId Program::AddArgument(RegionId region, TypeId type) {
   return id;
 }
 
-OpId Program::AddOp(RegionId region, const NewOp& op) {
-  const OpId id = ops_.Add({
-      .kind = op.kind,
-      .attributes = op.attributes,
-      .parent = region,
-      .first_operand = use_count(),
-      .operand_count = static_cast<int32_t>(op.operands.size()),
-      .first_region = static_cast<int32_t>(op_regions_.size()),
-      .region_count = static_cast<int32_t>(op.regions.size()),
-      .results = {ValueId(values_.size()), static_cast<int32_t>(op.result_types.size())},
-      .location = op.location,
-  });
-  for (const ValueId operand : op.operands) operands_.push_back(operand);
-  for (const RegionId inner : op.regions) {
-    op_regions_.push_back(inner);
-    regions_[inner].parent = id;
-  }
-  for (const TypeId type : op.result_types) values_.Add({.type = type, .op = id, .region = region});
-  regions_[region].ops.push_back(id);
-  return id;
-}
-
 void Program::Reserve(int32_t op_count) {
   ops_.reserve(op_count);
   values_.reserve(op_count + op_count / 4);

@@ -212,6 +212,29 @@ class OpView {
 
 inline OpView Program::op(OpId id) const { return {*this, id}; }
 
+// It is inline for the stages that copy every op, most of which know that it has one result.
+inline OpId Program::AddOp(RegionId region, const NewOp& op) {
+  const OpId id = ops_.Add({
+      .kind = op.kind,
+      .attributes = op.attributes,
+      .parent = region,
+      .first_operand = use_count(),
+      .operand_count = static_cast<int32_t>(op.operands.size()),
+      .first_region = static_cast<int32_t>(op_regions_.size()),
+      .region_count = static_cast<int32_t>(op.regions.size()),
+      .results = {ValueId(values_.size()), static_cast<int32_t>(op.result_types.size())},
+      .location = op.location,
+  });
+  for (const ValueId operand : op.operands) operands_.push_back(operand);
+  for (const RegionId inner : op.regions) {
+    op_regions_.push_back(inner);
+    regions_[inner].parent = id;
+  }
+  for (const TypeId type : op.result_types) values_.Add({.type = type, .op = id, .region = region});
+  regions_[region].ops.push_back(id);
+  return id;
+}
+
 // The axes of a kManualComputation, in mesh order and canonical form.
 AxisList ManualAxes(const OpView& op);
 

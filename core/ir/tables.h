@@ -86,8 +86,6 @@ class Tables {
   IdRange<TypeId> type_ids() const { return types_.ids(); }
   IdRange<AttributesId> attributes_ids() const { return attributes_.ids(); }
   IdRange<ShardingId> sharding_ids() const { return shardings_.ids(); }
-  IdRange<AnnotationId> annotation_ids() const { return annotations_.ids(); }
-  IdRange<CollectiveId> collective_ids() const { return collectives_.ids(); }
 
   // What the type's methods of these names give.
   int64_t Bytes(TypeId id) const { return sizes_[id].bytes; }

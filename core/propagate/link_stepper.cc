@@ -63,6 +63,7 @@ std::vector<State> LinkStepper::Compute(const Link& link, Direction parallel,
   const std::optional<int> mesh = CommonMesh(graph_, link, tables_);
   if (!mesh.has_value()) return {};
   std::vector<Annotation> before;
+  before.reserve(link.endpoints.size());
   for (const EndpointId endpoint : link.endpoints) {
     const TensorId tensor = graph_.endpoints[endpoint].tensor;
     const State state = graph_.state(tensor);

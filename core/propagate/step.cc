@@ -7,10 +7,15 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "core/base/arithmetic.h"
 
 namespace shardc::propagate {
 namespace {
+
+// With room for what most ops need.
+template <typename T>
+using Few = absl::InlinedVector<T, 8>;
 
 // The axes of one factor in one dimension of a tensor.
 struct Share {
@@ -43,8 +48,8 @@ class Stepper {
   }
 
   void Run() {
-    std::vector<Proposal> proposals;
-    std::vector<int32_t> order;
+    Few<Proposal> proposals;
+    Few<int32_t> order;
     for (int32_t factor = 0; factor < std::ssize(rule_.factors); ++factor) {
       proposals.push_back(Propose(factor));
       if (!proposals.back().axes.empty()) order.push_back(factor);
@@ -167,10 +172,10 @@ class Stepper {
   const FactorRule& rule_;
   const StepOptions& options_;
   absl::Span<Annotation> states_;
-  std::vector<Share> shares_;                    // By tensor, dimension and factor.
-  std::vector<std::vector<int32_t>> by_factor_;  // Indices into `shares_`.
-  std::vector<AxisList> taken_;                  // By tensor: the axes that it uses or refuses.
-  std::vector<int64_t> sizes_;                   // By tensor: the product of its factors.
+  absl::InlinedVector<Share, 16> shares_;  // By tensor, dimension and factor.
+  Few<Few<int32_t>> by_factor_;            // Indices into `shares_`.
+  Few<AxisList> taken_;                    // By tensor: the axes that it uses or refuses.
+  Few<int64_t> sizes_;                     // By tensor: the product of its factors.
 };
 
 }  // namespace

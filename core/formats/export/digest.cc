@@ -1,7 +1,6 @@
 #include "core/formats/export/digest.h"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "core/base/key_table.h"
 #include "core/base/pace.h"
 #include "core/base/sha256.h"
 #include "core/base/status_macros.h"
@@ -189,14 +189,14 @@ class Writer {
     // One literal means different bytes under different types.
     const int32_t type =
         op.kind() == OpKind::kConstant ? program_.value(op.result()).type.index() : 0;
-    const auto [entry, is_new] = heads_.try_emplace(
-        std::array{static_cast<int32_t>(op.kind()), op.attributes_id().index(), type});
+    const auto [key, is_new] =
+        head_keys_.Insert({static_cast<int32_t>(op.kind()), op.attributes_id().index(), type});
     if (!is_new) {
-      form_.Number(entry->second);
+      form_.Number(heads_[key]);
       return absl::OkStatus();
     }
     ASSIGN_OR_RETURN(const Form head, FormOfAttributes(op, pace_));
-    entry->second = WriteShared(head.bytes);
+    heads_.push_back(WriteShared(head.bytes));
     return absl::OkStatus();
   }
 
@@ -225,7 +225,8 @@ class Writer {
   int32_t next_number_ = 0;
   absl::flat_hash_map<std::string, int32_t> shared_;
   IdVector<TypeId, int32_t> types_;
-  absl::flat_hash_map<std::array<int32_t, 3>, int32_t> heads_;
+  KeyTable head_keys_;
+  std::vector<int32_t> heads_;
 };
 
 }  // namespace

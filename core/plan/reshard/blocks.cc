@@ -101,13 +101,17 @@ class ExchangePlanner {
  public:
   ExchangePlanner(MeshSpan meshes, const Type& global, const Sharding& from, const Sharding& to)
       : from_(from),
-        to_(to),
         old_tile_(from.TileShape(global.dims)),
         new_tile_(to.TileShape(global.dims)),
         axes_(MovingAxes(meshes, from, to)),
         block_(SharedBlock(global, from, to).value_or(new_tile_)),
         device_count_(static_cast<int32_t>(GroupSize(axes_))),
-        block_count_(BlockCount(new_tile_, block_)) {}
+        block_count_(BlockCount(new_tile_, block_)) {
+    for (int32_t device = 0; device < device_count_; ++device)
+      new_starts_.push_back(TileStart(to, new_tile_, axes_, device));
+    for (int64_t number = 0; number < block_count_; ++number)
+      block_starts_.push_back(BlockStart(new_tile_, block_, number));
+  }
 
   BlockExchange Run(ShardingId to) const {
     BlockExchange exchange{.axes = axes_, .block = block_, .to = to};
@@ -118,7 +122,7 @@ class ExchangePlanner {
       permute.received.resize(device_count_);
       for (const Message& message : round) {
         permute.sources[message.receiver] = message.sender;
-        permute.received[message.receiver] = BlockStart(new_tile_, block_, message.offset);
+        permute.received[message.receiver] = block_starts_[message.offset];
         Dims& sent = permute.sent[message.sender] = Position(message);
         for (size_t d = 0; d < sent.size(); ++d) sent[d] %= old_tile_[d];
       }
@@ -129,8 +133,8 @@ class ExchangePlanner {
  private:
   // Of the message's block, in the whole tensor.
   Dims Position(const Message& message) const {
-    Dims position = TileStart(to_, new_tile_, axes_, message.receiver);
-    const Dims within = BlockStart(new_tile_, block_, message.offset);
+    Dims position = new_starts_[message.receiver];
+    const Dims& within = block_starts_[message.offset];
     for (size_t d = 0; d < position.size(); ++d) position[d] += within[d];
     return position;
   }
@@ -176,13 +180,14 @@ class ExchangePlanner {
   }
 
   const Sharding& from_;
-  const Sharding& to_;
   const Dims old_tile_;
   const Dims new_tile_;
   const AxisList axes_;
   const Dims block_;
   const int32_t device_count_;
   const int64_t block_count_;
+  std::vector<Dims> new_starts_;    // Of each device's new tile, in the whole tensor.
+  std::vector<Dims> block_starts_;  // Of each block, in a new tile.
 };
 
 ShardingId Before(ShardingId from, const ReshardPlan& plan, size_t step) {
