@@ -12,7 +12,7 @@
 
 namespace shardc::api {
 
-inline constexpr std::string_view kVersion = "0.6.0";
+inline constexpr std::string_view kVersion = "0.7.0";
 // Of a CompileResponse that is saved as a plan. It rises when an older reader would misread one.
 inline constexpr int kPlanFormatVersion = 1;
 

@@ -11,4 +11,4 @@ labels:
     includeSelectors: true
 images:
   - name: localhost/shardc
-    newTag: 0.6.0
+    newTag: 0.7.0
