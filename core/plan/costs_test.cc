@@ -160,13 +160,20 @@ TEST(RunningPeak, FollowsChangesAsIfItHadCountedAfresh) {
   });
 }
 
+// A change of prices has it add up again.
+double TotalAfresh(Costs& costs) {
+  costs.SetPrices({.flop = 1});
+  costs.SetPrices({});
+  return costs.Total();
+}
+
 TEST(Costs, ATryThatIsTakenBackLeavesNoTrace) {
   ChangeAtRandom([](Costs& costs, NodeId node, ChoiceId choice, const Program&) {
     const double before = costs.Total();
     const double tried = costs.Try(node, choice);
     costs.TakeBack();
     EXPECT_EQ(costs.Switch(node, choice), tried);
-    EXPECT_NEAR(costs.Total(), before + tried, before * 1e-12);
+    EXPECT_NEAR(TotalAfresh(costs), before + tried, before * 1e-12);
   });
 }
 
@@ -175,9 +182,7 @@ TEST(Costs, TheTotalFollowsChangesAsIfItWereAddedUpAfresh) {
     costs.Total();
     costs.Switch(node, choice);
     const double followed = costs.Total();
-    costs.SetPrices({.flop = 1});  // A change of prices has it add up again.
-    costs.SetPrices({});
-    EXPECT_NEAR(followed, costs.Total(), followed * 1e-12);
+    EXPECT_NEAR(followed, TotalAfresh(costs), followed * 1e-12);
   });
 }
 

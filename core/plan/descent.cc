@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -340,7 +339,8 @@ Descent::Move Descent::Propose(NodeId node, ChoiceId choice, ValueId value, cons
       Fingerprint(facts_.surroundings[node], costs_.choice(node).index(), choice.index(), reach_,
                   forced, Bits(markup), Bits(prices.memory_byte), Bits(prices.any_flop));
   for (const OccurrenceId id : graph_.nodes[node].occurrences)
-    key = Fingerprint(key, graph_.occurrences[id].value == value);
+    key = Fingerprint(key, graph_.occurrences[id].site.index(),
+                      graph_.occurrences[id].value == value);
   // A walk from another node might come to the pinned one.
   if (mover_.pinned().valid()) key = Fingerprint(key, node.index(), mover_.pinned().index());
   Proposal* proposal = known_moves_.Recall(key, node);

@@ -66,7 +66,7 @@ uint64_t KnownMoves::StateOfFootprint(const Proposal& proposal) const {
   uint64_t state = 0;
   for (const ChangedTensor tensor : proposal.footprint) {
     const Occurrence& at = At(proposal, tensor);
-    if (!at.free) state = Fingerprint(state + StateOf(at.value));
+    state = Fingerprint(state + (at.free ? 0 : StateOf(at.value)));
   }
   return state;
 }
@@ -83,7 +83,9 @@ uint64_t KnownMoves::StateOf(ValueId value) const {
   return state;
 }
 
-// The baseline's choice counts, as work is priced by how far it exceeds that.
+// The baseline's choice counts, as work is priced by how far it exceeds that. So does the region,
+// whose manual axes a choice must leave alone: layers with regions of their own share no moves
+// there.
 uint64_t KnownMoves::StateOf(OccurrenceId id) const {
   const Occurrence& occurrence = graph_.occurrences[id];
   const Node& node = graph_.nodes[occurrence.node];

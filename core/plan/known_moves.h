@@ -22,7 +22,7 @@ class KnownMoves {
       : costs_(costs), graph_(costs.graph()), last_walks_(graph_.nodes.size()) {}
 
   // A proposal that holds from `start` too, now with the nodes that it has there, or else null.
-  // `key` stands for all else that the mover was asked. It is valid until the next call.
+  // `key` stands for all else that the mover was asked. Any later call may overwrite the proposal.
   Proposal* Recall(uint64_t key, NodeId start);
   // The plan must be as it was when the proposal was made.
   Proposal& Remember(uint64_t key, Proposal proposal);

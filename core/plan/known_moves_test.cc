@@ -1,16 +1,19 @@
-// What is recalled from another layer, against what the mover finds afresh.
+// What the search takes over from one layer to the next, against what it would find afresh.
 #include "core/plan/known_moves.h"
 
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "core/ops/fingerprint.h"
 #include "core/plan/baseline.h"
+#include "core/plan/seeds.h"
 #include "tests/support/corpus.h"
 #include "tests/support/plan_text.h"
 
@@ -130,6 +133,24 @@ TEST(KnownMoves, WhatIsRecalledInTheCorpusIsNearlyAlwaysWhatTheMoverFinds) {
   }
   EXPECT_GT(recalled, 5000);
   EXPECT_LT(different, recalled / 100) << different << " of " << recalled;
+}
+
+TEST(Seeds, AreOfOneKindInEqualLayersButNotAtTwoOperandsOfAnOp) {
+  Search search(absl::StrReplaceAll(
+      R"(sdy.mesh @m = <["x"=4]>
+      func.func @main(%a: $T $ROWS, %b: $T $ROWS, %c: $T $ROWS, %d: $T $ROWS) -> ($T, $T) {
+        %r = stablehlo.subtract %a, %b $COLUMNS : $T
+        %s = stablehlo.subtract %c, %d $COLUMNS : $T
+        return %r, %s : $T, $T })",
+      {{"$T", "tensor<64x64xf32>"},
+       {"$ROWS", R"({sdy.sharding = #sdy.sharding<@m, [{"x"}, {}]>})"},
+       {"$COLUMNS", R"({sdy.sharding = #sdy.sharding_per_value<[<@m, [{}, {"x"}]>]>})"}}));
+  const std::vector<Seed> seeds = ListSeeds(search.costs, GraphFacts(search.graph));
+  ASSERT_EQ(seeds.size(), 4);
+  EXPECT_EQ(seeds[0].repeats, 4);
+  EXPECT_NE(seeds[0].kind, seeds[1].kind);
+  EXPECT_EQ(seeds[0].kind, seeds[2].kind);
+  EXPECT_EQ(seeds[1].kind, seeds[3].kind);
 }
 
 }  // namespace

@@ -54,7 +54,8 @@ Proposal Mover::Spread(NodeId node, ChoiceId choice, ValueId value, int32_t reac
   return {.changes = changes_, .footprint = TakeBack(value), .spread_steps = steps_};
 }
 
-// Restores the plan, and gives one tensor for `value` and for each that a try has changed.
+// Restores the plan. It gives one tensor for `value` and for each value that a try has changed, and
+// all tensors that are free, as they might not be elsewhere.
 std::vector<ChangedTensor> Mover::TakeBack(ValueId value) {
   const std::vector<ValueId> changed = costs_.TakeBack();
   for (const ValueId each : changed) is_listed_[each] = 1;
@@ -64,7 +65,8 @@ std::vector<ChangedTensor> Mover::TakeBack(ValueId value) {
   for (int32_t change = 0; change < std::ssize(changes_); ++change) {
     const IdRange<OccurrenceId> all = graph_.nodes[changes_[change].node].occurrences;
     for (int32_t tensor = 0; tensor < all.size(); ++tensor) {
-      if (std::exchange(is_listed_[graph_.occurrences[all[tensor]].value], 0) != 0)
+      const Occurrence& occurrence = graph_.occurrences[all[tensor]];
+      if (std::exchange(is_listed_[occurrence.value], 0) != 0 || occurrence.free)
         footprint.push_back({change, tensor});
     }
   }

@@ -46,13 +46,18 @@ std::vector<Seed> ListSeeds(const Costs& costs, const GraphFacts& facts) {
   const auto with = [&](uint64_t kind, NodeId node) {
     return Fingerprint(kind + facts.surroundings[node] + costs.choice(node).index());
   };
+  // A fixed node may span all layers, as the one for the arguments does.
+  const auto with_end = [&](uint64_t kind, OccurrenceId id) {
+    const NodeId node = graph.occurrences[id].node;
+    const int32_t tensor = id.index() - graph.nodes[node].occurrences[0].index();
+    return with(Fingerprint(kind, costs.choice(node).valid() ? tensor : -1), node);
+  };
   std::vector<Seed> seeds;
   for (const ValueId value : graph.definitions.ids()) {
     const double cost = costs.OfValue(value);
     if (cost <= 0) continue;
-    uint64_t kind =
-        with(std::bit_cast<uint64_t>(cost), graph.occurrences[graph.definitions[value]].node);
-    for (const OccurrenceId use : graph.uses(value)) kind = with(kind, graph.occurrences[use].node);
+    uint64_t kind = with_end(std::bit_cast<uint64_t>(cost), graph.definitions[value]);
+    for (const OccurrenceId use : graph.uses(value)) kind = with_end(kind, use);
     seeds.push_back({cost, NodeId(), value, kind});
   }
   for (const NodeId id : graph.nodes.ids()) {

@@ -21,7 +21,8 @@ struct Seed {
 // The dearest first. Of equal ones, values come before nodes, each in the order of the program.
 std::vector<Seed> ListSeeds(const Costs& costs, const GraphFacts& facts);
 
-// Whether the moves since the seed was listed have left its cost as it was.
+// Whether the moves since the seed was listed have left its cost as it was. Its neighbours may have
+// changed.
 inline bool IsAsListed(const Seed& seed, const Costs& costs) {
   return seed.cost == (seed.value.valid() ? costs.OfValue(seed.value) : costs.Avoidable(seed.node));
 }
