@@ -24,6 +24,7 @@
 #include "core/check/verify/interpreter.h"
 #include "core/check/verify/lifetimes.h"
 #include "core/check/verify/network.h"
+#include "core/check/verify/reducers.h"
 #include "core/check/verify/simulator.h"
 #include "core/ops/splice.h"
 #include "core/ops/table.h"
@@ -154,6 +155,7 @@ class Verifier {
   struct WrongTile {
     ValueId global;
     Difference difference;
+    bool is_left_open = false;  // Whether StableHLO allows its op more than one result.
   };
 
   absl::StatusOr<Values> RunWhole(const Program& program, Observer observer) {
@@ -263,6 +265,10 @@ class Verifier {
       return std::move(search).status();
     }
     if (search.ok() && search->has_value()) {
+      if ((*search)->is_left_open) {
+        verdict.difference.reset();
+        return DoubtReducer((*search)->global);
+      }
       (*search)->difference.result = difference.result;
       difference = (*search)->difference;
       Blame((*search)->global, difference, place);
@@ -275,6 +281,7 @@ class Verifier {
   // For a plan whose results are right.
   absl::Status CheckEveryTile(Verdict& verdict) {
     ASSIGN_OR_RETURN(std::optional<WrongTile> wrong, FindFirstWrongTile());
+    if (wrong.has_value() && wrong->is_left_open) return DoubtReducer(wrong->global);
     verdict.outcome = wrong.has_value() ? Outcome::kMismatch : Outcome::kPassed;
     if (!wrong.has_value()) return absl::OkStatus();
     Place place;
@@ -319,7 +326,29 @@ class Verifier {
     };
     const absl::Status status = RunPlan(check).status();
     if (!wrong.has_value()) RETURN_IF_ERROR(status);
+    if (wrong.has_value()) wrong->is_left_open = IsLeftOpen(wrong->global, history);
     return wrong;
+  }
+
+  // `history` has each run of each value of the source.
+  bool IsLeftOpen(ValueId global, const IdVector<ValueId, Values>& history) const {
+    const OpId maker = plan_.source->value(global).op;
+    if (!maker.valid() || plan_.source->op(maker).kind() != OpKind::kReduce) return false;
+    const OpView reduce = plan_.source->op(maker);
+    std::vector<Scalar> initial;
+    for (const ValueId value : reduce.operands().last(reduce.result_count())) {
+      if (history[value].empty() || history[value][0][0] == nullptr) return false;
+      initial.push_back((*history[value][0][0])[0]);
+    }
+    return DependsOnGrouping(reduce, initial);
+  }
+
+  absl::Status DoubtReducer(ValueId global) const {
+    return At(
+        plan_.source->op(plan_.source->value(global).op).place(),
+        Inconclusive("ILL_CONDITIONED",
+                     "the result of this reduction depends on how its elements are grouped",
+                     "give it an associative reducer, and initial values that change nothing"));
   }
 
   // An intermediate value may be nothing but rounding noise, so a small absolute error is allowed.

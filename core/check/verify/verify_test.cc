@@ -221,6 +221,37 @@ TEST(Verify, PassesARightPlanAndNamesTheFirstWrongOp) {
   EXPECT_EQ(verdict.reason.place.line, 4);
 }
 
+// Reduces the rows of %a from `initial`, by a `body` that makes %z of %x and %y.
+Planned OwnReduction(std::string_view initial, std::string_view body) {
+  return {kRows, kRow,
+          absl::StrCat("%first = stablehlo.constant dense<", initial, R"(> : tensor<f32>
+      %r = "stablehlo.reduce"(%a, %first) ({ ^bb0(%x: tensor<f32>, %y: tensor<f32>):
+        )",
+                       body, R"( : tensor<f32>
+        stablehlo.return %z : tensor<f32>
+      }) {dimensions = array<i64: 0>} : ($T, tensor<f32>) -> tensor<3xf32>)")};
+}
+
+constexpr std::string_view kOwnSum =
+    "%n = stablehlo.negate %y : tensor<f32>\n%z = stablehlo.subtract %x, %n";
+
+TEST(Verify, DoubtsAReductionThatDependsOnItsGrouping) {
+  for (const Verdict& verdict : {OwnReduction("0.0", "%z = stablehlo.add %y, %y").Run(),
+                                 OwnReduction("0.0", "%z = stablehlo.subtract %x, %y").Run(),
+                                 OwnReduction("1.0", kOwnSum).Run()}) {
+    EXPECT_EQ(verdict.outcome, Outcome::kInconclusive);
+    EXPECT_EQ(verdict.reason.code, "ILL_CONDITIONED");
+    EXPECT_EQ(verdict.reason.place.line, 5);
+  }
+}
+
+TEST(Verify, StillFindsAFaultInAnAssociativeReductionOfTheProgramsOwn) {
+  Planned planned = OwnReduction("0.0", kOwnSum);
+  EXPECT_EQ(planned.Run().outcome, Outcome::kPassed);
+  planned.DropMask();
+  EXPECT_EQ(planned.Run().outcome, Outcome::kMismatch);
+}
+
 TEST(Verify, PoisonsPadding) {
   Planned planned(kRows, kRow, absl::StrCat(kSum, "%r = stablehlo.negate %sum : tensor<3xf32>"));
   planned.DropMask();
