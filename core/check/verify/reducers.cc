@@ -13,7 +13,8 @@ namespace shardc {
 namespace {
 
 constexpr int kSamples = 32;
-// Far above what rounding does to the small numbers of a sample.
+// Far above what a double's rounding does to the small numbers of a sample. A reducer that itself
+// rounds to a narrow type may pass it, and then does depend on the grouping.
 constexpr double kLeastDifference = 1e-6;
 
 // One scalar for each result of the reduction.

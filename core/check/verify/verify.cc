@@ -330,7 +330,8 @@ class Verifier {
     return wrong;
   }
 
-  // `history` has each run of each value of the source.
+  // `history` has each run of each value of the source. Only the initial values of the first run on
+  // the first device are looked at.
   bool IsLeftOpen(ValueId global, const IdVector<ValueId, Values>& history) const {
     const OpId maker = plan_.source->value(global).op;
     if (!maker.valid() || plan_.source->op(maker).kind() != OpKind::kReduce) return false;
