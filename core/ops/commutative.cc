@@ -36,15 +36,10 @@ bool IsCommutativeChoice(const OpView& op) {
       !absl::c_all_of(region.ops, [&](OpId id) { return OnlyCompares(program.op(id)); })) {
     return false;
   }
-  std::optional<ScalarProgram> reducer = ScalarProgram::Compile(program, op.regions()[0]);
+  std::optional<ScalarProgram> reducer = ScalarProgram::CompileClosed(program, op.regions()[0]);
   if (!reducer) return false;
-  bool commutes = true;
-  reducer->Capture([&](ValueId) {
-    commutes = false;
-    return Scalar();
-  });
   // Two bits of `ranks` give each argument a number from 1 to 4.
-  for (int ranks = 0; commutes && ranks < 1 << 4 * count; ++ranks) {
+  for (int ranks = 0; ranks < 1 << 4 * count; ++ranks) {
     std::array<Scalar, kMostArguments> arguments;
     for (int i = 0; i < 2 * count; ++i) {
       arguments[i] = Convert(Scalar::Integer(1 + (ranks >> 2 * i & 3)), ElementType::kI64,
@@ -55,9 +50,9 @@ bool IsCommutativeChoice(const OpView& op) {
     reducer->Apply(arguments.data(), given.data());
     std::swap_ranges(arguments.begin(), arguments.begin() + count, arguments.begin() + count);
     reducer->Apply(arguments.data(), swapped.data());
-    commutes = given == swapped;
+    if (given != swapped) return false;
   }
-  return commutes;
+  return true;
 }
 
 }  // namespace shardc

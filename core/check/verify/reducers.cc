@@ -45,14 +45,8 @@ bool DependsOnGrouping(const OpView& reduce, absl::Span<const Scalar> initial) {
   const Program& program = reduce.program();
   if (RegionCombiner(program, reduce.region()).has_value() || IsCommutativeChoice(reduce))
     return false;
-  std::optional<ScalarProgram> reducer = ScalarProgram::Compile(program, reduce.regions()[0]);
+  std::optional<ScalarProgram> reducer = ScalarProgram::CompileClosed(program, reduce.regions()[0]);
   if (!reducer.has_value()) return false;
-  bool closed = true;
-  reducer->Capture([&](ValueId) {
-    closed = false;
-    return Scalar();
-  });
-  if (!closed) return false;
 
   const auto apply = [&](Scalars first, const Scalars& second) {
     Scalars result(first.size());

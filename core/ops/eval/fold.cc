@@ -23,17 +23,12 @@ class FoldingHost final : public Evaluation::Host {
  public:
   // False unless each region is a scalar program that uses nothing from outside.
   bool Compile(const OpView& op) {
-    bool closed = true;
     for (const RegionId id : op.regions()) {
-      std::optional<ScalarProgram> region = ScalarProgram::Compile(op.program(), id);
+      std::optional<ScalarProgram> region = ScalarProgram::CompileClosed(op.program(), id);
       if (!region) return false;
-      region->Capture([&](ValueId) {
-        closed = false;
-        return Scalar();
-      });
       regions_.push_back(*std::move(region));
     }
-    return closed;
+    return true;
   }
 
   void Apply(int region, const Scalar* arguments, Scalar* results) override {

@@ -65,6 +65,12 @@ std::optional<ScalarProgram> ScalarProgram::Compile(const Program& program, Regi
   return compiled;
 }
 
+std::optional<ScalarProgram> ScalarProgram::CompileClosed(const Program& program, RegionId id) {
+  std::optional<ScalarProgram> compiled = Compile(program, id);
+  if (compiled.has_value() && !compiled->captured_.empty()) return std::nullopt;
+  return compiled;
+}
+
 void ScalarProgram::Capture(absl::FunctionRef<Scalar(ValueId)> value_of) {
   for (const auto& [value, slot] : captured_) slots_[slot] = value_of(value);
 }

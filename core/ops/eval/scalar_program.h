@@ -17,6 +17,8 @@ class ScalarProgram {
  public:
   // Gives nothing unless the region has only constants and elementwise ops, on plain scalars.
   static std::optional<ScalarProgram> Compile(const Program& program, RegionId region);
+  // The same, for a region that uses nothing from outside.
+  static std::optional<ScalarProgram> CompileClosed(const Program& program, RegionId region);
 
   // Takes the values that the region uses from outside it.
   void Capture(absl::FunctionRef<Scalar(ValueId)> value_of);
