@@ -293,11 +293,9 @@ OccurrenceId Descent::FirstUse(ValueId value, const WantedLayout& wanted) const 
 
 bool Descent::TryAdopting(OccurrenceId id, ShardingId sharding) {
   const Occurrence& occurrence = graph_.occurrences[id];
-  const Node& node = graph_.nodes[occurrence.node];
-  if (!node.choice.valid() || costs_.sharding(id) == sharding) return false;
-  return TryEach(occurrence.node,
-                 costs_.choices().Adopting(costs_.choice(occurrence.node),
-                                           id.index() - node.occurrences[0].index(), sharding),
+  const ChoiceId present = costs_.choice(occurrence.node);
+  if (!present.valid() || costs_.sharding(id) == sharding) return false;
+  return TryEach(occurrence.node, costs_.choices().Adopting(present, graph_.tensor(id), sharding),
                  occurrence.value);
 }
 

@@ -74,6 +74,11 @@ struct LayoutGraph {
             static_cast<size_t>(first_use[ValueId(value.index() + 1)] - first_use[value])};
   }
 
+  // Its place among the operands and results of its node.
+  int32_t tensor(OccurrenceId id) const {
+    return id.index() - nodes[occurrences[id].node].occurrences[0].index();
+  }
+
   // Whether a gathered copy of the value is kept for later users, and made before a loop.
   bool SharesGathers(ValueId value) const { return regathered[value] == 0; }
 

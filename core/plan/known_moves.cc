@@ -92,7 +92,7 @@ uint64_t KnownMoves::StateOf(OccurrenceId id) const {
   const uint64_t place = Packed(occurrence.site.index(), occurrence.on_host ? 1 : 0);
   if (!node.choice.valid()) return Fingerprint(place, occurrence.sharding.index());
   return Fingerprint(place, Packed(node.choice.index(), costs_.choice(occurrence.node).index()),
-                     id.index() - node.occurrences[0].index());
+                     graph_.tensor(id));
 }
 
 }  // namespace shardc

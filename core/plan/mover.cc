@@ -102,8 +102,7 @@ void Mover::Record(NodeId node, ChoiceId before, Way way) {
     }
     const double rise = costs_.RiseOf(value);
     if (rise <= least_rise_) continue;
-    frontier_.push_back(
-        {rise, value, costs_.sharding(id), {change, id.index() - occurrences[0].index()}});
+    frontier_.push_back({rise, value, costs_.sharding(id), {change, graph_.tensor(id)}});
     std::push_heap(frontier_.begin(), frontier_.end());
   }
 }
@@ -115,8 +114,8 @@ void Mover::Follow(OccurrenceId occurrence, ShardingId sharding, Way way) {
   if (!present.valid() || node == pinned_ || change_of_[node] >= 0 ||
       costs_.sharding(occurrence) == sharding)
     return;
-  const int tensor = occurrence.index() - graph_.nodes[node].occurrences[0].index();
-  const ChoiceList& candidates = costs_.choices().Adopting(present, tensor, sharding);
+  const ChoiceList& candidates =
+      costs_.choices().Adopting(present, graph_.tensor(occurrence), sharding);
   if (candidates.empty()) return;
   const ChoiceId best =
       candidates.size() == 1 ? candidates[0] : Cheapest(occurrence, sharding, candidates);
@@ -190,9 +189,7 @@ void Mover::Cut(Proposal& proposal, bool forced) {
 
 // The sharding that the change gives an occurrence of its node.
 ShardingId Mover::After(OccurrenceId occurrence, int32_t change) const {
-  const ChoiceChange& made = changes_[change];
-  return costs_.choices()[made.after]
-      .shardings[occurrence.index() - graph_.nodes[made.node].occurrences[0].index()];
+  return costs_.choices()[changes_[change].after].shardings[graph_.tensor(occurrence)];
 }
 
 // Fills `users_` and `changed_uses_`.

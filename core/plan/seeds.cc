@@ -49,8 +49,7 @@ std::vector<Seed> ListSeeds(const Costs& costs, const GraphFacts& facts) {
   // A fixed node may span all layers, as the one for the arguments does.
   const auto with_end = [&](uint64_t kind, OccurrenceId id) {
     const NodeId node = graph.occurrences[id].node;
-    const int32_t tensor = id.index() - graph.nodes[node].occurrences[0].index();
-    return with(Fingerprint(kind, costs.choice(node).valid() ? tensor : -1), node);
+    return with(Fingerprint(kind, costs.choice(node).valid() ? graph.tensor(id) : -1), node);
   };
   std::vector<Seed> seeds;
   for (const ValueId value : graph.definitions.ids()) {
