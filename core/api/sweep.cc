@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,6 +53,7 @@ class Sweeper {
       : runner_(runner),
         request_(request),
         context_(context),
+        shared_(context),
         response_(response),
         trials_(*response.mutable_meshes()) {}
 
@@ -148,11 +148,10 @@ class Sweeper {
   absl::Status Try(const std::vector<Mesh>& meshes, int64_t planned) {
     std::vector<Attempt> attempts(meshes.size());
     const auto work = [&](int64_t i) {
-      if (!ReasonToStop().ok()) return;
+      if (!shared_.ReasonToStop().ok()) return;
       attempts[i] = AttemptOn(meshes[i]);
-      const std::lock_guard lock(mutex_);
-      if (IsPassing(attempts[i].error)) stop_.Update(attempts[i].error);
-      context_.ReportProgress(++done_, planned);
+      if (IsPassing(attempts[i].error)) shared_.Stop(attempts[i].error);
+      shared_.CountTrial(planned);
     };
     if (runner_.for_each) {
       runner_.for_each(std::ssize(meshes), work);
@@ -161,7 +160,7 @@ class Sweeper {
       ParallelFor(std::ssize(meshes), threads, work, [](int64_t) {});
     }
     // A search that was interrupted ends early with a dearer plan, which must not be ranked.
-    RETURN_IF_ERROR(ReasonToStop());
+    RETURN_IF_ERROR(shared_.ReasonToStop());
     for (Attempt& attempt : attempts) {
       first_error_.Update(attempt.error);
       if (DiagnosticOf(attempt.error).code() == "MESH_CHANGE_IMPOSSIBLE") {
@@ -173,12 +172,6 @@ class Sweeper {
     }
     Rank(trials_);
     return absl::OkStatus();
-  }
-
-  absl::Status ReasonToStop() {
-    const std::lock_guard lock(mutex_);
-    if (stop_.ok()) stop_ = PollAtOnce(context_);
-    return stop_;
   }
 
   Attempt AttemptOn(const Mesh& mesh) {
@@ -217,7 +210,7 @@ class Sweeper {
   absl::Status Plan(const Mesh& mesh, const v1::PlanOptions& options, v1::CompileResponse& plan) {
     const bool is_as_written = request_.device_count() == 0;
     if (!runner_.compile) {
-      Context own = TrialContext(context_, [this] { return ReasonToStop(); });
+      Context own = shared_.NewContext();
       return program_->Plan(is_as_written ? nullptr : &mesh, options, own, plan);
     }
     v1::CompileRequest one;
@@ -281,6 +274,7 @@ class Sweeper {
   const SweepRunner& runner_;
   const v1::SweepRequest& request_;
   Context& context_;
+  SharedRequest shared_;  // In place of `context_`, while meshes are tried.
   v1::SweepResponse& response_;
   List<v1::SweepTrial>& trials_;  // Ranking them moves pointers, so their addresses last.
   std::optional<SweptProgram> program_;
@@ -288,10 +282,6 @@ class Sweeper {
   absl::Status first_error_;
   absl::Status first_tie_;  // The first error that says that the program is tied to its mesh.
   int64_t tied_count_ = 0;
-
-  std::mutex mutex_;  // While meshes are tried, it guards the next two and `context_`.
-  absl::Status stop_;
-  int64_t done_ = 0;
 };
 
 }  // namespace

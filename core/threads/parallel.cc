@@ -64,21 +64,15 @@ int64_t TrialThreads(int64_t op_count) {
 
 absl::Status RunTrials(int64_t count, int64_t op_count, Context& request,
                        absl::FunctionRef<absl::Status(int64_t, Context&)> trial) {
-  std::mutex mutex;  // Guards `request` and `stop`.
-  absl::Status stop;
-  const auto reason_to_stop = [&] {
-    const std::lock_guard lock(mutex);
-    if (stop.ok()) stop = PollAtOnce(request);
-    return stop;
-  };
+  SharedRequest shared(request);
   std::vector<absl::Status> statuses(count);
   const auto work = [&](int64_t i) {
-    if (!reason_to_stop().ok()) return;
-    Context own = TrialContext(request, reason_to_stop);
+    if (!shared.ReasonToStop().ok()) return;
+    Context own = shared.NewContext();
     statuses[i] = trial(i, own);
   };
   ParallelFor(count, TrialThreads(op_count), work, [](int64_t) {});
-  absl::Status first = reason_to_stop();
+  absl::Status first = shared.ReasonToStop();
   for (const absl::Status& status : statuses) first.Update(status);
   return first;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -26,5 +27,39 @@ inline Context TrialContext(const Context& request, Context::Interrupt interrupt
 inline Context TrialContext(Context& request) {
   return TrialContext(request, [&request] { return PollAtOnce(request); });
 }
+
+// A request as the threads of its trials see it. Nothing else may use its context while they run.
+class SharedRequest {
+ public:
+  explicit SharedRequest(Context& request) : request_(request) {}
+
+  // For one trial. It stops once there is a reason to, and must not outlive this.
+  Context NewContext() {
+    return TrialContext(request_, [this] { return ReasonToStop(); });
+  }
+
+  // The first that the request or Stop() has given.
+  absl::Status ReasonToStop() {
+    const std::lock_guard lock(mutex_);
+    if (stop_.ok()) stop_ = PollAtOnce(request_);
+    return stop_;
+  }
+  void Stop(const absl::Status& reason) {
+    const std::lock_guard lock(mutex_);
+    stop_.Update(reason);
+  }
+
+  // Reports that one more of `planned` trials has ended.
+  void CountTrial(int64_t planned) {
+    const std::lock_guard lock(mutex_);
+    request_.ReportProgress(++ended_, planned);
+  }
+
+ private:
+  std::mutex mutex_;
+  Context& request_;
+  absl::Status stop_;
+  int64_t ended_ = 0;
+};
 
 }  // namespace shardc
