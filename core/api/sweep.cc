@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -185,33 +187,49 @@ class Sweeper {
 
     v1::PlanOptions options = request_.options();
     const bool is_limited = options.memory_limit_bytes() > 0;
-    v1::CompileResponse plan;
-    attempt.error = Plan(mesh, options, plan);
-    const bool is_over_limit = is_limited && DiagnosticOf(attempt.error).code() == "MEMORY_LIMIT";
+    bool is_over_limit = false;
+    const auto take = [&](const v1::Summary& summary) {
+      const v1::Timing& timing = summary.timing();
+      const bool is_over_chip = !is_limited && timing.has_fits() && !timing.fits();
+      trial.set_standing(is_over_limit || is_over_chip ? kTooLarge : kRanked);
+      WriteFigures(summary, trial);
+      return MayComeFirst(trial);
+    };
+    absl::StatusOr<List<v1::Diagnostic>> warnings = Plan(mesh, options, take);
+    is_over_limit = is_limited && DiagnosticOf(warnings.status()).code() == "MEMORY_LIMIT";
     if (is_over_limit) {  // To say how far it is from fitting.
       options.clear_memory_limit_bytes();
-      attempt.error = Plan(mesh, options, plan);
+      warnings = Plan(mesh, options, take);
     }
-    if (!attempt.error.ok()) {
-      const v1::Diagnostic error = DiagnosticOf(attempt.error);
-      trial.set_standing(kFailed);
-      trial.set_code(error.code());
-      trial.set_cause(error.cause());
+    attempt.error = warnings.status();
+    if (warnings.ok()) {
+      attempt.warnings = *std::move(warnings);
       return attempt;
     }
-    const v1::Timing& timing = plan.summary().timing();
-    const bool is_over_chip = !is_limited && timing.has_fits() && !timing.fits();
-    trial.set_standing(is_over_limit || is_over_chip ? kTooLarge : kRanked);
-    WriteFigures(plan.summary(), trial);
-    attempt.warnings = plan.diagnostics();
+    const v1::Diagnostic error = DiagnosticOf(attempt.error);
+    trial.set_standing(kFailed);
+    trial.set_code(error.code());
+    trial.set_cause(error.cause());
     return attempt;
   }
 
-  absl::Status Plan(const Mesh& mesh, const v1::PlanOptions& options, v1::CompileResponse& plan) {
+  // Only the warnings of the first trial are shown, so they are not worked out for one that is
+  // known to rank lower. Without times, the order is not known until all have ended.
+  bool MayComeFirst(const v1::SweepTrial& trial) {
+    if (!Fits(trial) || !trial.has_step_seconds()) return Fits(trial);
+    const std::lock_guard lock(leader_mutex_);
+    if (leader_.has_value() && RanksBefore(*leader_, trial)) return false;
+    leader_ = trial;
+    return true;
+  }
+
+  // See SweptProgram::Plan().
+  absl::StatusOr<List<v1::Diagnostic>> Plan(const Mesh& mesh, const v1::PlanOptions& options,
+                                            absl::FunctionRef<bool(const v1::Summary&)> take) {
     const bool is_as_written = request_.device_count() == 0;
     if (!runner_.compile) {
       Context own = shared_.NewContext();
-      return program_->Plan(is_as_written ? nullptr : &mesh, options, own, plan);
+      return program_->Plan(is_as_written ? nullptr : &mesh, options, take, own);
     }
     v1::CompileRequest one;
     *one.mutable_program() = request_.program();
@@ -222,7 +240,10 @@ class Sweeper {
     }
     *one.mutable_options() = options;
     one.add_parts(v1::PART_SUMMARY);
-    return runner_.compile(one, plan);
+    v1::CompileResponse plan;
+    RETURN_IF_ERROR(runner_.compile(one, plan));
+    if (!take(plan.summary())) plan.clear_diagnostics();
+    return plan.diagnostics();
   }
 
   void AddDoubt(const Diagnostic& doubt) {
@@ -282,6 +303,8 @@ class Sweeper {
   absl::Status first_error_;
   absl::Status first_tie_;  // The first error that says that the program is tied to its mesh.
   int64_t tied_count_ = 0;
+  std::mutex leader_mutex_;
+  std::optional<v1::SweepTrial> leader_;  // The best timed trial so far.
 };
 
 }  // namespace

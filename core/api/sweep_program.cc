@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/api/pipeline.h"
-#include "core/api/plan_parts.h"
 #include "core/api/request.h"
+#include "core/api/unsearched.h"
 #include "core/api/warnings.h"
 #include "core/base/status_macros.h"
 #include "core/ops/sizes/refine.h"
@@ -29,8 +29,9 @@ absl::StatusOr<SweptProgram> SweptProgram::Read(const v1::SweepRequest& request,
   return swept;
 }
 
-absl::Status SweptProgram::Plan(const Mesh* mesh, const v1::PlanOptions& options, Context& context,
-                                v1::CompileResponse& plan) const {
+absl::StatusOr<List<v1::Diagnostic>> SweptProgram::Plan(
+    const Mesh* mesh, const v1::PlanOptions& options,
+    absl::FunctionRef<bool(const v1::Summary&)> take, Context& context) const {
   for (const Diagnostic& warning : warnings_) context.Warn(warning);
   RETURN_IF_ERROR(context.Poll(program_.op_ids().size()));
   Program program = program_.Fork();
@@ -39,11 +40,10 @@ absl::Status SweptProgram::Plan(const Mesh* mesh, const v1::PlanOptions& options
   RETURN_IF_ERROR(ApplyOverrides(overrides, program, context));
   RETURN_IF_ERROR(RelateDynamicSizes(program, context));
   ASSIGN_OR_RETURN(const Compiled made, MakePlan(program, options, context));
-  v1::CompileRequest only_totals;
-  only_totals.add_parts(v1::PART_SUMMARY);
-  RETURN_IF_ERROR(WritePlan(only_totals, program, made, context, plan));
-  WritePlanWarnings(program, made, made.estimate.schedule, context, *plan.mutable_diagnostics());
-  return absl::OkStatus();
+  List<v1::Diagnostic> warnings;
+  if (take(Summarize(made)))
+    WritePlanWarnings(program, made, made.estimate.schedule, context, warnings);
+  return warnings;
 }
 
 }  // namespace shardc::api

@@ -6,8 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/api/diagnostics.h"
 #include "core/base/context.h"
 #include "core/base/diagnostic.h"
 #include "core/formats/overrides/annotate.h"
@@ -28,10 +30,12 @@ class SweptProgram {
   // See AxesPerhapsDropped().
   const std::vector<std::string>& dropped_axes() const { return dropped_axes_; }
 
-  // The summary and the warnings that Compile gives with `mesh` among the overrides, or if that is
-  // null, with the request's overrides as they are. It needs a context of its own.
-  absl::Status Plan(const Mesh* mesh, const v1::PlanOptions& options, Context& context,
-                    v1::CompileResponse& plan) const;
+  // Hands `take` the summary that Compile gives with `mesh` among the overrides, or if that is
+  // null, with the request's overrides as they are. Gives Compile's warnings if `take` returns
+  // true, and else none. It needs a context of its own.
+  absl::StatusOr<List<v1::Diagnostic>> Plan(const Mesh* mesh, const v1::PlanOptions& options,
+                                            absl::FunctionRef<bool(const v1::Summary&)> take,
+                                            Context& context) const;
 
  private:
   SweptProgram(Program program, Overrides overrides)

@@ -45,19 +45,19 @@ double Badness(const v1::SweepTrial& trial) {
   return PerItem(trial.step_seconds(), trial);
 }
 
+}  // namespace
+
 // Of equals, the one with the larger major axes comes first.
-bool IsBetter(const v1::SweepTrial* a, const v1::SweepTrial* b) {
+bool RanksBefore(const v1::SweepTrial& a, const v1::SweepTrial& b) {
   const auto key = [](const v1::SweepTrial& trial) {
     return std::tuple(StandingOf(trial), Badness(trial),
                       PerItem(static_cast<double>(trial.bytes_per_device()), trial),
                       trial.collective_count(), trial.memory_bytes());
   };
-  if (key(*a) != key(*b)) return key(*a) < key(*b);
-  return std::ranges::lexicographical_compare(a->axes(), b->axes(), std::greater<>(),
+  if (key(a) != key(b)) return key(a) < key(b);
+  return std::ranges::lexicographical_compare(a.axes(), b.axes(), std::greater<>(),
                                               &v1::MeshAxis::size, &v1::MeshAxis::size);
 }
-
-}  // namespace
 
 std::string Spelling(const List<v1::MeshAxis>& axes) {
   return absl::StrJoin(axes, ",", [](std::string* text, const v1::MeshAxis& axis) {
@@ -121,7 +121,9 @@ void Rank(List<v1::SweepTrial>& trials) {
     trial.set_work(WorkOf(trial) / least);
     trial.set_standing(!trial.has_step_seconds() && trial.work() > kMostWork ? kWasteful : kRanked);
   }
-  std::stable_sort(trials.pointer_begin(), trials.pointer_end(), IsBetter);
+  std::stable_sort(
+      trials.pointer_begin(), trials.pointer_end(),
+      [](const v1::SweepTrial* a, const v1::SweepTrial* b) { return RanksBefore(*a, *b); });
 }
 
 std::string_view RankedBy(bool is_timed, bool counts_items) {

@@ -43,6 +43,15 @@ def test_the_winner_is_fastest_and_compiles_to_the_same_figures(shardc):
     assert shardc.compile(MODEL, *pasted, *flags)["summary"]["timing"]["step_seconds"] == times[0]
 
 
+@pytest.mark.parametrize("jobs", [1, 5])
+@pytest.mark.parametrize("flags", [[], ["--hardware", "h100"]])
+def test_the_warnings_are_those_of_the_winner(shardc, flags, jobs):
+    ranking = sweep(shardc, MODEL, "--devices", 12, "--jobs", jobs, *flags)
+    warnings = shardc.compile(MODEL, "--mesh", ranking["best"], *flags)["diagnostics"]
+    assert "UNEVEN_SHARDING" in [warning["code"] for warning in warnings]
+    assert ranking["diagnostics"] == warnings
+
+
 def test_repeating_the_work_does_not_win_by_moving_nothing(shardc):
     meshes = sweep(shardc, MATMUL, "--devices", 4)["meshes"]
     assert [(trial["mesh"], trial["standing"]) for trial in meshes] == [
