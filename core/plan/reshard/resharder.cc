@@ -181,6 +181,13 @@ class Resharder::Impl {
   }
 
   ReshardPlan EstimatePlan(TypeId global, ShardingId from, ShardingId to, AxisSpan manual) {
+    if (from != to && tables_.Bytes(global) > 0 && ConstructionIsClose(global, from, to)) {
+      const Type& type = tables_[global];
+      const Problem problem =
+          MakeProblem(tables_.meshes(), type, tables_[from], tables_[to], manual);
+      const Route route = Complete(problem, Route(problem, problem.source()));
+      if (!route.cost().over_bound) return PlanOf(type, from, route, to);
+    }
     EstimateBytes(global, from, to, manual);
     const bool is_plan = answers_[MakeKey(global, from, to, manual)].estimate_is_plan;
     return PlanWith(global, from, to, manual, is_plan ? Effort::kSearch : Effort::kConstruct);
@@ -215,8 +222,7 @@ class Resharder::Impl {
                                           AxisSpan manual) {
     const Type& type = tables_[global];
     if (tables_.Bytes(global) == 0) return 0;
-    if (!tables_.IsStatic(global) || OnDifferentMeshes(tables_[from], tables_[to]))
-      return std::nullopt;
+    if (!ConstructionIsClose(global, from, to)) return std::nullopt;
     // Larger tensors may have more bits than a number holds.
     if (tables_.Bytes(global) < kSaturated / 8) {
       if (const auto bytes = BytesOfSliceAndGather(type, tables_[from], tables_[to])) return bytes;
@@ -229,9 +235,18 @@ class Resharder::Impl {
       return move.kind == kAllToAll || move.kind == kPermute;
     };
     if (std::ranges::count_if(route.moves(), sends_tile) < 2) return route.cost().bytes;
-    ReshardPlan plan;
-    AddSteps(type, tables_[from], route, tables_[to], plan);
-    return BytesIfCutShort(global, from, plan, manual);
+    return BytesIfCutShort(global, from, PlanOf(type, from, route, to), manual);
+  }
+
+  // Whether a constructed route that keeps to the bound on memory stands for the plan.
+  bool ConstructionIsClose(TypeId global, ShardingId from, ShardingId to) const {
+    return tables_.IsStatic(global) && !OnDifferentMeshes(tables_[from], tables_[to]);
+  }
+
+  ReshardPlan PlanOf(const Type& global, ShardingId from, const Route& route, ShardingId to) {
+    ReshardPlan plan = {.largest_tile_bytes = global.Tile(tables_[from]).Bytes()};
+    AddSteps(global, tables_[from], route, tables_[to], plan);
+    return plan;
   }
 
   ReshardPlan PlanWith(TypeId global, ShardingId from, ShardingId to, AxisSpan manual,
