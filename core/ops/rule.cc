@@ -50,6 +50,9 @@ std::string FormatRule(const FactorRule& rule) {
 }
 
 RuleBuilder::RuleBuilder(const OpView& op) {
+  constexpr size_t kUsualFactors = 5;
+  rule_.factors.reserve(kUsualFactors);
+  rule_.operands.reserve(op.operand_count());
   for (int i = 0; i < op.operand_count(); ++i)
     rule_.operands.emplace_back(op.operand_type(i).rank());
   for (int i = 0; i < op.result_count(); ++i) rule_.results.emplace_back(op.result_type(i).rank());

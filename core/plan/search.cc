@@ -89,7 +89,7 @@ class Kicker {
   ChoiceList DrawChoices(NodeId node) {
     const ChoiceId present = costs_.choice(node);
     if (!present.valid()) return {};
-    const std::vector<AxisList>& factors = costs_.choices()[present].layout.factors;
+    const FactorAxes& factors = costs_.choices()[present].layout.factors;
     AxisList axes = descent_.UsableAxes(node);
     if (axes.empty() || factors.empty()) return {};
     if (Draw(3) > 0) {

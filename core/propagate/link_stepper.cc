@@ -1,8 +1,10 @@
 #include "core/propagate/link_stepper.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/propagate/state.h"
@@ -56,38 +58,43 @@ Annotation Unviewed(const Link& link, Annotation result, const Annotation& view,
 
 }  // namespace
 
-std::vector<State> LinkStepper::Compute(const Link& link, Direction parallel,
-                                        Direction other) const {
+std::vector<State> LinkStepper::Compute(const Link& link, Direction parallel, Direction other) {
   if (link.FollowsRule() && rules_.rule(link.op) == nullptr) return {};
   const StepOptions options{parallel, other, IsElementwise(link)};
   const std::optional<int> mesh = CommonMesh(graph_, link, tables_);
   if (!mesh.has_value()) return {};
-  std::vector<Annotation> before;
-  before.reserve(link.endpoints.size());
-  for (const EndpointId endpoint : link.endpoints) {
-    const TensorId tensor = graph_.endpoints[endpoint].tensor;
+  const auto count = static_cast<size_t>(link.endpoints.size());
+  before_.resize(std::max(before_.size(), count));
+  after_.resize(before_.size());
+  const absl::Span<Annotation> before = absl::MakeSpan(before_).first(count);
+  const absl::Span<Annotation> after = absl::MakeSpan(after_).first(count);
+  const Annotation unknown;
+  for (int32_t i = 0; i < link.endpoints.size(); ++i) {
+    const TensorId tensor = graph_.tensor(link, i);
     const State state = graph_.state(tensor);
-    Annotation& known = before.emplace_back(state.valid() ? tables_[state] : Annotation());
+    Annotation& known = before[i] = state.valid() ? tables_[state] : unknown;
     known.dims.resize(tables_[graph_.tensors[tensor].type].rank(), {.open = true});
     known.mesh = *mesh;
   }
-  const Annotation result = before.back();
-  before.back() = Viewed(link, result, tables_);
+  std::optional<Annotation> unviewed_result;
+  if (link.frame.valid())
+    unviewed_result = std::exchange(before.back(), Viewed(link, before.back(), tables_));
 
-  std::vector<Annotation> after = before;
+  std::ranges::copy(before, after.begin());
   if (link.FollowsRule()) {
-    Step(*rules_.rule(link.op), options, absl::MakeSpan(after));
+    Step(*rules_.rule(link.op), options, after);
   } else {
     const Type& type = tables_[graph_.tensors[graph_.tensor(link, 0)].type];
-    Step(IdentityRule(type.dims, link.operand_count), options, absl::MakeSpan(after));
+    Step(IdentityRule(type.dims, link.operand_count), options, after);
   }
   if (after == before) return {};
 
-  std::vector<State> changes(after.size());
-  for (size_t i = 0; i < after.size(); ++i) {
+  std::vector<State> changes(count);
+  for (size_t i = 0; i < count; ++i) {
     if (after[i] == before[i]) continue;
-    const bool viewed = link.frame.valid() && i + 1 == after.size();
-    changes[i] = tables_.Intern(viewed ? Unviewed(link, result, after[i], tables_) : after[i]);
+    changes[i] = unviewed_result.has_value() && i + 1 == count
+                     ? tables_.Intern(Unviewed(link, *unviewed_result, after[i], tables_))
+                     : tables_.Intern(after[i]);
   }
   return changes;
 }

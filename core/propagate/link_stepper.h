@@ -53,13 +53,16 @@ class LinkStepper {
     return changes_[number];
   }
 
-  std::vector<State> Compute(const Link& link, Direction parallel, Direction other) const;
+  std::vector<State> Compute(const Link& link, Direction parallel, Direction other);
 
   Tables& tables_;
   const RuleSet& rules_;
   const PropagationGraph& graph_;
   KeyTable steps_;
   std::vector<std::vector<State>> changes_;  // By the number of the step.
+  // The states around the step at hand. They are kept between steps only for their memory.
+  std::vector<Annotation> before_;
+  std::vector<Annotation> after_;
 };
 
 }  // namespace shardc::propagate

@@ -97,7 +97,10 @@ std::vector<LiveGroup> LargestLive(const DeviceProgram& device, const Timeline& 
     return std::tuple(-group.bytes, group.first.value, group.first.role);
   });
   groups.resize(std::min(groups.size(), most));
+  IdVector<ValueId, char> is_listed(device.program.value_ids().size());
+  for (const LiveGroup& group : groups) is_listed[group.first.value] = 1;
   for (const Tile& tile : device.tiles) {
+    if (is_listed[tile.local] == 0) continue;
     for (LiveGroup& group : groups) {
       if (group.first.value == tile.local && !group.source.valid()) group.source = tile.global;
     }

@@ -7,15 +7,19 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "core/ir/program.h"
 #include "core/ops/rule.h"
 
 namespace shardc {
 
+// The axes that split each factor of a rule.
+using FactorAxes = absl::InlinedVector<AxisList, 5>;
+
 // For the product (i k), (k j) -> (i j), the factors {i: x, j: -, k: y} ask for operands
 // P('x', 'y') and P('y', None), and give P('x', None, unreduced={'y'}).
 struct OpLayout {
-  std::vector<AxisList> factors;
+  FactorAxes factors;
   // Axes over which the operands in `carriers`, one of the rule's linear sets, are partial sums.
   AxisList carried;
   OperandSet carriers = 0;
@@ -55,7 +59,7 @@ class LayoutSpace {
   bool InResults(int32_t factor) const { return in_results_[factor] != 0; }
 
   // Nothing split.
-  OpLayout Whole() const { return {.factors = std::vector<AxisList>(rule_->factors.size())}; }
+  OpLayout Whole() const { return {.factors = FactorAxes(rule_->factors.size())}; }
   // The legal layout that splits only the factors of `tensor`, as far as it can like `sharding`.
   OpLayout Project(int tensor, const Sharding& sharding) const;
   // Removes what the op cannot do from a layout whose factors do not conflict.

@@ -226,10 +226,11 @@ class Lister {
     }
     KeepLongest(rooms);
     rooms.push_back({may_carry ? kDynamic : 0});
-    Placement lists = layout.factors;
+    Placement lists(layout.factors.begin(), layout.factors.end());
     lists.push_back(layout.carried);
     Place(axes, rooms, breadth_.wide, lists, [&](const Placement& placed) {
-      OpLayout next{.factors = Canonical({placed.begin(), placed.end() - 1}),
+      const Placement canonical = Canonical(placed);
+      OpLayout next{.factors = {canonical.begin(), canonical.end() - 1},
                     .carried = AsSet(placed.back())};
       if (next.carried.empty()) return AddWithWindows(list, next);
       for (const OperandSet carriers : space.rule().linear) {
