@@ -34,3 +34,10 @@ def server_binary():
 def compiled(shardc):
     """Maps a Program to its JSON response, compiling it once."""
     return functools.cache(lambda program: shardc.compile(program.path))
+
+
+@pytest.fixture
+def private_server(monkeypatch, server_binary):
+    """Has the Python package start a server of its own."""
+    monkeypatch.delenv("SHARDC_SERVER", raising=False)
+    monkeypatch.setenv("SHARDC_SERVER_BINARY", str(server_binary))

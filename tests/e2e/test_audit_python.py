@@ -20,11 +20,7 @@ from tests.jit import corpus  # noqa: E402
 
 jax.config.update("jax_num_cpu_devices", corpus.DEVICES)
 
-
-@pytest.fixture(autouse=True)
-def private_server(monkeypatch, server_binary):
-    monkeypatch.delenv("SHARDC_SERVER", raising=False)
-    monkeypatch.setenv("SHARDC_SERVER_BINARY", str(server_binary))
+pytestmark = pytest.mark.usefixtures("private_server")
 
 
 def grid(order=range(8), shape=(2, 4), names=("data", "model")):

@@ -35,16 +35,13 @@ from tests.jit import corpus  # noqa: E402
 
 jax.config.update("jax_num_cpu_devices", corpus.DEVICES)
 
-pytestmark = pytest.mark.filterwarnings("error::shardc.NoPlanWarning")
+pytestmark = [
+    pytest.mark.usefixtures("private_server"),
+    pytest.mark.filterwarnings("error::shardc.NoPlanWarning"),
+]
 strict = corpus.planned_jit()
 
 UNKNOWN_CALL = "stablehlo.custom_call @none() {has_side_effect = true} : () -> ()"
-
-
-@pytest.fixture(autouse=True)
-def private_server(monkeypatch, server_binary):
-    monkeypatch.delenv("SHARDC_SERVER", raising=False)
-    monkeypatch.setenv("SHARDC_SERVER_BINARY", str(server_binary))
 
 
 def mesh(kind=AxisType.Auto, order=(0, 1, 2, 3), **axes):

@@ -23,11 +23,7 @@ from jax.sharding import AbstractMesh, AxisType, NamedSharding  # noqa: E402
 MESH = AbstractMesh((2, 2), ("X", "Y"), axis_types=(AxisType.Auto,) * 2)
 CONTRACTING = ROOT / "examples/seed_matmul_contracting.mlir"
 
-
-@pytest.fixture(autouse=True)
-def private_server(monkeypatch, server_binary):
-    monkeypatch.delenv("SHARDC_SERVER", raising=False)
-    monkeypatch.setenv("SHARDC_SERVER_BINARY", str(server_binary))
+pytestmark = pytest.mark.usefixtures("private_server")
 
 
 def array(shape, spec=None, dtype=jnp.float32, mesh=MESH):

@@ -28,17 +28,14 @@ from tests.jit import corpus  # noqa: E402
 
 jax.config.update("jax_num_cpu_devices", corpus.DEVICES)
 
-pytestmark = pytest.mark.filterwarnings("error::shardc.NoPlanWarning")
+pytestmark = [
+    pytest.mark.usefixtures("private_server"),
+    pytest.mark.filterwarnings("error::shardc.NoPlanWarning"),
+]
 
 MESH = {"data": 4, "model": 2}
 # Less than the weights and their momentum take on one device.
 LIMIT = 100_000
-
-
-@pytest.fixture(autouse=True)
-def private_server(monkeypatch, server_binary):
-    monkeypatch.delenv("SHARDC_SERVER", raising=False)
-    monkeypatch.setenv("SHARDC_SERVER_BINARY", str(server_binary))
 
 
 @pytest.fixture
