@@ -14,8 +14,10 @@
 #include "core/base/diagnostic.h"
 #include "core/base/status_macros.h"
 #include "core/formats/export/barriers.h"
+#include "core/formats/export/crops.h"
 #include "core/formats/export/locations.h"
 #include "core/formats/export/meshes.h"
+#include "core/formats/export/nested_slices.h"
 #include "core/formats/export/op_writer.h"
 #include "core/formats/export/outline.h"
 #include "core/formats/export/outside.h"
@@ -215,6 +217,8 @@ absl::StatusOr<std::string> ExportStableHlo(DeviceProgram plan, Context& context
     ASSIGN_OR_RETURN(program, SplitAtOutsideOps(program, meshes, OnManualMesh(meshes, arguments),
                                                 OnManualMesh(meshes, results), context));
   }
+  ReplaceCroppingPads(program);
+  RETURN_IF_ERROR(GuardNestedSlices(program, context));
   OpWriter ops(program, context);
   const ModuleWriter module(tables, meshes, arguments, results);
   return split || on_one_device ? module.WriteAsMain(ops) : module.WriteAroundManual(ops);
