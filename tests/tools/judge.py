@@ -62,7 +62,7 @@ def _check_boundary(source: str, plan: str) -> None:
 def _check_numbers(
     program: Program, source: str, executable: xla.Executable, options: xla.Options
 ) -> float:
-    """Returns the largest relative error."""
+    """Returns the largest relative error. The options are for the unpartitioned program."""
     arguments, results = modules.main_types(source)
     samples = [numerics.random_inputs(arguments, program.ranges, seed) for seed in _SEEDS]
 
@@ -101,9 +101,9 @@ def _accept(program: Program, plan: str, measure_memory: bool) -> Verdict:
     cost = hlo_cost.count(hlo, rewrites=False)
     try:
         error = _check_numbers(program, source, executable, options)
-    except RefusedError:  # XLA's simplifier miscompiles some right plans, so ask again without it.
-        options = dataclasses.replace(options, simplify=False)
-        error = _check_numbers(program, source, xla.compile_text(plan, options), options)
+    except RefusedError:  # XLA's simplifier may have miscompiled the reference.
+        careful = dataclasses.replace(options, simplify=False)
+        error = _check_numbers(program, source, executable, careful)
     return Verdict(
         ok=True,
         error=error,
