@@ -22,8 +22,6 @@ from tests.jit import corpus  # noqa: E402
 jax.config.update("jax_num_cpu_devices", corpus.DEVICES)
 pytestmark = pytest.mark.usefixtures("private_server")
 
-X = np.arange(256, dtype=np.float32).reshape(16, 16)
-
 
 def on(*spec):
     return NamedSharding(Mesh(np.array(jax.devices()).reshape(2, 4), ("x", "y")), P(*spec))
@@ -33,9 +31,9 @@ def split(x, *spec):
     return lax.with_sharding_constraint(x, on(*spec))
 
 
-def export_that_runs_right(function, *argument_lists):
-    """The first argument is X, whole on every device."""
-    x = jax.device_put(X, on())
+def export_that_runs_right(function, *argument_lists, shape=(16, 16)):
+    """The first argument has that shape, and is whole on every device."""
+    x = jax.device_put(np.arange(np.prod(shape), dtype=np.float32).reshape(shape), on())
     compiled = corpus.planned_jit()(function).lower(x, *argument_lists[0]).compile()
     for arguments in argument_lists:
         wanted = np.asarray(function(x, *map(jnp.asarray, arguments)))
@@ -60,8 +58,8 @@ def test_a_window_does_not_see_what_a_pad_has_cropped(padding):
     assert not re.search(r"edge_padding_\w+ = array<[^>]*-", export)
 
 
-def rows(x, start, count):
-    return lax.dynamic_slice_in_dim(x, start, count)
+def rows(x, start, count, axis=0):
+    return lax.dynamic_slice_in_dim(x, start, count, axis)
 
 
 def add_to_row(x, i):
@@ -75,18 +73,38 @@ NESTED_SLICES = {
     "reshaped": lambda x, i: add_to_row(split(x, "x", "y").reshape(16, 2, 8), i),
     "one_trip": lambda x, i: lax.fori_loop(0, 1, lambda k, y: add_to_row(y, i + k), split(x, "y")),
     "certain_branch": lambda x, i: lax.cond(True, add_to_row, lambda y, _: y, split(x, "y"), i),
+    "reshape_undone": lambda x, i: split(add_to_row(x.reshape(-1).reshape(16, 16), i), "y"),
+    "mean_of_one": lambda x, i: add_to_row(split(x, "y")[None].mean(0), i),
+    "sort_of_one": lambda x, i: add_to_row(jnp.sort(split(x, "y")[..., None]), i),
+    "product_with_one": lambda x, i: add_to_row(jnp.einsum("ab,->ab", split(x, "y"), 1.0), i),
+    "all_overwritten": lambda x, i: add_to_row(x[None].at[0].set(split(x, "y"))[0], i),
+    "pad_undone": lambda x, i: rows(jnp.pad(rows(x, i, 8), ((1, 1), (0, 0)))[1:-1], i, 2),
     "tile_of_a_slice": lambda x, i: split(rows(split(x), i, 8), "y"),
     "slice_of_a_slice": lambda x, i: rows(rows(split(x, "y"), i, 8), i - 2, 2),
     "slice_of_a_roll": lambda x, i: rows(jnp.roll(x, i % 3 + 1, 0), i, 2),
     "row_of_a_roll": lambda x, i: jnp.take(jnp.roll(x, i % 3 + 1, 0), i[None], 0, mode="clip"),
+    # XLA gets this one right unguarded. It is here for the limits of an index with two components.
     "point_of_a_slice": lambda x, i: rows(x, i, 8).at[i[None], i[None] - 1].get(mode="clip"),
 }
 
 
-@pytest.mark.parametrize("dtype", [np.int32, np.uint8])
 @pytest.mark.parametrize("name", NESTED_SLICES)
-def test_slices_that_meet_are_each_clamped(name, dtype):
-    export_that_runs_right(NESTED_SLICES[name], *([dtype(i)] for i in (0, 3, 9, 15, 40)))
+def test_slices_that_meet_are_each_clamped(name):
+    export_that_runs_right(NESTED_SLICES[name], *([np.int32(i)] for i in (-3, 0, 3, 9, 15, 40)))
+
+
+LONG_SLICES = {
+    "columns_of_a_tile": lambda x, i: split(rows(x, i, 4, axis=1), "y"),
+    "column_of_a_tile": lambda x, i: jnp.take(split(x, "y"), i[None], 1, mode="clip"),
+    "tile_of_a_slice": lambda x, i: split(rows(split(x), i, 8), "y"),
+    "slice_of_a_slice": lambda x, i: rows(rows(x, i, 512), i, 4),
+}
+
+
+@pytest.mark.parametrize("name", LONG_SLICES)
+def test_a_sum_of_starts_does_not_overflow_a_narrow_index(name):
+    starts = [np.uint8(3)], [np.uint8(200)], [np.uint8(255)]
+    export_that_runs_right(LONG_SLICES[name], *starts, shape=(1024, 16))
 
 
 def test_slices_along_different_dimensions_get_no_guard():

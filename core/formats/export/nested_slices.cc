@@ -36,27 +36,43 @@ Dims WindowOf(const OpView& op) {
   return window;
 }
 
-// Some dimensions of each value. They go by their sizes, which no op that XLA moves a slice over
-// changes. A dimension that is mistaken for another of its size costs only a needless guard.
-class MarkedDims {
+// Whether XLA is sure to compute the op. It may find any other idle, as it does a product with 1, a
+// sum of one element, or a reshape that the next undoes.
+bool IsNeverIdle(const OpView& op) {
+  if (op.kind() == kCollective) return op.collective().MovesData();
+  if (op.result_count() == 0 || Has(op, Trait::kOpaque)) return false;
+  const int64_t elements = op.result_type().ElementCount();
+  if (op.kind() == kReduce) return op.operand_type(0).ElementCount() > elements;
+  return Has(op, Trait::kContraction) && Info(op).flops(op).value / 2 > elements;
+}
+
+// For each value, a set of sizes of dimensions. A dimension goes by its size, as that is the same
+// wherever XLA moves a slice. Taking one for another costs only a needless guard.
+class SizeSets {
  public:
+  explicit SizeSets(const Program& program) : sets_(program.value_ids().size()) {}
+
   bool Has(ValueId value, int64_t size) const {
-    const auto found = sizes_.find(value);
-    return found != sizes_.end() && std::ranges::count(found->second, size) > 0;
+    const auto found = bits_.find(size);
+    return found != bits_.end() && (sets_[value] & found->second) != 0;
   }
   void Add(ValueId value, int64_t size) {
-    if (!Has(value, size)) sizes_[value].push_back(size);
+    sets_[value] |= bits_.try_emplace(size, uint64_t{1} << bits_.size() % 64).first->second;
   }
-  void PassOn(const Program& program, ValueId from, ValueId to) {
-    if (!sizes_.contains(from)) return;
-    for (const int64_t size : program.type(to).dims) {
-      if (Has(from, size)) Add(to, size);
-    }
-  }
+  void PassOn(ValueId from, ValueId to) { sets_[to] |= sets_[from]; }
 
  private:
-  absl::flat_hash_map<ValueId, Dims> sizes_;
+  absl::flat_hash_map<int64_t, uint64_t> bits_;  // By size.
+  IdVector<ValueId, uint64_t> sets_;
 };
+
+// The operands that say where the op's window lies.
+std::pair<int, int> IndexOperands(const OpView& op) {
+  if (op.kind() == kDynamicSlice) return {1, op.operand_count()};
+  if (op.kind() == kDynamicUpdateSlice) return {2, op.operand_count()};
+  const int indices = Slicing::Of(op).indices_operand;
+  return {indices, indices + 1};
+}
 
 // Indices in their own type, with each component from 0 to its limit.
 ValueId WithinLimits(Builder& b, ValueId indices, Dims limits) {
@@ -76,12 +92,13 @@ ValueId WithinLimits(Builder& b, ValueId indices, Dims limits) {
 
 class Guard {
  public:
-  Guard(Program& program, Context& context) : program_(program), context_(context) {}
+  Guard(Program& program, Context& context)
+      : program_(program), context_(context), cut_before_(program), cut_later_(program) {}
 
   absl::Status Run() {
     RETURN_IF_ERROR(Survey(program_.main()));
-    for (const auto [from, to] : flows_) cut_before_.PassOn(program_, from, to);
-    for (const auto [from, to] : std::views::reverse(flows_)) cut_later_.PassOn(program_, to, from);
+    for (const auto [from, to] : flows_) cut_before_.PassOn(from, to);
+    for (const auto [from, to] : std::views::reverse(flows_)) cut_later_.PassOn(to, from);
     for (const RegionId region : program_.region_ids()) {
       for (const OpId id : std::exchange(program_.region(region).ops, {})) {
         RETURN_IF_ERROR(context_.Poll());
@@ -98,11 +115,15 @@ class Guard {
       RETURN_IF_ERROR(context_.Poll());
       const OpView op = program_.op(id);
       MarkCuts(op);
-      // XLA may find such an op idle, as it does a product with 1, and drop it.
-      if (op.kind() == kCollective ? !op.collective().MovesData() : Has(op, Trait::kFusible)) {
+      if (IsNeverIdle(op)) continue;
+      if (Has(op, Trait::kLanes) || op.kind() == kCall) {
+        AddFlows(op.operands(), op.results());
+      } else if (op.result_count() > 0) {
+        // From each operand to each result, by way of the first.
         for (const ValueId operand : op.operands()) flows_.emplace_back(operand, op.result());
+        for (int i = 1; i < op.result_count(); ++i) flows_.emplace_back(op.result(), op.result(i));
       }
-      // It inlines calls, branches that are certain, and loops of one trip.
+      // XLA inlines calls, branches that are certain, and loops of one trip.
       for (const RegionId inner_id : op.regions()) {
         const Region& inner = program_.region(inner_id);
         AddFlows(op.operands(), inner.arguments);
@@ -137,12 +158,17 @@ class Guard {
   }
 
   void AddGuards(const OpView& op, RegionId region) {
-    if (op.kind() != kDynamicSlice && op.kind() != kGather && op.kind() != kScatter) return;
     const Dims window = WindowOf(op);
-    if (window.empty()) return;
+    if (window.empty() || op.kind() == kCollective) return;
     const Dims& table = op.operand_type(0).dims;
     Builder b(program_, region, op.location());
     const auto replace = [&](int i, ValueId value) { program_.SetOperand(op.id(), i, value); };
+    const auto [first, end] = IndexOperands(op);
+    for (int i = first; i < end; ++i) {
+      if (BitWidth(op.operand_type(i).element) < 32)
+        replace(i, b.Convert(op.operand(i), ElementType::kI32));
+    }
+    if (op.kind() == kDynamicUpdateSlice) return;
     if (op.kind() == kDynamicSlice) {
       for (int d = 0; d < std::ssize(window); ++d) {
         if (IsNested(op, 0, window, d))
@@ -168,8 +194,8 @@ class Guard {
   Context& context_;
   // From a value to one that XLA might see it through, in the order of execution.
   std::vector<std::pair<ValueId, ValueId>> flows_;
-  MarkedDims cut_before_;  // By a window that the value comes from.
-  MarkedDims cut_later_;   // By a window that is taken of it.
+  SizeSets cut_before_;  // To which windows have cut what the value comes from.
+  SizeSets cut_later_;   // Which windows cut in what comes from it.
 };
 
 }  // namespace

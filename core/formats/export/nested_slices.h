@@ -7,12 +7,14 @@
 
 namespace shardc {
 
-// XLA's simplifier merges two dynamic slices along one dimension by adding their starts, which is
-// right only if neither needs clamping. A device takes its tile by such a slice, and XLA makes one
-// of a gather or a scatter with a single index. So wherever two of them could meet:
+// XLA's simplifier merges two dynamic slices by adding their starts, which is right only if the
+// sums fit their type and neither start needs clamping. A device takes its tile by such a slice,
+// and XLA makes one of a gather or a scatter with a single index. So the indices of these ops get
+// at least 32 bits. And where one cuts a dimension of the size that another has left, with no op
+// between them that XLA is sure to keep:
 //
 //  - the starts of a dynamic slice, and the index of a gather, are clamped first;
-//  - the table of a scatter passes through a barrier, since an index out of range is how a device
+//  - what a scatter updates passes through a barrier, since an index out of range is how a device
 //    drops an update that is not its own.
 //
 // Ids then no longer rise in the order of execution. All shapes must be static.
