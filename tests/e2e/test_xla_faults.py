@@ -83,7 +83,6 @@ NESTED_SLICES = {
     "slice_of_a_slice": lambda x, i: rows(rows(split(x, "y"), i, 8), i - 2, 2),
     "slice_of_a_roll": lambda x, i: rows(jnp.roll(x, i % 3 + 1, 0), i, 2),
     "row_of_a_roll": lambda x, i: jnp.take(jnp.roll(x, i % 3 + 1, 0), i[None], 0, mode="clip"),
-    # XLA gets this one right unguarded. It is here for the limits of an index with two components.
     "point_of_a_slice": lambda x, i: rows(x, i, 8).at[i[None], i[None] - 1].get(mode="clip"),
 }
 
