@@ -19,6 +19,8 @@
 namespace shardc {
 namespace {
 
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -87,6 +89,7 @@ TEST(ExportTest, EveryOpReadsBackAsItWas) {
   const std::string text =
       absl::StrReplaceAll(file.str(), {{"call @dynamic", "// "},
                                        {"call @shardy(%m) :", "call @double(%m) :"},
+                                       {"[1, -2], high = [0, 2]", "[0, 0], high = [1, 0]"},
                                        {R"([{"x"}, {?}])", "[{}, {}]"}});
   const Program program = Read(text);
   const std::string exported = Export(program);
@@ -96,6 +99,21 @@ TEST(ExportTest, EveryOpReadsBackAsItWas) {
   EXPECT_THAT(exported, HasSubstr("-> tuple<tensor<4x8xf32>, tuple<tensor<i32>>>"));
   EXPECT_THAT(exported, HasSubstr("called_computations = [@computation0]"));
   EXPECT_THAT(exported, Not(HasSubstr("sdy.sharding_rule")));
+}
+
+// With its interior padding the row is a.b.c.d, of which the low edge leaves .c.d.
+TEST(ExportTest, APadThatCropsBecomesASliceAndAPad) {
+  const Program exported = Read(Export(Read(R"(
+      sdy.mesh @mesh = <["x"=2]>
+      func.func @main(%a: tensor<4xf32>, %z: tensor<f32>) -> tensor<6xf32> {
+        %0 = stablehlo.pad %a, %z, low = [-3], high = [2], interior = [1]
+            : (tensor<4xf32>, tensor<f32>) -> tensor<6xf32>
+        return %0 : tensor<6xf32>
+      })")));
+  EXPECT_THAT(
+      Describe(exported, Body(exported)),
+      ElementsAre(EndsWith("4xf32 2xf32 limit_indices=4 start_indices=2 strides=1"),
+                  EndsWith("6xf32 edge_padding_high=2 edge_padding_low=1 interior_padding=1")));
 }
 
 constexpr AxisRef kX{.axis = 0, .size = 2};
