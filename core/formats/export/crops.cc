@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/base/arithmetic.h"
+#include "core/base/status_macros.h"
 #include "core/ir/attribute_keys.h"
 #include "core/ops/builder.h"
 
@@ -42,10 +43,11 @@ ValueId SliceAndPad(Builder& b, const OpView& pad) {
 
 }  // namespace
 
-void ReplaceCroppingPads(Program& program) {
+absl::Status ReplaceCroppingPads(Program& program, Context& context) {
   absl::flat_hash_map<ValueId, ValueId> replacements;
   for (const RegionId region : program.region_ids()) {
     for (const OpId id : std::exchange(program.region(region).ops, {})) {
+      RETURN_IF_ERROR(context.Poll());
       const OpView op = program.op(id);
       if (!IsCroppingPad(op)) {
         program.region(region).ops.push_back(id);
@@ -55,7 +57,7 @@ void ReplaceCroppingPads(Program& program) {
       replacements.emplace(op.result(), SliceAndPad(b, op));
     }
   }
-  if (replacements.empty()) return;
+  if (replacements.empty()) return absl::OkStatus();
 
   const auto replaced = [&](ValueId value) {
     const auto found = replacements.find(value);
@@ -68,6 +70,7 @@ void ReplaceCroppingPads(Program& program) {
   for (const RegionId region : program.region_ids()) {
     for (ValueId& result : program.region(region).results) result = replaced(result);
   }
+  return absl::OkStatus();
 }
 
 }  // namespace shardc

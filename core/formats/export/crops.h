@@ -1,6 +1,8 @@
 // Pads that crop, in a form that XLA compiles right.
 #pragma once
 
+#include "absl/status/status.h"
+#include "core/base/context.h"
 #include "core/ir/program.h"
 
 namespace shardc {
@@ -12,6 +14,6 @@ namespace shardc {
 //   pad(x, low=-1, high=2)   ->   pad(x[1:], low=0, high=2)
 //
 // The old ops keep their ids, but stand in no region. All shapes must be static.
-void ReplaceCroppingPads(Program& program);
+absl::Status ReplaceCroppingPads(Program& program, Context& context);
 
 }  // namespace shardc

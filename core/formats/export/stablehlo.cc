@@ -217,7 +217,7 @@ absl::StatusOr<std::string> ExportStableHlo(DeviceProgram plan, Context& context
     ASSIGN_OR_RETURN(program, SplitAtOutsideOps(program, meshes, OnManualMesh(meshes, arguments),
                                                 OnManualMesh(meshes, results), context));
   }
-  ReplaceCroppingPads(program);
+  RETURN_IF_ERROR(ReplaceCroppingPads(program, context));
   RETURN_IF_ERROR(GuardNestedSlices(program, context));
   OpWriter ops(program, context);
   const ModuleWriter module(tables, meshes, arguments, results);
