@@ -41,8 +41,6 @@ pytestmark = [
 ]
 strict = corpus.planned_jit()
 
-UNKNOWN_CALL = "stablehlo.custom_call @none() {has_side_effect = true} : () -> ()"
-
 
 def mesh(kind=AxisType.Auto, order=(0, 1, 2, 3), **axes):
     axes = axes or {"x": 2, "y": 2}
